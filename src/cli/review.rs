@@ -1,0 +1,1 @@
+//! `sparkrig review`.

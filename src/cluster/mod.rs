@@ -1,0 +1,1 @@
+//! Asks a cluster manager for its shape.

@@ -1,0 +1,1 @@
+//! Reads what an application's own code sets.

@@ -1,0 +1,1 @@
+//! Reads event logs into measurements.

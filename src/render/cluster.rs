@@ -1,0 +1,1 @@
+//! A detected cluster, as text and JSON.

@@ -1,0 +1,1 @@
+//! Turns a run's measurements into findings and suggestions.

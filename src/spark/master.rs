@@ -1,0 +1,75 @@
+//! Where an application runs.
+
+use std::fmt;
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Master {
+    Local,
+    Yarn,
+    /// The `host:port` of each master.
+    Standalone(Vec<String>),
+    /// The API server's URL, with its scheme.
+    Kubernetes(String),
+    /// Mesos, `local-cluster`, a vendor's own manager, or a mistake.
+    Other,
+}
+
+impl Master {
+    pub fn parse(url: &str) -> Self {
+        if url == "yarn" {
+            Self::Yarn
+        } else if let Some(hosts) = url.strip_prefix("spark://") {
+            Self::Standalone(hosts.split(',').map(str::to_owned).collect())
+        } else if let Some(server) = url.strip_prefix("k8s://") {
+            Self::Kubernetes(if server.contains("://") { server.to_owned() } else { format!("https://{server}") })
+        } else if url.starts_with("local") && !url.starts_with("local-cluster") {
+            Self::Local
+        } else {
+            Self::Other
+        }
+    }
+
+    pub fn manager(&self) -> Option<Manager> {
+        match self {
+            Self::Yarn => Some(Manager::Yarn),
+            Self::Standalone(_) => Some(Manager::Standalone),
+            Self::Kubernetes(_) => Some(Manager::Kubernetes),
+            Self::Local | Self::Other => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Manager {
+    Yarn,
+    Kubernetes,
+    Standalone,
+}
+
+impl fmt::Display for Manager {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Yarn => "YARN",
+            Self::Kubernetes => "Kubernetes",
+            Self::Standalone => "standalone",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DeployMode {
+    Client,
+    Cluster,
+}
+
+impl fmt::Display for DeployMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Client => "client",
+            Self::Cluster => "cluster",
+        })
+    }
+}
