@@ -1,0 +1,9 @@
+//! Tests in which real Spark, real cluster managers and real callers are the judge. `scripts/test` runs them.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod catalog;
+mod cluster;
+mod code;
+mod review;
