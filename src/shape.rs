@@ -1,5 +1,7 @@
 //! What a cluster can grant: each node's room, the manager's limits and this user's share.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use crate::spark::master::Manager;
@@ -28,6 +30,22 @@ pub struct Nodes {
     pub free: Room,
     /// How many more pods it takes.
     pub free_pods: Option<u64>,
+}
+
+impl Nodes {
+    /// Merges those with the same capacity and the same room left, under the first of their names.
+    pub fn grouped(nodes: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut groups = BTreeMap::<_, Self>::new();
+        for nodes in nodes {
+            let group = groups.entry((nodes.capacity, nodes.free, nodes.free_pods));
+            let group = group.or_insert_with(|| Self { count: 0, ..nodes.clone() });
+            group.count += nodes.count;
+            if nodes.name < group.name {
+                group.name = nodes.name;
+            }
+        }
+        groups.into_values().rev().collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
