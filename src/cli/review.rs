@@ -1,1 +1,47 @@
 //! `sparkrig review`.
+
+use std::ffi::OsString;
+
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::eventlog::{self, Lookup};
+use crate::host::terminal;
+use crate::render;
+use crate::review::review;
+use crate::spark::conf::Conf;
+
+/// Show what a finished run says about its settings
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// An event log's file or folder, an application's id, or `last` for your newest run
+    #[arg(value_hint = clap::ValueHint::AnyPath)]
+    log: OsString,
+
+    /// Look for the id or `last` on this History Server, not in spark.eventLog.dir
+    #[arg(long, value_name = "URL")]
+    history_server: Option<String>,
+
+    /// How to print the review
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// `conf` holds the site's and the profiles' settings.
+pub fn run(arguments: &Arguments, conf: &Conf, env: &Env) -> Result<()> {
+    let lookup = Lookup { conf, env, history_server: arguments.history_server.as_deref(), application: None };
+    let Some(run) = eventlog::read(&arguments.log, &lookup)? else {
+        return Err(Error::new(format!("{} has no run of yours", lookup.place()?))
+            .fix("launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name"));
+    };
+    let review = review(&run);
+    match arguments.format {
+        Format::Text => terminal::print(&render::review::screen(&run, &review, terminal::stdout_width())),
+        Format::Json => terminal::print_bytes(render::review::json(&run, &review).as_bytes()),
+    }
+}

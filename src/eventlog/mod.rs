@@ -1,1 +1,77 @@
-//! Reads event logs into measurements.
+//! Finds a run's event log, and reads it into measurements.
+//!
+//! `folder` and `history` find a `log`, which orders its files. `stream` takes each through `codec`, `lines` and
+//! `parse` to events, and `tally` folds those into a `Run`.
+
+mod codec;
+mod event;
+mod folder;
+mod history;
+mod lines;
+mod log;
+mod parse;
+mod progress;
+mod shortage;
+mod skim;
+mod stages;
+mod stream;
+mod tally;
+mod wanted;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use folder::Folder;
+use history::HistoryServer;
+use log::Log;
+pub use wanted::Application;
+use wanted::Wanted;
+
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::review::Run;
+use crate::spark::conf::Conf;
+
+/// Where to look for a log that is not given by its path.
+pub struct Lookup<'a> {
+    /// The merged settings, for `spark.eventLog.dir`.
+    pub conf: &'a Conf,
+    pub env: &'a Env,
+    pub history_server: Option<&'a str>,
+    /// Given for `--size-from`, where `last` is this application's newest run.
+    pub application: Option<Application<'a>>,
+}
+
+impl Lookup<'_> {
+    /// Where ids and `last` are sought, for messages.
+    pub fn place(&self) -> Result<String> {
+        match self.history_server {
+            Some(url) => Ok(HistoryServer::new(url)?.name()),
+            None => Ok(Folder::of(self.conf)?.0.display().to_string()),
+        }
+    }
+}
+
+/// Reads the log that a path, an application's id or `last` names. `None` only when `last` has no run yet.
+pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Option<Run>> {
+    let server = lookup.history_server.map(HistoryServer::new).transpose()?;
+    if log == "last" {
+        let wanted = Wanted::new(lookup.env, lookup.application);
+        return server.map_or_else(|| Folder::of(lookup.conf)?.last(&wanted), |server| server.last(&wanted));
+    }
+    let log = match (log.to_str().filter(|_| !Path::new(log).exists()), server) {
+        (None, _) => Log::open(Path::new(log))?,
+        (Some(location), _) if location.contains('/') || location.is_empty() => {
+            Log::open(&folder::local_path(location)?)?
+        }
+        (Some(id), Some(server)) => server.find(id)?,
+        (Some(id), None) => {
+            let folder = Folder::of(lookup.conf)?;
+            folder.find(id)?.ok_or_else(|| {
+                Error::new(format!("{id} is neither a file nor an application with a log in {}", folder.0.display()))
+                    .fix("give the log's path, set spark.eventLog.dir, or add --history-server URL")
+            })?
+        }
+    };
+    log.read().map(Some)
+}

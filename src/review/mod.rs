@@ -1,1 +1,33 @@
-//! Turns a run's measurements into findings and suggestions.
+//! From a run's measurements to findings, and to settings for the next run.
+
+mod advice;
+pub mod amount;
+mod change;
+mod finding;
+mod partitions;
+pub mod run;
+pub mod timeline;
+
+pub use advice::{Advice, advice};
+use change::{Change, Verdict};
+pub use run::Run;
+
+use crate::finding::{Finding, Level};
+use crate::spark::conf::Conf;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Review {
+    pub findings: Vec<Finding>,
+    /// Only what should change.
+    pub suggested: Conf,
+}
+
+pub fn review(run: &Run) -> Review {
+    let (mut findings, mut all) = (Vec::new(), Change::default());
+    for Verdict { check, evidence, fix, change } in finding::verdicts(run) {
+        let key = change.conf(run).iter().last().map(|(key, _)| key.clone());
+        findings.push(Finding { check, level: Level::Warning, key, message: evidence, fix });
+        all = all.and(change);
+    }
+    Review { findings, suggested: all.conf(run) }
+}

@@ -1,0 +1,89 @@
+//! Splits a stream into lines without copying them, and holds a long one only if it is wanted.
+
+use std::io::{self, ErrorKind, Read};
+
+use memchr::memchr;
+
+pub const LONGEST_EVENT: usize = 256 << 20;
+
+/// Small enough to stay in the processor's cache between the read and the parse.
+const BUFFER: usize = 256 << 10;
+
+/// How much of a long line is kept where not all of it is wanted.
+const HEAD: usize = BUFFER / 2;
+
+pub struct Lines<R> {
+    source: R,
+    buffer: Vec<u8>,
+    /// `buffer[start..end]` is read and not yet returned.
+    start: usize,
+    end: usize,
+    /// Whether the stream ended in the middle of a compressed block.
+    pub is_cut: bool,
+}
+
+pub struct Line<'a> {
+    pub text: &'a [u8],
+    /// False for a last line with no line end.
+    pub is_ended: bool,
+}
+
+pub enum Fault {
+    TooLong,
+    Unreadable(io::Error),
+}
+
+impl<R: Read> Lines<R> {
+    pub fn new(source: R) -> Self {
+        Self { source, buffer: vec![0; BUFFER], start: 0, end: 0, is_cut: false }
+    }
+
+    /// The next line. A long one loses its middle unless `is_wanted_whole` says so of its head.
+    pub fn next(&mut self, is_wanted_whole: impl Fn(&[u8]) -> bool) -> Result<Option<Line<'_>>, Fault> {
+        let (mut searched, mut dropped) = (self.start, 0);
+        loop {
+            let line_end = memchr(b'\n', &self.buffer[searched..self.end]).map(|at| searched + at);
+            if line_end.unwrap_or(self.end) - self.start + dropped > LONGEST_EVENT {
+                return Err(Fault::TooLong);
+            }
+            if let Some(line_end) = line_end {
+                let start = std::mem::replace(&mut self.start, line_end + 1);
+                return Ok(Some(Line { text: &self.buffer[start..line_end], is_ended: true }));
+            }
+            if self.start > 0 {
+                self.buffer.copy_within(self.start..self.end, 0);
+                (self.start, self.end) = (0, self.end - self.start);
+            }
+            if self.end == self.buffer.len() {
+                if is_wanted_whole(&self.buffer[..HEAD]) {
+                    self.buffer.resize(self.end + BUFFER, 0);
+                } else {
+                    // The last bytes stay, as they show whether the event is closed.
+                    self.buffer.copy_within(self.end - 8..self.end, HEAD);
+                    dropped += self.end - (HEAD + 8);
+                    self.end = HEAD + 8;
+                }
+            }
+            searched = self.end;
+            if self.fill()? == 0 {
+                self.start = self.end;
+                return Ok((self.end > 0).then(|| Line { text: &self.buffer[..self.end], is_ended: false }));
+            }
+        }
+    }
+
+    fn fill(&mut self) -> Result<usize, Fault> {
+        while !self.is_cut {
+            match self.source.read(&mut self.buffer[self.end..]) {
+                Ok(count) => {
+                    self.end += count;
+                    return Ok(count);
+                }
+                Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
+                Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => self.is_cut = true,
+                Err(cause) => return Err(Fault::Unreadable(cause)),
+            }
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,67 @@
+//! One line to one event.
+
+use memchr::memchr;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Result;
+
+use super::event::Event;
+use super::skim::{self, Skimmer};
+
+const QUERY_START: &[u8] = b"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart";
+
+pub fn event(line: &[u8], skimmer: &Skimmer) -> Result<Event> {
+    let Some(name) = leading_name(line).filter(|_| skimmer.is_one_event(line)) else { return in_full(line) };
+    let skimmed = match name {
+        b"SparkListenerTaskStart" => skimmer.task_start(line).map(Event::TaskStart),
+        b"SparkListenerTaskEnd" => skimmer.task_end(line).map(Event::TaskEnd),
+        QUERY_START => skim::query_start(line),
+        _ => None,
+    };
+    skimmed.map_or_else(|| parser(name).map_or(Ok(Event::Other), |parse| parse(line)), Ok)
+}
+
+/// Checks all of the line, and takes its fields in any order and spacing.
+pub fn in_full(line: &[u8]) -> Result<Event> {
+    #[derive(Deserialize)]
+    struct Named {
+        #[serde(rename = "Event")]
+        name: String,
+    }
+    parser(json::<Named>(line)?.name.as_bytes()).map_or(Ok(Event::Other), |parse| parse(line))
+}
+
+/// Whether a line that starts so has to be held whole.
+pub fn is_wanted_whole(head: &[u8]) -> bool {
+    leading_name(head).is_none_or(|name| parser(name).is_some())
+}
+
+/// The event's name, where it comes first, as Spark writes it.
+fn leading_name(line: &[u8]) -> Option<&[u8]> {
+    let rest = line.strip_prefix(br#"{"Event":""#)?;
+    Some(&rest[..memchr(b'"', rest)?])
+}
+
+type Parser = fn(&[u8]) -> Result<Event>;
+
+fn parser(name: &[u8]) -> Option<Parser> {
+    Some(match name.strip_prefix(b"SparkListener")? {
+        b"LogStart" => |line| json(line).map(Event::LogStart),
+        b"EnvironmentUpdate" => |line| json(line).map(Event::Environment),
+        b"ApplicationStart" => |line| json(line).map(Event::ApplicationStart),
+        b"ApplicationEnd" => |line| json(line).map(Event::ApplicationEnd),
+        b"ResourceProfileAdded" => |line| json(line).map(Event::ResourceProfile),
+        b"ExecutorAdded" => |line| json(line).map(Event::ExecutorAdded),
+        b"ExecutorRemoved" => |line| json(line).map(Event::ExecutorRemoved),
+        b"StageExecutorMetrics" => |line| json(line).map(Event::StagePeaks),
+        b"StageSubmitted" => |line| json(line).map(Event::StageSubmitted),
+        b"StageCompleted" => |line| json(line).map(Event::StageCompleted),
+        b"TaskStart" => |line| json(line).map(Event::TaskStart),
+        b"TaskEnd" => |line| json(line).map(Event::TaskEnd),
+        _ => return None,
+    })
+}
+
+fn json<T: DeserializeOwned>(line: &[u8]) -> Result<T> {
+    serde_json::from_slice(line)
+}

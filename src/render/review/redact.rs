@@ -1,0 +1,29 @@
+//! Hides the secrets in what a log holds.
+
+use crate::review::Run;
+use crate::secret::{REDACTED, Redactor};
+use crate::spark::key;
+
+/// One that also hides the run's secret settings wherever their values turn up.
+pub fn redactor(run: &Run) -> Redactor {
+    let mut redactor = Redactor::new(run.conf.get(&key::REDACTION_REGEX));
+    for (key, value) in run.conf.iter() {
+        if key != &key::REDACTION_REGEX && redactor.is_secret(key, value) {
+            redactor.declare(key, value);
+        }
+    }
+    redactor
+}
+
+/// A stage's label can be SQL, where a secret follows its name with no sign between: `OPTIONS (password 'x')`.
+pub fn label(redactor: &Redactor, label: &str) -> String {
+    let label = redactor.text(label);
+    let words: Vec<_> = label.split(' ').collect();
+    let is_call_site = words.len() == 3 && words[1] == "at";
+    match words.iter().position(|word| redactor.is_secret(word, "?")).filter(|_| !is_call_site) {
+        Some(at) if words[at].contains(REDACTED) || at + 1 < words.len() || words[at].contains(['\'', '"']) => {
+            [&words[..at], &[REDACTED]].concat().join(" ")
+        }
+        _ => label.into_owned(),
+    }
+}

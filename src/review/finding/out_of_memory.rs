@@ -1,0 +1,50 @@
+//! `out-of-memory`: a task or an executor died for lack of memory.
+
+use crate::review::amount::Count;
+use crate::review::change::{Change, Verdict};
+use crate::review::run::{Deaths, Run, Shortage};
+use crate::spark::key;
+use crate::spark::size::{Mib, Unit};
+
+pub fn find(run: &Run) -> Vec<Verdict> {
+    run.deaths.iter().map(|(&shortage, &deaths)| verdict(run, shortage, deaths)).collect()
+}
+
+fn verdict(run: &Run, shortage: Shortage, deaths: Deaths) -> Verdict {
+    let python_limit = run.conf.size(&key::PYSPARK_MEMORY, Unit::Mib);
+    let (memory, change) = match (shortage, python_limit) {
+        (Shortage::Heap, _) => (format!("the heap of {}", run.heap()), Change::more_memory(run)),
+        (Shortage::Python, Some(limit)) => {
+            (format!("Python's limit of {limit}"), Change::setting(&key::PYSPARK_MEMORY, limit * 2))
+        }
+        // Only containers have an overhead.
+        _ if run.is_local() || run.is_standalone() => ("memory outside the heap".to_owned(), Change::default()),
+        _ => {
+            let larger = (overhead(run) * 2).max(Mib::gib(1)).round_up(Mib(128));
+            (format!("the overhead of {}", overhead(run)), Change { overhead: Some(larger), ..Change::default() })
+        }
+    };
+    let victims = [(deaths.executors, "executor"), (deaths.tasks, "task")];
+    let victims = victims.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| Count(count).of(noun));
+    Verdict {
+        check: "out-of-memory",
+        evidence: format!("{} died when {memory} ran out", victims.collect::<Vec<_>>().join(" and ")),
+        fix: match change.words(run) {
+            words if words.is_empty() => "run fewer tasks at once, or on a machine with more memory".to_owned(),
+            words => format!("give each task more: {words}"),
+        },
+        change,
+    }
+}
+
+fn overhead(run: &Run) -> Mib {
+    let size = |key: &str| run.conf.size(key, Unit::Mib);
+    let factors = [
+        &*key::EXECUTOR_OVERHEAD_FACTOR,
+        "spark.yarn.executor.memoryOverheadFactor",
+        "spark.kubernetes.memoryOverheadFactor",
+    ];
+    let factor = factors.iter().find_map(|key| run.conf.number(key)).unwrap_or(0.1);
+    let by_factor = run.heap().scaled(factor).max(size(&key::EXECUTOR_MIN_OVERHEAD).unwrap_or(Mib(384)));
+    size(&key::EXECUTOR_OVERHEAD).or(size("spark.yarn.executor.memoryOverhead")).unwrap_or(by_factor)
+}
