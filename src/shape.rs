@@ -65,6 +65,14 @@ impl Room {
         self.millicores / 1000
     }
 
+    pub fn plus(self, other: Self) -> Self {
+        Self { millicores: self.millicores.saturating_add(other.millicores), memory: self.memory + other.memory }
+    }
+
+    pub fn times(self, count: u64) -> Self {
+        Self { millicores: self.millicores.saturating_mul(count), memory: self.memory * count }
+    }
+
     pub fn less(self, other: Self) -> Self {
         Self { millicores: self.millicores.saturating_sub(other.millicores), memory: self.memory - other.memory }
     }
@@ -105,6 +113,15 @@ pub struct Limit<T> {
     pub value: T,
     /// What sets it, for messages: `yarn.scheduler.maximum-allocation-mb`, `LimitRange pods`.
     pub origin: String,
+}
+
+impl<T: Ord> Limit<T> {
+    /// Lowers `limit` to `value`, if that is the tighter.
+    pub fn lower(limit: &mut Option<Self>, value: Option<T>, origin: &str) {
+        if let Some(value) = value.filter(|value| limit.as_ref().is_none_or(|limit| *value < limit.value)) {
+            *limit = Some(Self { value, origin: origin.into() });
+        }
+    }
 }
 
 /// The most that this user may hold in all: a YARN queue's or a namespace's quota.

@@ -1,10 +1,12 @@
 //! Asks a cluster manager for its shape.
 
 mod errand;
+mod kubernetes;
 mod standalone;
 mod web;
+mod yarn;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::env::Env;
 use crate::error::{Error, Result};
@@ -24,17 +26,24 @@ pub struct Query<'a> {
 
 /// Takes at most 2 seconds whatever happens, and leaves no process behind. The error is one line.
 pub fn detect(query: &Query) -> Result<Shape> {
+    // The work may be abandoned on its thread, so it cannot borrow.
     let (master, conf) = (query.master.clone(), query.conf.clone());
+    let (proxy_user, spark_conf_dir) = (query.proxy_user.map(String::from), query.spark_conf_dir.map(PathBuf::from));
     Errand::run(query.env, move |errand| match &master {
         Master::Standalone(masters) => standalone::detect(errand, masters, &conf),
-        _ => Err(Error::new("this master has no cluster manager that sparkrig can ask")),
+        Master::Kubernetes(server) => kubernetes::detect(errand, server, &conf),
+        Master::Yarn => {
+            let (proxy_user, spark_conf_dir) = (proxy_user.as_deref(), spark_conf_dir.as_deref());
+            yarn::detect(errand, &Query { master: &master, conf: &conf, env: &errand.env, proxy_user, spark_conf_dir })
+        }
+        Master::Local | Master::Other => Err(Error::new("this master has no cluster manager that sparkrig can ask")),
     })
 }
 
 /// The limits that the manager's configuration files state outright, for a declared shape. Contacts nothing.
 pub fn configured_limits(query: &Query) -> Limits {
     match query.master {
-        Master::Yarn => Limits { memory_step: crate::spark::size::Mib::gib(1), ..Limits::default() },
+        Master::Yarn => yarn::configured_limits(query),
         _ => Limits::default(),
     }
 }

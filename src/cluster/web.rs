@@ -22,7 +22,12 @@ pub fn name(url: &Url) -> String {
 
 /// One line for servers that each failed.
 pub fn all_failed(what: &str, servers: &[Url], faults: &[Error]) -> Error {
-    let causes: Vec<_> = servers.iter().zip(faults).map(|(url, fault)| format!("{}: {fault}", name(url))).collect();
+    let outcomes: Vec<_> = servers.iter().map(name).zip(faults).collect();
+    let cause = |alike: &[(String, &Error)]| {
+        let names: Vec<_> = alike.iter().map(|(name, _)| name.as_str()).collect();
+        format!("{}: {}", names.join(" or "), alike[0].1)
+    };
+    let causes: Vec<_> = outcomes.chunk_by(|one, other| one.1 == other.1).map(cause).collect();
     Error::new(format!("cannot ask {what} at {}", causes.join("; ")))
 }
 
@@ -61,9 +66,13 @@ fn negotiate<T>(errand: &Errand, url: &Url, accept: &str, read: impl FnOnce(Repl
     // `--disable` skips ~/.curlrc, which could follow redirects or turn verification off.
     curl.args(["--disable", "--silent", "--show-error", "--fail", "--globoff", "--noproxy", "*", "--max-time", "2"]);
     curl.args(["--negotiate", "--user", ":", "--header", &format!("Accept: {accept}"), "--url", url.as_str()]);
-    errand.read_output(&mut curl, read).map_err(|fault| {
-        let hint = if fault.message.ends_with("401") { "; is there a ticket (klist)?" } else { "" };
-        Error::new(format!("with Kerberos, {fault}{hint}"))
+    // Together these make a redirect a failure, with nothing followed.
+    curl.args(["--location", "--max-redirs", "0"]);
+    errand.read_output(&mut curl, read).map_err(|fault| match fault.message {
+        said if said.starts_with("curl: (47)") => Error::new("it redirects, as a standby does"),
+        said if said.starts_with("curl: (28)") => Error::new(TOO_SLOW),
+        said if said.contains("error: 401") => Error::new("it needs a Kerberos ticket (see klist)"),
+        said => Error::new(format!("it needs Kerberos, and {said}")),
     })
 }
 

@@ -73,8 +73,7 @@ fn kinds(shape: &Shape) -> Vec<Kind> {
     for &Nodes { count, capacity, free, .. } in shape.nodes.iter().flatten() {
         let kind = kinds.entry(capacity).or_insert(Kind { count: 0, capacity, free: Room::default() });
         kind.count += count;
-        kind.free.millicores = kind.free.millicores.saturating_add(free.millicores.saturating_mul(count));
-        kind.free.memory = kind.free.memory + free.memory * count;
+        kind.free = kind.free.plus(free.times(count));
     }
     let mut kinds: Vec<_> = kinds.into_values().collect();
     kinds.sort_by_key(|kind| Reverse((kind.count, kind.capacity)));

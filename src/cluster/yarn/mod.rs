@@ -1,0 +1,186 @@
+//! YARN: the ResourceManager's nodes, queues and own configuration, found through Hadoop's files.
+
+mod address;
+mod allocation;
+mod queue;
+mod site;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use url::Url;
+
+use super::errand::{Errand, Pending, Reply};
+use super::{Query, web};
+use crate::error::{Error, Result};
+use crate::render::text::counted;
+use crate::shape::{Limit, Limits, Nodes, Room, Shape};
+use crate::spark::key::YARN_QUEUE;
+use crate::spark::master::Manager;
+use crate::spark::size::Mib;
+use allocation::CAPACITY;
+use queue::{Partition, SchedulerPage};
+use site::Site;
+
+const EXECUTOR_LABEL: &str = "spark.yarn.executor.nodeLabelExpression";
+
+pub fn detect(errand: &Errand, query: &Query) -> Result<Shape> {
+    let site = client_site(query)?;
+    let servers = address::resource_managers(&site)?;
+    let login = login(query).to_owned();
+    let pages = errand
+        .first(&servers, move |errand, server| ask(errand, &server, &login))
+        .map_err(|faults| web::all_failed("the ResourceManager", &servers, &faults))?;
+    shape(pages, site, query)
+}
+
+/// A file that cannot be read states nothing; Spark will report it.
+pub fn configured_limits(query: &Query) -> Limits {
+    let site = client_site(query).unwrap_or_default();
+    let queue = query.conf.get(&YARN_QUEUE).unwrap_or("default");
+    allocation::limits(&site, allocation::names_fair_scheduler(&site), Some(queue))
+}
+
+/// The files on Spark's class path, under the launch's `spark.hadoop.*`.
+fn client_site(query: &Query) -> Result<Site> {
+    let folders = [query.spark_conf_dir, query.env.path("HADOOP_CONF_DIR"), query.env.path("YARN_CONF_DIR")];
+    let folders: Vec<_> = folders.into_iter().flatten().map(PathBuf::from).collect();
+    let mut site = Site::new(query.env);
+    site.add_resource(&folders, "core-site.xml")?;
+    site.add_resource(&folders, "yarn-site.xml")?;
+    // Only the server reads these, so a client's copy may be broken or unreadable with no harm done.
+    for servers_file in ["resource-types.xml", "capacity-scheduler.xml"] {
+        let _ = site.add_resource(&folders, servers_file);
+    }
+    for (name, value) in query.conf.under("spark.hadoop.") {
+        site.set(name, value);
+    }
+    Ok(site)
+}
+
+/// Who Hadoop takes the launcher for.
+fn login<'a>(query: &Query<'a>) -> &'a str {
+    let principal = query.conf.get("spark.kerberos.principal").and_then(|principal| principal.split(['/', '@']).next());
+    let variable = ["HADOOP_USER_NAME", "USER", "LOGNAME"].into_iter().find_map(|name| query.env.text(name));
+    principal.or(variable).unwrap_or("sparkrig")
+}
+
+struct Pages {
+    nodes: Vec<Node>,
+    scheduler: SchedulerPage,
+    /// The server's own configuration, which some sites show only to administrators.
+    site: Option<Site>,
+}
+
+#[derive(Deserialize)]
+struct NodesPage {
+    #[serde(deserialize_with = "Option::deserialize")]
+    nodes: Option<NodeList>,
+}
+
+#[derive(Deserialize)]
+struct NodeList {
+    #[serde(default)]
+    node: Vec<Node>,
+}
+
+/// What is left is negative on a node that is overcommitted.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Node {
+    id: String,
+    state: String,
+    #[serde(default)]
+    node_labels: Vec<String>,
+    #[serde(default, rename = "usedMemoryMB")]
+    used_memory: i64,
+    #[serde(default, rename = "availMemoryMB")]
+    available_memory: i64,
+    #[serde(default)]
+    used_virtual_cores: i64,
+    #[serde(default)]
+    available_virtual_cores: i64,
+}
+
+fn ask(errand: &Errand, server: &Url, login: &str) -> Result<Pages> {
+    fn page<T: Send + 'static>(
+        errand: &Errand,
+        url: Url,
+        accept: &'static str,
+        read: fn(Reply) -> Result<T>,
+    ) -> Pending<T> {
+        errand.start(move |errand| web::get(errand, &url, accept, read))
+    }
+    let url = |path| {
+        let mut url = server.clone();
+        url.set_path(path);
+        // Hadoop's "simple" authentication, for sites that turn anonymous access off.
+        url.query_pairs_mut().append_pair("user.name", login);
+        url
+    };
+    let json = "application/json";
+    let nodes =
+        page(errand, url("/ws/v1/cluster/nodes"), json, |reply| reply.json::<NodesPage>("YARN's list of nodes"));
+    let scheduler = page(errand, url("/ws/v1/cluster/scheduler"), json, |reply| reply.json("YARN's list of queues"));
+    let site = page(errand, url("/conf"), "application/xml", |reply| Site::from_page(reply));
+    let nodes = nodes.wait()?.nodes.map(|nodes| nodes.node).unwrap_or_default();
+    Ok(Pages { nodes, scheduler: scheduler.wait()?, site: site.wait().ok() })
+}
+
+fn shape(pages: Pages, mut site: Site, query: &Query) -> Result<Shape> {
+    let mut notes = Vec::new();
+    // The server's page leaves out capacity-scheduler.xml, so this machine's files still count beneath it.
+    match pages.site {
+        Some(servers) => site.overlay(servers),
+        None => notes.push("The ResourceManager hides its configuration, so this machine's copy stands in.".into()),
+    }
+    let user = query.proxy_user.or(query.env.text("HADOOP_PROXY_USER")).unwrap_or(login(query));
+    let placement = pages.scheduler.place(query.conf.get(&YARN_QUEUE).unwrap_or("default"), user, &site, &mut notes);
+
+    let is_fair = pages.scheduler.is_fair();
+    let mut limits = allocation::limits(&site, is_fair, Some(&placement.path()));
+    if let Some(max) = placement.maximum_allocation() {
+        // The running scheduler has the last word. A setting that agrees with it says where to change it.
+        limits.max_memory.take_if(|limit| limit.value != max.memory);
+        limits.max_millicores.take_if(|limit| limit.value != max.millicores);
+        let origin = format!("the maximum allocation of queue {}", placement.path());
+        Limit::lower(&mut limits.max_memory, Some(max.memory), &origin);
+        Limit::lower(&mut limits.max_millicores, Some(max.millicores), &origin);
+    }
+    if limits.max_memory.is_none() {
+        return Err(Error::new("neither the ResourceManager nor yarn-site.xml tells YARN's maximum allocation"));
+    }
+
+    let label = query.conf.get(EXECUTOR_LABEL).or(placement.default_label()).unwrap_or_default().trim();
+    let nodes = usable(&pages.nodes, label, &mut notes);
+    let size = nodes.iter().fold(Room::default(), |sum, nodes| sum.plus(nodes.capacity.times(nodes.count)));
+    let calculator = site.get(&format!("{CAPACITY}resource-calculator"));
+    limits.places_by_cores = (pages.scheduler.places_by_cores(label, size, limits.memory_step))
+        .or(calculator.map(|class| !class.ends_with("DefaultResourceCalculator")))
+        // Where nothing tells, counting cores asks for no more than will be granted.
+        .unwrap_or_else(|| pages.nodes.iter().all(|node| node.available_virtual_cores >= 0));
+    let partition = Partition { label, size, step: limits.memory_step, places_by_cores: limits.places_by_cores };
+    let share = placement.share(user, &partition);
+    notes.extend(placement.masters_note(limits.min.memory.max(limits.memory_step)));
+    Ok(Shape { manager: Manager::Yarn, nodes: Some(nodes), limits, share, notes })
+}
+
+fn usable(nodes: &[Node], label: &str, notes: &mut Vec<String>) -> Vec<Nodes> {
+    let room = |cores: i64, memory: i64| Room::new(cores.max(0) as u64, Mib(memory.max(0) as u64));
+    let (mut usable, mut left_out) = (Vec::new(), BTreeMap::<_, u64>::new());
+    for node in nodes {
+        if node.state != "RUNNING" {
+            *left_out.entry("not running").or_default() += 1;
+        } else if node.node_labels.first().map_or("", String::as_str) != label {
+            *left_out.entry("under another node label").or_default() += 1;
+        } else {
+            let cores = node.used_virtual_cores.saturating_add(node.available_virtual_cores);
+            let capacity = room(cores, node.used_memory.saturating_add(node.available_memory));
+            let free = room(node.available_virtual_cores, node.available_memory);
+            usable.push(Nodes { name: node.id.clone(), count: 1, capacity, free, free_pods: None });
+        }
+    }
+    notes.extend(left_out.into_iter().map(|(why, count)| format!("Left out {}: {why}.", counted(count, "node"))));
+    Nodes::grouped(usable)
+}
