@@ -1,1 +1,4 @@
-//! Tests of code.
+//! The reader of applications' code, on code as people write it.
+
+mod jar;
+mod python;

@@ -1,0 +1,131 @@
+//! Whether a JVM application names sizing keys. Its classes' string constants tell that it may set them, not to what.
+
+use std::collections::BTreeSet;
+use std::io::{Read, Seek};
+
+use zip::ZipArchive;
+
+use crate::error::{Error, Result};
+use crate::spark::key::{self, Key};
+
+/// Past these limits a jar is refused, since a launch is waiting.
+const MOST_CLASSES: usize = 20_000;
+const MOST_BYTES: u64 = 64 << 20;
+
+/// The sizing keys among the string constants of the main class's package and the packages below it.
+///
+/// The manifest names the main class when `main_class` does not.
+pub fn sizing_keys(jar: impl Read + Seek, main_class: Option<&str>) -> Result<Vec<Key>> {
+    let mut jar = Jar { zip: ZipArchive::new(jar).map_err(unreadable)?, bytes_left: MOST_BYTES };
+    let main_class = match main_class {
+        Some(name) => name.to_owned(),
+        None => jar.main_class()?,
+    };
+    let path = main_class.replace('.', "/");
+    if jar.zip.index_for_name(&format!("{path}.class")).is_none() {
+        return Err(Error::new(format!("the jar does not hold the class {main_class}")));
+    }
+    let package = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
+    // Below no package, or below `com`, lies every library of a fat jar.
+    let is_own = |rest: &str| !rest.contains('/') || package.matches('/').count() > 1 || !is_domain(package);
+    let classes: Vec<String> = (jar.zip.file_names().flatten())
+        .filter(|name| name.ends_with(".class") && name.strip_prefix(package).is_some_and(is_own))
+        .map(String::from)
+        .take(MOST_CLASSES + 1)
+        .collect();
+    if classes.len() > MOST_CLASSES {
+        return Err(Error::new(format!("the package of {main_class} has over {MOST_CLASSES} classes")));
+    }
+    let mut keys = BTreeSet::new();
+    for class in classes {
+        let bytes = jar.read(&class)?;
+        let texts = constants(&bytes).ok_or_else(|| Error::new(format!("{class} in the jar is not a class file")))?;
+        keys.extend(texts.into_iter().filter_map(sizing_key));
+    }
+    Ok(keys.into_iter().cloned().collect())
+}
+
+fn is_domain(package: &str) -> bool {
+    matches!(package, "" | "com/" | "io/" | "net/" | "org/")
+}
+
+struct Jar<R> {
+    zip: ZipArchive<R>,
+    bytes_left: u64,
+}
+
+impl<R: Read + Seek> Jar<R> {
+    fn read(&mut self, name: &str) -> Result<Vec<u8>> {
+        let mut bytes = vec![];
+        let file = self.zip.by_name(name).map_err(unreadable)?;
+        file.take(self.bytes_left + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        let too_large = || Error::new(format!("the application's classes are over {} MiB", MOST_BYTES >> 20));
+        self.bytes_left = self.bytes_left.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
+        Ok(bytes)
+    }
+
+    fn main_class(&mut self) -> Result<String> {
+        const MANIFEST: &str = "META-INF/MANIFEST.MF";
+        let manifest = if self.zip.index_for_name(MANIFEST).is_some() { self.read(MANIFEST)? } else { vec![] };
+        // A manifest's lines wrap at 72 bytes, and go on after one space.
+        let manifest = String::from_utf8_lossy(&manifest).replace("\r\n", "\n").replace("\n ", "");
+        let mut attributes = manifest.lines().map_while(|line| line.split_once(':'));
+        match attributes.find(|(name, _)| name.eq_ignore_ascii_case("Main-Class")) {
+            Some((_, class)) => Ok(class.trim().to_owned()),
+            None => Err(Error::new("the jar's manifest names no main class").fix("name it with --class")),
+        }
+    }
+}
+
+fn unreadable(cause: impl std::fmt::Display) -> Error {
+    Error::new(format!("the jar cannot be read: {cause}"))
+}
+
+/// The texts in a class file's constant pool, whose layout is section 4.4 of the JVM specification.
+fn constants(class: &[u8]) -> Option<Vec<&[u8]>> {
+    let mut rest = class.strip_prefix(b"\xCA\xFE\xBA\xBE")?.get(4..)?;
+    let number = |rest: &mut &[u8]| Some(usize::from(u16::from_be_bytes(rest.split_off(..2)?.try_into().ok()?)));
+    let (count, mut index, mut texts) = (number(&mut rest)?, 1, vec![]);
+    while index < count {
+        let tag = *rest.split_off_first()?;
+        let length = match tag {
+            1 => number(&mut rest)?,
+            7 | 8 | 16 | 19 | 20 => 2,
+            15 => 3,
+            3 | 4 | 9..=12 | 17 | 18 => 4,
+            5 | 6 => 8,
+            _ => return None,
+        };
+        let constant = rest.split_off(..length)?;
+        texts.extend((tag == 1).then_some(constant));
+        // A long or a double takes two places.
+        index += if matches!(tag, 5 | 6) { 2 } else { 1 };
+    }
+    Some(texts)
+}
+
+fn sizing_key(text: &[u8]) -> Option<&'static Key> {
+    if text == b"spark.yarn.executor.memoryOverhead" {
+        return Some(&key::EXECUTOR_OVERHEAD);
+    }
+    let keys = [
+        &key::EXECUTOR_CORES,
+        &key::EXECUTOR_MEMORY,
+        &key::EXECUTOR_INSTANCES,
+        &key::EXECUTOR_OVERHEAD,
+        &key::EXECUTOR_OVERHEAD_FACTOR,
+        &key::EXECUTOR_MIN_OVERHEAD,
+        &key::PYSPARK_MEMORY,
+        &key::OFF_HEAP_ENABLED,
+        &key::OFF_HEAP_SIZE,
+        &key::CORES_MAX,
+        &key::TASK_CPUS,
+        &key::DYNAMIC_ALLOCATION,
+        &key::MIN_EXECUTORS,
+        &key::MAX_EXECUTORS,
+        &key::INITIAL_EXECUTORS,
+        &key::KUBERNETES_REQUEST_CORES,
+        &key::KUBERNETES_LIMIT_CORES,
+    ];
+    keys.into_iter().find(|key| key.as_bytes() == text)
+}

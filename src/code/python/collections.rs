@@ -1,0 +1,175 @@
+//! Lists and dicts, in which settings often wait before a builder gets them.
+
+use std::borrow::Cow;
+
+use ruff_python_ast::{self as ast, Expr};
+use ruff_text_size::{Ranged, TextSize};
+
+use super::memory::{Branch, Item};
+use super::reader::Reader;
+use super::value::{Arguments, BagId, Value};
+
+impl<'a> Reader<'a> {
+    pub fn list(&mut self, elements: &'a [Expr], is_fixed: bool) -> Value<'a> {
+        let list = self.memory.new_bag();
+        self.memory[list].is_fixed = is_fixed;
+        for element in elements {
+            let spread = element.as_starred_expr().map(|starred| &*starred.value);
+            let value = self.evaluate(spread.unwrap_or(element));
+            match spread {
+                Some(_) => self.extend(list, value, element.start()),
+                None => self.memory.put(list, None, value, element.start()),
+            }
+        }
+        Value::List(list)
+    }
+
+    pub fn dict(&mut self, literal: &'a ast::ExprDict) -> Value<'a> {
+        let dict = self.memory.new_bag();
+        for item in &literal.items {
+            let key = item.key.as_ref().map(|key| (self.evaluate(key), key.start()));
+            let value = self.evaluate(&item.value);
+            match key {
+                Some((key, at)) => self.memory.put(dict, key.as_key(), value, at),
+                None => self.update(dict, value, item.value.start()),
+            }
+        }
+        Value::Dict(dict)
+    }
+
+    pub fn item(&mut self, owner: Value<'a>, key: Value<'a>) -> Value<'a> {
+        let (Value::Dict(bag) | Value::List(bag)) = owner else { return Value::Unknown };
+        let key = key.as_key();
+        // Comparing keys is far quicker than a step, and tables of data can be long.
+        self.memory.steps += self.memory[bag].items.len() / 16;
+        let may_match = |item: &&Item| key.is_none() || item.key.is_none() || item.key == key;
+        let is_wanted = |item: &&Item| key.is_some() || !item.value.is_literal();
+        let candidates: Vec<_> = self.memory[bag].items.iter().filter(may_match).filter(is_wanted).cloned().collect();
+        match candidates.last() {
+            Some(last) if key.is_some() && last.key == key && self.memory.holds(last.branch) => last.value,
+            _ => self.memory.either(candidates.iter().map(|item| item.value).chain([Value::Unknown])),
+        }
+    }
+
+    pub fn set_item(&mut self, owner: Value<'a>, key: Value<'a>, value: Value<'a>, at: TextSize) -> Value<'a> {
+        match owner {
+            Value::Dict(dict) => {
+                self.effects += 1;
+                self.memory.put(dict, key.as_key(), value, at);
+            }
+            _ => [owner, value].into_iter().for_each(|lost| self.lose(lost, at)),
+        }
+        Value::None
+    }
+
+    /// `None` for a method that is not understood.
+    pub fn collection_method(&mut self, owner: Value<'a>, name: &str, arguments: &Arguments<'a>) -> Option<Value<'a>> {
+        let (first, at) = (arguments.required(0, ""), arguments.at);
+        self.effects += usize::from(matches!(name, "update" | "append" | "extend"));
+        match (owner, name) {
+            (Value::Dict(_), "get") => return Some(self.item(owner, first.value)),
+            (Value::Dict(_), "items") => return Some(self.list_of_pairs(owner, at)),
+            (Value::Dict(_), "keys") => return self.builtin("list", owner, at),
+            (Value::Dict(_), "copy") => return self.builtin("dict", owner, at),
+            (Value::Dict(dict), "update") if arguments.named.is_empty() => self.update(dict, first.value, at),
+            (Value::List(list), "append") => self.memory.put(list, None, first.value, first.at),
+            (Value::List(list), "extend") => self.extend(list, first.value, at),
+            _ => return None,
+        }
+        Some(Value::None)
+    }
+
+    /// `list(x)`, `tuple(x)` and `dict(x)`.
+    pub fn builtin(&mut self, name: &str, argument: Value<'a>, at: TextSize) -> Option<Value<'a>> {
+        let bag = matches!(name, "list" | "tuple" | "dict").then(|| self.memory.new_bag())?;
+        if name == "dict" {
+            self.update(bag, argument, at);
+            return Some(Value::Dict(bag));
+        }
+        self.extend(bag, argument, at);
+        Some(Value::List(bag))
+    }
+
+    fn extend(&mut self, list: BagId, from: Value<'a>, at: TextSize) {
+        self.elements(from, at).into_iter().for_each(|element| self.memory.copy(list, element));
+    }
+
+    fn update(&mut self, dict: BagId, from: Value<'a>, at: TextSize) {
+        self.pairs(from, at).into_iter().for_each(|pair| self.memory.copy(dict, pair));
+    }
+
+    /// What a loop over a value meets. `at` is the place to report for what cannot be read.
+    pub fn elements(&mut self, value: Value<'a>, at: TextSize) -> Vec<Item<'a>> {
+        match value {
+            Value::List(list) => self.memory.items(list),
+            Value::Dict(dict) => {
+                let keys = self.memory.items(dict).into_iter();
+                keys.map(|item| Item { value: Value::from_key(&item.key), key: None, ..item }).collect()
+            }
+            _ => {
+                self.lose(value, at);
+                vec![Item::unread(at)]
+            }
+        }
+    }
+
+    /// The keys and values of a dict, a `SparkConf` or a list of pairs.
+    pub fn pairs(&mut self, value: Value<'a>, at: TextSize) -> Vec<Item<'a>> {
+        let pairs = match value {
+            Value::SparkConf(conf) => {
+                self.memory[conf].unfinished = false;
+                return self.memory.items(conf);
+            }
+            Value::OneOf(_) => {
+                let each = self.memory.alternatives(value).into_iter().flat_map(|one| self.pairs(one, at));
+                return each.map(|pair| Item { branch: Branch::DOUBTFUL, ..pair }).collect();
+            }
+            Value::Dict(dict) => self.memory.items(dict),
+            _ => {
+                let elements = self.elements(value, at).into_iter();
+                let pairs = elements.map(|element| match self.unpack(element.value).as_deref() {
+                    Some(&[key, value]) => Item { key: key.as_key(), value, ..element },
+                    _ => Item::unread(at),
+                });
+                pairs.collect()
+            }
+        };
+        pairs.into_iter().map(|pair| if pair.key.is_some() { pair } else { Item::unread(at) }).collect()
+    }
+
+    pub fn list_of_pairs(&mut self, owner: Value<'a>, at: TextSize) -> Value<'a> {
+        let list = self.memory.new_bag();
+        for item in self.pairs(owner, at) {
+            let pair = self.memory.new_bag();
+            self.memory.put(pair, None, Value::from_key(&item.key), item.at);
+            self.memory.put(pair, None, item.value, item.at);
+            self.memory[pair].is_fixed = true;
+            self.memory.copy(list, Item { key: None, value: Value::List(pair), ..item });
+        }
+        Value::List(list)
+    }
+
+    /// The parts of a list, if all are known to be there.
+    pub fn unpack(&mut self, value: Value<'a>) -> Option<Vec<Value<'a>>> {
+        let Value::List(list) = value else { return None };
+        let items = self.memory.items(list);
+        let is_whole = self.memory[list].is_fixed || items.iter().all(|item| self.memory.holds(item.branch));
+        is_whole.then(|| items.iter().map(|item| item.value).collect())
+    }
+}
+
+impl<'a> Value<'a> {
+    pub fn as_key(self) -> Option<Cow<'a, str>> {
+        match self {
+            Self::Text(text) => Some(Cow::Borrowed(text)),
+            _ => None,
+        }
+    }
+
+    fn from_key(key: &Option<Cow<'a, str>>) -> Self {
+        match key {
+            Some(Cow::Borrowed(text)) => Self::Text(text),
+            _ => Self::Unknown,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads a Python application by following its statements in order, as Python would, with most values unknown.
+//!
+//! Only literals, lists, dicts, the file's own functions and classes, and PySpark's objects are followed. Every branch
+//! is taken, and what happens in one is never certain.
+
+mod calls;
+mod collections;
+mod expressions;
+mod memory;
+mod pyspark;
+mod reader;
+mod statements;
+mod survey;
+mod value;
+
+use std::collections::HashSet;
+
+use memchr::memmem;
+use ruff_python_ast::PySourceType;
+use ruff_text_size::TextSize;
+
+use self::reader::Reader;
+use self::survey::Survey;
+use super::assignment::{Assignment, Code};
+
+/// A larger file is not read.
+pub const MOST_BYTES: usize = 2 << 20;
+
+/// `None` when the file does not parse or is too large. A file with no sign of settings is not parsed at all.
+pub fn read(source: &[u8]) -> Option<Code> {
+    if source.len() > MOST_BYTES {
+        return None;
+    }
+    let signs = "SparkSession,SparkCon,getOrCreate,\"spark.,'spark.,SET spark.,set spark.";
+    if !signs.split(',').any(|sign| memmem::find(source, sign.as_bytes()).is_some()) {
+        return Some(Code::default());
+    }
+    // Python reads every kind of line end as `\n`, inside strings too.
+    let text = String::from_utf8_lossy(source).replace("\r\n", "\n").replace('\r', "\n");
+    let parsed = ruff_python_parser::parse_unchecked_source(&text, PySourceType::Python);
+    let Some(survey) = Survey::of(parsed.suite()) else {
+        // Dropping so deep a tree would overflow the stack.
+        std::mem::forget(parsed);
+        return None;
+    };
+    parsed.has_valid_syntax().then(|| {
+        let mut reader = Reader::new(survey);
+        reader.block(parsed.suite());
+        reader.follow_uncalled_functions();
+        reader.report_unfinished_builders();
+        with_lines(reader, &text)
+    })
+}
+
+fn with_lines(reader: Reader, text: &str) -> Code {
+    let ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let line = |at: TextSize| 1 + ends.partition_point(|&end| end < at.to_usize());
+
+    // A function that runs twice makes its settings twice. The last certain time counts, or else the last.
+    let certain: HashSet<_> = reader.found.iter().filter(|found| found.certain).map(|found| found.identity()).collect();
+    let mut seen = HashSet::new();
+    let distinct = reader
+        .found
+        .iter()
+        .rev()
+        .filter(|found| (found.certain || !certain.contains(&found.identity())) && seen.insert(found.identity()));
+    let mut settings: Vec<_> = distinct
+        .map(|found| Assignment {
+            key: found.key.clone(),
+            value: found.value.clone(),
+            certain: found.certain,
+            road: found.road,
+            line: line(found.at),
+        })
+        .collect();
+    settings.reverse();
+
+    let mut unread: Vec<_> = reader.unread.iter().copied().map(line).collect();
+    unread.sort_unstable();
+    unread.dedup();
+    Code { settings, unread, builds_session: reader.builds_session }
+}

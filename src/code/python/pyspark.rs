@@ -1,0 +1,335 @@
+//! What PySpark's builder, `SparkConf`, `SparkContext` and session do with settings.
+
+use std::borrow::Cow;
+
+use ruff_text_size::TextSize;
+
+use super::memory::{Branch, Item};
+use super::reader::{Found, Reader};
+use super::value::{Api, Arguments, BagId, Value, ends_with_word};
+use crate::code::assignment::Road;
+use crate::spark::catalog::{self, Read};
+use crate::spark::key::{APP_NAME, MASTER, REMOTE};
+use crate::spark::version::Version;
+
+impl<'a> Reader<'a> {
+    /// A value that comes from outside the file under this name. If it is a session or a context, one has started.
+    pub fn received(&mut self, name: &str, value: Value<'a>) -> Value<'a> {
+        let is_spark = value.called(name) == Value::Session || name == "sc" || ends_with_word(name, "spark_context");
+        if value == Value::Unknown && is_spark {
+            self.spark_may_start();
+        }
+        value.called(name)
+    }
+
+    pub fn spark_may_start(&mut self) {
+        if self.contexts.is_empty() {
+            self.contexts.push(Branch::DOUBTFUL);
+        }
+    }
+
+    /// A context that is made after this is not the application's only one, so none of its settings is certain.
+    pub fn stop_spark(&mut self) {
+        self.contexts.truncate(1);
+        self.contexts.fill(Branch::DOUBTFUL);
+    }
+
+    fn is_running(&self) -> bool {
+        self.contexts.last().is_some_and(|&branch| self.memory.holds(branch))
+    }
+
+    /// `None` for an attribute that is not understood.
+    pub fn spark_attribute(&mut self, owner: Value<'a>, owner_name: &str, name: &str) -> Option<Value<'a>> {
+        let owner = if name == "conf" { owner.called(owner_name) } else { owner };
+        Some(match (owner, name) {
+            (Value::Api(Api::SparkSession) | Value::Session, "builder") => self.new_builder(),
+            (Value::Session, "conf") => Value::RuntimeConf,
+            (Value::Unknown, "conf") if matches!(owner_name, "session" | "ss") => Value::RuntimeConf,
+            (Value::Session, "sparkContext" | "_sc") => Value::Context,
+            (Value::Session, "sparkSession") => Value::Session,
+            (Value::Context, "_conf") => self.new_conf(),
+            _ => return None,
+        })
+    }
+
+    fn new_builder(&mut self) -> Value<'a> {
+        let builder = self.memory.new_bag();
+        self.memory[builder].unfinished = true;
+        Value::Builder(builder)
+    }
+
+    fn new_conf(&mut self) -> Value<'a> {
+        let conf = self.memory.new_bag();
+        self.memory[conf].inherits = !self.contexts.is_empty() || !self.memory[self.system_properties].items.is_empty();
+        Value::SparkConf(conf)
+    }
+
+    pub fn construct(&mut self, api: Api, arguments: &Arguments<'a>) -> Value<'a> {
+        match api {
+            Api::SparkConf => self.new_conf(),
+            Api::SparkContext => self.new_context(arguments),
+            Api::SparkSession | Api::SqlContext => {
+                self.spark_may_start();
+                self.session_may_exist = true;
+                Value::Session
+            }
+            Api::WithDelta => {
+                self.with_each(arguments.required(0, "spark_session_builder").value, |reader, builder| {
+                    if let Value::Builder(bag) = builder {
+                        reader.set(bag, "spark.jars.packages", Value::Unknown, arguments.at);
+                    }
+                    builder
+                })
+            }
+        }
+    }
+
+    /// `None` for a method that is not understood.
+    pub fn spark_method(&mut self, owner: Value<'a>, name: &str, arguments: &Arguments<'a>) -> Option<Value<'a>> {
+        let at = arguments.at;
+        let result = match (owner, name) {
+            (Value::Builder(builder), "getOrCreate" | "create") => self.get_or_create(builder),
+            (Value::Builder(builder), _) => self.builder_method(builder, name, arguments).map(|()| owner)?,
+            (Value::SparkConf(_), "get" | "contains" | "toDebugString") => Value::Unknown,
+            (Value::SparkConf(_), "getAll") => self.list_of_pairs(owner, at),
+            (Value::SparkConf(conf), _) => self.conf_method(conf, name, arguments).map(|()| owner)?,
+            (Value::Api(Api::SparkSession), "Builder") => self.new_builder(),
+            (Value::Api(Api::SparkSession), "getActiveSession" | "active") => Value::Session,
+            (Value::Api(Api::SparkContext), "getOrCreate") => {
+                if !self.is_running() {
+                    let conf = arguments.optional(0, "conf").map(|conf| self.pairs(conf.value, conf.at));
+                    self.start(conf.into_iter().flatten().chain(arguments.open.then(|| Item::unread(at))).collect());
+                }
+                Value::Context
+            }
+            (Value::Api(Api::SparkContext) | Value::Context, "setSystemProperty") => {
+                self.set_pair(self.system_properties, arguments, |value| value);
+                Value::None
+            }
+            (Value::Context, "getConf") => self.new_conf(),
+            (Value::Context | Value::Session, "stop") => {
+                self.stop_spark();
+                Value::None
+            }
+            (Value::RuntimeConf, "set" | "unset") | (Value::Session, "setConf") => {
+                let (key, value) = (arguments.required(0, "key"), arguments.required(1, "value").value);
+                // Py4J finds no method that takes a float.
+                let value = if matches!(value, Value::Float(_)) { Value::Unknown } else { value.lowered() };
+                self.set_while_running(key.value.as_key(), value, key.at)
+            }
+            (Value::Session, "sql") => {
+                let statement = arguments.required(0, "sqlQuery");
+                let Some((key, value)) = sql_set(statement.value) else { return Some(Value::Unknown) };
+                self.set_while_running(Some(key.into()), value, statement.at)
+            }
+            // A builder from another module, such as Sedona's. It counts only once `getOrCreate` shows it to be one.
+            (Value::Unknown, "config" | "master" | "appName" | "enableHiveSupport" | "getOrCreate")
+                if !self.methods.contains_key(name) =>
+            {
+                let builder = self.memory.new_bag();
+                self.memory.copy(builder, Item::unread(at));
+                self.memory[builder].inherits = true;
+                return self.spark_method(Value::Builder(builder), name, arguments);
+            }
+            _ => return None,
+        };
+        self.effects += usize::from(result != Value::Unknown);
+        Some(result)
+    }
+
+    fn builder_method(&mut self, builder: BagId, name: &str, arguments: &Arguments<'a>) -> Option<()> {
+        let at = arguments.at;
+        match name {
+            "master" => self.set(builder, &MASTER, arguments.required(0, "master").value, at),
+            "appName" => self.set(builder, &APP_NAME, arguments.required(0, "name").value, at),
+            "remote" => self.set(builder, &REMOTE, arguments.required(0, "url").value, at),
+            "enableHiveSupport" => self.set(builder, "spark.sql.catalogImplementation", Value::Text("hive"), at),
+            "config" => match (arguments.optional(2, "conf"), arguments.optional(usize::MAX, "map")) {
+                (Some(conf), _) => self.set_all(builder, conf.value, conf.at, |value| value),
+                (None, Some(map)) => self.set_all(builder, map.value, map.at, Value::lowered),
+                (None, None) => self.set_pair(builder, arguments, Value::lowered),
+            },
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn conf_method(&mut self, conf: BagId, name: &str, arguments: &Arguments<'a>) -> Option<()> {
+        let (value, at) = (arguments.required(0, "value").value, arguments.at);
+        match name {
+            "set" => self.set_pair(conf, arguments, |value| value),
+            "setMaster" => self.set(conf, &MASTER, value, at),
+            "setAppName" => self.set(conf, &APP_NAME, value, at),
+            "setSparkHome" => self.set(conf, "spark.home", value, at),
+            "setAll" => self.set_all(conf, arguments.required(0, "pairs").value, at, |value| value),
+            "setIfMissing" => self.set_if_missing(conf, arguments),
+            "setExecutorEnv" => {
+                let variables = match arguments.optional(2, "pairs") {
+                    Some(pairs) => self.pairs(pairs.value, pairs.at),
+                    None => vec![self.pair(arguments)],
+                };
+                variables.into_iter().for_each(|variable| self.memory.copy(conf, executor_variable(variable)));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Until the JVM is up, a `SparkConf` is an empty dict, and what the command line sets is missing from it too.
+    fn set_if_missing(&mut self, conf: BagId, arguments: &Arguments<'a>) {
+        let mut pair = self.pair(arguments);
+        let mut rivals = self.memory.items(conf);
+        rivals.retain(|item| item.key.is_none() || item.key == pair.key);
+        if pair.key.is_some() && rivals.iter().any(|rival| rival.key.is_some() && self.memory.holds(rival.branch)) {
+            return;
+        }
+        if self.memory[conf].inherits || !rivals.is_empty() {
+            pair.branch = Branch::DOUBTFUL;
+        }
+        self.memory.copy(conf, pair);
+    }
+
+    fn pair(&self, arguments: &Arguments<'a>) -> Item<'a> {
+        let (key, value) = (arguments.required(0, "key"), arguments.required(1, "value").value);
+        Item { key: key.value.as_key(), value, branch: self.memory.branch(), at: key.at }
+    }
+
+    fn set(&mut self, bag: BagId, key: &'static str, value: Value<'a>, at: TextSize) {
+        self.memory.put(bag, Some(key.into()), value, at);
+    }
+
+    fn set_pair(&mut self, bag: BagId, arguments: &Arguments<'a>, convert: fn(Value<'a>) -> Value<'a>) {
+        let pair = self.pair(arguments);
+        self.memory.copy(bag, Item { value: convert(pair.value), ..pair });
+    }
+
+    fn set_all(&mut self, bag: BagId, from: Value<'a>, at: TextSize, convert: fn(Value<'a>) -> Value<'a>) {
+        for pair in self.pairs(from, at) {
+            self.memory.copy(bag, Item { value: convert(pair.value), ..pair });
+        }
+    }
+
+    fn new_context(&mut self, arguments: &Arguments<'a>) -> Value<'a> {
+        let settings = self.memory.new_bag();
+        if arguments.open {
+            self.memory.copy(settings, Item::unread(arguments.at));
+        }
+        if let Some(conf) = arguments.optional(7, "conf") {
+            self.set_all(settings, conf.value, conf.at, |value| value);
+        }
+        for (position, name, key) in
+            [(0, "master", &*MASTER), (1, "appName", &APP_NAME), (2, "sparkHome", "spark.home")]
+        {
+            if let Some(given) = arguments.optional(position, name).filter(|given| given.value != Value::Text("")) {
+                self.set(settings, key, given.value, given.at);
+            }
+        }
+        let mut settings = self.memory.items(settings);
+        if let Some(variables) = arguments.optional(4, "environment") {
+            settings.extend(self.pairs(variables.value, variables.at).into_iter().map(executor_variable));
+        }
+        self.start(settings);
+        Value::Context
+    }
+
+    fn get_or_create(&mut self, builder: BagId) -> Value<'a> {
+        self.memory[builder].unfinished = false;
+        let (settings, built) = (self.memory.items(builder), self.builds_session);
+        if self.memory[builder].inherits {
+            self.spark_may_start();
+        }
+        if self.is_running() {
+            settings.into_iter().for_each(|setting| self.report_from_late_builder(setting));
+        } else {
+            self.start(settings);
+        }
+        if self.memory[builder].inherits {
+            self.builds_session = built;
+        }
+        self.session_may_exist = true;
+        Value::Session
+    }
+
+    fn start(&mut self, settings: Vec<Item<'a>>) {
+        let is_first = self.contexts.is_empty();
+        for setting in self.memory.items(self.system_properties).into_iter().chain(settings) {
+            let branch = if is_first { setting.branch } else { Branch::DOUBTFUL };
+            self.report(Item { branch, ..setting }, Road::Builder);
+        }
+        self.contexts.push(self.memory.branch());
+        self.builds_session = true;
+        self.effects += 1;
+    }
+
+    /// With a context running, a builder's settings act as `spark.conf.set` does.
+    fn report_from_late_builder(&mut self, setting: Item<'a>) {
+        let Some(key) = setting.key.as_deref() else { return };
+        self.memory.steps += self.found.len();
+        let last = self.found.iter().rfind(|found| *found.key == *key);
+        if key == &*APP_NAME || last.is_some_and(|last| last.certain && last.value == setting.value.text()) {
+            return;
+        }
+        // The first session still takes SQL's static keys, though not all of them in every release.
+        if !self.session_may_exist
+            && key.starts_with("spark.sql.")
+            && catalog::read(key, Version::NEWEST) == Read::Startup
+        {
+            self.report(Item { branch: Branch::DOUBTFUL, ..setting }, Road::Builder);
+        } else {
+            self.report(setting, Road::ConfSet);
+        }
+    }
+
+    fn set_while_running(&mut self, key: Option<Cow<'a, str>>, value: Value<'a>, at: TextSize) -> Value<'a> {
+        if key.is_some() {
+            self.report(Item { key, value, branch: self.memory.branch(), at }, Road::ConfSet);
+        }
+        Value::None
+    }
+
+    fn report(&mut self, setting: Item<'a>, road: Road) {
+        match setting.key {
+            None => self.unread.push(setting.at),
+            Some(key) if key.starts_with("spark.") => {
+                let value = setting.value.text();
+                self.memory.steps += (key.len() + value.as_ref().map_or(0, String::len)) / 64;
+                let certain =
+                    value.is_some() && self.memory.on_trunk() && self.memory.holds(setting.branch) && !self.gave_up;
+                self.found.push(Found { key: key.into_owned().into(), value, certain, road, at: setting.at });
+            }
+            // The command line cannot set it, so there is nothing for it to beat.
+            Some(_) => {}
+        }
+    }
+
+    /// Another module may finish these. So does any later builder in Spark 3.3, where they are all one object.
+    pub fn report_unfinished_builders(&mut self) {
+        for bag in std::mem::take(&mut self.memory.bags).into_iter().filter(|bag| bag.unfinished) {
+            for setting in bag.items {
+                self.report(Item { branch: Branch::DOUBTFUL, ..setting }, Road::Builder);
+            }
+        }
+    }
+
+    /// Reports the place at which the reading ran out of steps.
+    pub fn give_up(&mut self, at: TextSize) {
+        if !std::mem::replace(&mut self.gave_up, true) {
+            self.unread.push(at);
+        }
+    }
+}
+
+fn executor_variable(variable: Item<'_>) -> Item<'_> {
+    Item { key: variable.key.map(|name| format!("spark.executorEnv.{name}").into()), ..variable }
+}
+
+/// The key and value of SQL's `SET key=value`.
+fn sql_set(statement: Value<'_>) -> Option<(&str, Value<'_>)> {
+    let Value::Text(statement) = statement else { return None };
+    let (command, setting) = statement.trim_start().split_once(char::is_whitespace)?;
+    let (key, value) = setting.split_once('=').filter(|_| command.eq_ignore_ascii_case("set"))?;
+    let value = value.trim().trim_end_matches(';').trim_end();
+    // SQL has rules of its own for quotes, comments and variables.
+    let is_plain = !value.contains(['`', '\'', '"', '$', ';', '\n']) && !value.contains("--") && !value.contains("/*");
+    Some((key.trim(), if is_plain { Value::Text(value) } else { Value::Unknown }))
+}

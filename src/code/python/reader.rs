@@ -1,0 +1,134 @@
+//! The state of a reading. The files beside this one give it its methods, one kind of construct each.
+
+use std::collections::HashMap;
+
+use ruff_python_ast::StmtFunctionDef;
+use ruff_text_size::TextSize;
+
+use super::memory::{Branch, Memory};
+use super::survey::Survey;
+use super::value::{BagId, ScopeId, Value};
+use crate::code::assignment::Road;
+use crate::spark::key::Key;
+
+/// Bounds a reading, since calls and loops can multiply the work. A 2,000-line application takes a twentieth of it.
+const MOST_STEPS: usize = 400_000;
+
+pub struct Reader<'a> {
+    pub survey: Survey<'a>,
+    pub memory: Memory<'a>,
+    pub frame: Frame<'a>,
+    pub functions: Vec<Function<'a>>,
+    /// The file's methods by name, for calls on an object that is not known.
+    pub methods: HashMap<&'a str, Vec<usize>>,
+    /// Counts the changes that can outlive a call.
+    pub effects: usize,
+
+    /// The branches that started a `SparkContext`.
+    pub contexts: Vec<Branch>,
+    pub session_may_exist: bool,
+    pub system_properties: BagId,
+
+    pub found: Vec<Found>,
+    pub unread: Vec<TextSize>,
+    pub builds_session: bool,
+    pub gave_up: bool,
+}
+
+/// The module, class body or call that is being followed.
+pub struct Frame<'a> {
+    pub scope: ScopeId,
+    /// What a function that is defined here sees, which is never a class's names.
+    pub closure: ScopeId,
+    /// Where `global` and `nonlocal` send names.
+    pub outer_names: Vec<(&'a str, ScopeId)>,
+    pub returned: Vec<Value<'a>>,
+    /// Counts `break` and `continue` in the innermost loop.
+    pub breaks: usize,
+}
+
+impl Frame<'_> {
+    pub fn new(scope: ScopeId, closure: ScopeId) -> Self {
+        Self { scope, closure, outer_names: vec![], returned: vec![], breaks: 0 }
+    }
+}
+
+pub struct Function<'a> {
+    pub definition: &'a StmtFunctionDef,
+    pub closure: ScopeId,
+    /// The class in whose body it stands.
+    pub class: Option<ScopeId>,
+    /// One for each parameter that is not `*` or `**`.
+    pub defaults: Vec<Value<'a>>,
+    pub running: bool,
+    pub runs: usize,
+    pub had_effect: bool,
+}
+
+/// A setting on its way to Spark.
+pub struct Found {
+    pub key: Key,
+    pub value: Option<String>,
+    pub certain: bool,
+    pub road: Road,
+    pub at: TextSize,
+}
+
+impl Found {
+    pub fn identity(&self) -> (&str, Option<&str>, TextSize) {
+        (&self.key, self.value.as_deref(), self.at)
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(survey: Survey<'a>) -> Self {
+        let mut memory = Memory::new();
+        Self {
+            survey,
+            system_properties: memory.new_bag(),
+            memory,
+            frame: Frame::new(Memory::MODULE, Memory::MODULE),
+            functions: vec![],
+            methods: HashMap::new(),
+            effects: 0,
+            contexts: vec![],
+            session_may_exist: false,
+            found: vec![],
+            unread: vec![],
+            builds_session: false,
+            gave_up: false,
+        }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.memory.steps > MOST_STEPS
+    }
+
+    /// Follows something that may not happen.
+    pub fn perhaps<T>(&mut self, follow: impl FnOnce(&mut Self) -> T) -> T {
+        let depth = self.memory.depth();
+        self.memory.enter_branch();
+        let result = follow(self);
+        self.memory.return_to(depth);
+        result
+    }
+
+    /// Does something to a value, or perhaps to each value that it may be.
+    pub fn with_each(&mut self, value: Value<'a>, mut act: impl FnMut(&mut Self, Value<'a>) -> Value<'a>) -> Value<'a> {
+        if !matches!(value, Value::OneOf(_)) {
+            return act(self, value);
+        }
+        let alternatives = self.memory.alternatives(value).into_iter();
+        let results: Vec<_> = alternatives.map(|one| self.perhaps(|reader| act(reader, one))).collect();
+        self.memory.either(results)
+    }
+
+    pub fn in_frame<T>(&mut self, frame: Frame<'a>, follow: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.frame, frame);
+        let depth = self.memory.depth();
+        let result = follow(self);
+        self.memory.return_to(depth);
+        self.frame = outer;
+        result
+    }
+}

@@ -1,0 +1,160 @@
+//! What is known of a Python value.
+
+use ruff_python_ast::Expr;
+use ruff_text_size::TextSize;
+
+/// Lists, dicts, builders and `SparkConf`s are all bags of items, which `Memory` holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BagId(pub usize);
+
+/// The names of a module, a call, a class or an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(pub usize);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    Unknown,
+    None,
+    Text(&'a str),
+    Int(i64),
+    Float(f64),
+    Bool(bool),
+    /// A list or a tuple.
+    List(BagId),
+    Dict(BagId),
+    /// Whichever of the bag's values a branch left.
+    OneOf(BagId),
+    /// One of the file's own, with its `self` if it has one.
+    Function(usize, Option<ScopeId>),
+    Class(ScopeId),
+    Instance(ScopeId),
+    Api(Api),
+    Builder(BagId),
+    SparkConf(BagId),
+    Session,
+    Context,
+    /// `spark.conf`.
+    RuntimeConf,
+}
+
+/// The classes and functions from outside the file that are understood.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Api {
+    SparkSession,
+    SparkConf,
+    SparkContext,
+    SqlContext,
+    WithDelta,
+}
+
+impl Value<'_> {
+    /// A name from outside the file. The module is not asked for, since teams pass PySpark's on through their own.
+    pub fn imported(name: &str) -> Self {
+        Self::Api(match name {
+            "SparkSession" => Api::SparkSession,
+            "SparkConf" => Api::SparkConf,
+            "SparkContext" => Api::SparkContext,
+            "SQLContext" | "HiveContext" => Api::SqlContext,
+            "configure_spark_with_delta_pip" => Api::WithDelta,
+            _ => return Self::Unknown,
+        })
+    }
+
+    /// An unknown value is taken for a session when it is called one, as in `spark = get_spark()`.
+    pub fn called(self, name: &str) -> Self {
+        let is_session = || ["spark", "spark_session", "sparksession"].iter().any(|word| ends_with_word(name, word));
+        if self == Self::Unknown && is_session() { Self::Session } else { self }
+    }
+
+    pub fn is_literal(self) -> bool {
+        matches!(self, Self::None | Self::Text(_) | Self::Int(_) | Self::Float(_) | Self::Bool(_))
+    }
+
+    pub fn is_data(self) -> bool {
+        self.is_literal() || matches!(self, Self::List(_) | Self::Dict(_))
+    }
+
+    pub fn can_carry_settings(self) -> bool {
+        !self.is_literal() && !matches!(self, Self::Unknown | Self::Context)
+    }
+
+    /// What Python's `str` gives, where that is sure.
+    pub fn text(self) -> Option<String> {
+        match self {
+            // The replacement character stands for bytes of another encoding.
+            Self::Text(text) if !text.contains(char::REPLACEMENT_CHARACTER) => Some(text.to_owned()),
+            Self::Int(number) => Some(number.to_string()),
+            // Python and Rust write exponents differently.
+            Self::Float(number) if number.is_finite() => Some(format!("{number:?}")).filter(|text| !text.contains('e')),
+            Self::Bool(true) => Some("True".to_owned()),
+            Self::Bool(false) => Some("False".to_owned()),
+            _ => None,
+        }
+    }
+
+    /// Booleans as the builder and `spark.conf.set` pass them on. A `SparkConf` keeps Python's capital.
+    pub fn lowered(self) -> Self {
+        match self {
+            Self::Bool(switch) => Self::Text(if switch { "true" } else { "false" }),
+            other => other,
+        }
+    }
+}
+
+/// A value with its place in the source.
+#[derive(Clone, Copy)]
+pub struct Argument<'a> {
+    pub value: Value<'a>,
+    pub at: TextSize,
+}
+
+#[derive(Default)]
+pub struct Arguments<'a> {
+    pub positional: Vec<Argument<'a>>,
+    pub named: Vec<(&'a str, Argument<'a>)>,
+    /// Whether `*` or `**` may bring more.
+    pub open: bool,
+    /// Where the called name stands.
+    pub at: TextSize,
+}
+
+impl<'a> Arguments<'a> {
+    pub fn unknown(at: TextSize) -> Self {
+        Self { open: true, at, ..Self::default() }
+    }
+
+    pub fn get(&self, position: usize, name: &str) -> Option<Argument<'a>> {
+        let named = || self.named.iter().find(|(given, _)| *given == name).map(|(_, argument)| argument);
+        self.positional.get(position).or_else(named).copied()
+    }
+
+    /// An argument that the callee requires.
+    pub fn required(&self, position: usize, name: &str) -> Argument<'a> {
+        self.get(position, name).unwrap_or(Argument { value: Value::Unknown, at: self.at })
+    }
+
+    /// An argument whose default is `None`.
+    pub fn optional(&self, position: usize, name: &str) -> Option<Argument<'a>> {
+        self.get(position, name).filter(|argument| argument.value != Value::None)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = Value<'a>> {
+        self.positional.iter().chain(self.named.iter().map(|(_, argument)| argument)).map(|argument| argument.value)
+    }
+}
+
+/// The word by which an expression is known: `c` for `a.b.c` and for `a.c(d)`.
+pub fn last_name(expression: &Expr) -> Option<&str> {
+    match expression.as_call_expr().map_or(expression, |call| &call.func) {
+        Expr::Name(name) => Some(&name.id),
+        Expr::Attribute(attribute) => Some(&attribute.attr),
+        _ => None,
+    }
+}
+
+/// `get_spark` and `getSpark` end with the word `spark`, and `pyspark` does not.
+pub fn ends_with_word(name: &str, word: &str) -> bool {
+    let Some(start) = name.len().checked_sub(word.len()) else { return false };
+    let (head, tail) = name.as_bytes().split_at(start);
+    tail.eq_ignore_ascii_case(word.as_bytes()) && (matches!(head, [] | [.., b'_']) || tail[0].is_ascii_uppercase())
+}

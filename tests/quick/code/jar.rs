@@ -1,0 +1,51 @@
+use std::io::{Cursor, Write};
+
+use sparkrig::code::jar::sizing_keys;
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+/// A class file up to the end of its constants: a long, which takes two places, and then a text.
+fn class(text: &str) -> Vec<u8> {
+    let start = b"\xCA\xFE\xBA\xBE\0\0\0\x3d\0\x04\x05\0\0\0\0\0\0\0\0\x01";
+    [start, &(text.len() as u16).to_be_bytes()[..], text.as_bytes()].concat()
+}
+
+fn jar(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(vec![]));
+    for (name, bytes) in files {
+        zip.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
+        zip.write_all(bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+fn keys(jar: &[u8], main_class: Option<&str>) -> String {
+    match sizing_keys(Cursor::new(jar), main_class) {
+        Ok(keys) => keys.iter().map(|key| key.to_string()).collect::<Vec<_>>().join(" "),
+        Err(error) => error.message,
+    }
+}
+
+#[test]
+fn only_the_main_classs_package_counts() {
+    let jar = jar(&[
+        ("META-INF/MANIFEST.MF", b"Manifest-Version: 1.0\r\nMain-Class: com.acme.e\r\n tl.Main\r\n\r\n".to_vec()),
+        ("com/acme/etl/Main.class", class("spark.executor.memory")),
+        ("com/acme/etl/util/Session$.class", class("spark.cores.max")),
+        ("com/acme/etl/Help.class", class("set spark.executor.instances first")),
+        ("com/acme/etl2/Main.class", class("spark.executor.cores")),
+        ("Loose.class", class("spark.yarn.executor.memoryOverhead")),
+    ]);
+    assert_eq!(keys(&jar, None), "spark.cores.max spark.executor.memory");
+    assert_eq!(keys(&jar, Some("com.acme.etl2.Main")), "spark.executor.cores");
+    assert_eq!(keys(&jar, Some("Loose")), "spark.executor.memoryOverhead");
+    assert_eq!(keys(&jar, Some("com.acme.Other")), "the jar does not hold the class com.acme.Other");
+}
+
+#[test]
+fn a_jar_that_cannot_be_read_says_why() {
+    assert!(keys(b"not a jar", None).starts_with("the jar cannot be read"));
+    let cut = jar(&[("A.class", class("spark.cores.max")[..25].to_vec())]);
+    assert_eq!(keys(&cut, None), "the jar's manifest names no main class");
+    assert_eq!(keys(&cut, Some("A")), "A.class in the jar is not a class file");
+}
