@@ -171,6 +171,8 @@ pub struct StageInfo {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Rdd {
+    #[serde(rename = "RDD ID")]
+    pub id: Number,
     #[serde(rename = "Name")]
     pub name: String,
     /// JSON text that names the operator.

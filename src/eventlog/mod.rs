@@ -7,6 +7,7 @@ mod codec;
 mod event;
 mod folder;
 mod history;
+mod label;
 mod lines;
 mod log;
 mod parse;

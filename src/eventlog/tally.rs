@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::event::{Event, ExecutorAdded, ExecutorRemoved, Outcome, Peaks, StageEvent, TaskEndReason, TaskEvent};
-use super::shortage;
 use super::stages::{self, StageId, Stages};
+use super::{label, shortage};
 use crate::review::amount::{Bytes, Millis};
 use crate::review::run::{Application, Run, Shortage, Work};
 use crate::spark::key;
@@ -12,8 +12,6 @@ use crate::spark::key;
 /// More than any cluster runs at once. They are reached only where Spark dropped the events that end things.
 const MOST_RUNNING_TASKS: usize = 200_000;
 const MOST_QUERIES: usize = 256;
-
-const LONGEST_LABEL: usize = 1000;
 
 #[derive(Default)]
 pub struct Tally {
@@ -67,7 +65,7 @@ impl Tally {
             Event::ExecutorRemoved(executor) => self.remove_executor(executor),
             Event::StagePeaks(stage) if stage.executor != "driver" || self.run.is_local() => self.peak(stage.peaks),
             Event::QueryStart { id, description } => {
-                self.queries.insert(id, label(&description));
+                self.queries.insert(id, label::first_words(&description));
                 if self.queries.len() > MOST_QUERIES {
                     self.queries.pop_first();
                 }
@@ -144,7 +142,7 @@ impl Tally {
         let name = properties.description.as_ref().or(query).or(info.name.as_ref());
 
         let tally = self.stages.entry((info.id.0, info.attempt.0));
-        tally.stage.label = name.map(|name| label(name)).unwrap_or_default();
+        tally.stage.label = label::of_stage(name.map_or("", String::as_str), &info.rdds);
         tally.stage.partitions = info.tasks.0;
         tally.stage.partitioning =
             stages::partitioning(&info, partitions, conf.number(&key::DEFAULT_PARALLELISM), self.cores);
@@ -230,14 +228,4 @@ fn cause_of_death(end: &TaskEndReason) -> Option<Shortage> {
 
 fn millicores(cores: f64) -> u32 {
     (cores * 1000.0).round() as u32
-}
-
-/// The first words of a description, on one line. No word is cut, as half of a secret would not be recognised.
-fn label(text: &str) -> String {
-    let mut length = 0;
-    let fits = |word: &&str| {
-        length += word.len() + 1;
-        length <= LONGEST_LABEL
-    };
-    text.split_whitespace().take_while(fits).collect::<Vec<_>>().join(" ")
 }

@@ -4,7 +4,7 @@ use super::chart::chart;
 use super::redact;
 use crate::render::diagnostic;
 use crate::render::text::{BOLD, DIM, GOOD, escape, padding, paragraph, shorten, width};
-use crate::review::amount::{Bytes, Count};
+use crate::review::amount::{Bytes, Count, Millis};
 use crate::review::run::{Partitioning, Stage};
 use crate::review::{Review, Run};
 use crate::secret::Redactor;
@@ -58,10 +58,10 @@ fn section(name: &str, items: &[String], columns: usize) -> String {
     let (mut text, mut used) = (heading(name), MARGIN);
     for item in items {
         let item = escape(item);
-        let item = shorten(&item, columns - MARGIN);
+        let item = shorten(&item, columns - MARGIN - 1);
         if used > MARGIN {
-            let fits = used + 2 + width(&item) <= columns;
-            text += &if fits { "  ".to_owned() } else { format!("\n{:MARGIN$}", "") };
+            let fits = used + 2 + width(&item) < columns;
+            text += &if fits { ", ".to_owned() } else { format!(",\n{:MARGIN$}", "") };
             used = if fits { used + 2 } else { MARGIN };
         }
         text += &item;
@@ -114,7 +114,7 @@ fn measured(run: &Run) -> Vec<String> {
     let failed = Some(run.work.failed_tasks).filter(|&failed| failed > 0);
     let failed = failed.map(|failed| format!(" ({} failed)", Count(failed))).unwrap_or_default();
     let amount = |bytes: Bytes, noun: &str| if bytes.0 == 0 { format!("no {noun}") } else { format!("{bytes} {noun}") };
-    let mut items: Vec<_> = [
+    [
         Some(Count(run.work.tasks).of("task") + &failed),
         (!run.is_local()).then(|| Count(run.executors.peak).of("executor")),
         Some(amount(run.shuffle(), "shuffle")),
@@ -124,9 +124,7 @@ fn measured(run: &Run) -> Vec<String> {
     ]
     .into_iter()
     .flatten()
-    .collect();
-    items.iter_mut().rev().skip(1).for_each(|item| item.push(','));
-    items
+    .collect()
 }
 
 /// The stages that took the most task time.
@@ -134,19 +132,20 @@ fn stages(run: &Run, redactor: &Redactor, columns: usize) -> Option<String> {
     let amount = |bytes: Bytes| if bytes.0 == 0 { "-".to_owned() } else { bytes.to_string() };
     let row = |stage: &Stage| {
         let share = stage.work.run_time.share_of(run.work.run_time);
+        let task_time = |time: Millis| if stage.slowest_task.0 == 0 { "-".to_owned() } else { time.to_string() };
         let figures = [
             stage.number(),
             share.map_or("-".to_owned(), |share| share.to_string()),
             stage.duration.to_string(),
             Count(stage.work.tasks).to_string(),
-            stage.median_task.to_string(),
-            stage.slowest_task.to_string(),
+            task_time(stage.median_task),
+            task_time(stage.slowest_task),
             amount(stage.work.disk_spill),
         ];
         (figures, redact::label(redactor, &stage.label))
     };
     let header =
-        (["Stage", "Cost", "Time", "Tasks", "Median", "Slowest", "Spill"].map(String::from), "Name".to_owned());
+        (["Stage", "Share", "Time", "Tasks", "Median", "Slowest", "Spill"].map(String::from), "Name".to_owned());
     let rows: Vec<_> = [header].into_iter().chain(run.stages.iter().take(STAGES_SHOWN).map(row)).collect();
     let widest = |column: usize| rows.iter().map(|(figures, _)| figures[column].len()).max().unwrap_or(0);
     let line = |(figures, name): &([String; 7], String)| {
