@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +44,19 @@ def run_job(spark: Path, folder: Path) -> Path:
     return next(folder.glob("local-*"))
 
 
+def shifter(events: str, period: int) -> Callable[[int], str]:
+    """A function that gives a copy of the events whose ids and times follow those of the copy before it."""
+    numbers: list[tuple[int, int]] = []
+
+    def blank(match: re.Match[str]) -> str:
+        name, values = filter(None, match.groups())
+        numbers.extend((int(value), period if match[5] else IDS_PER_COPY) for value in values.split(","))
+        return name + re.sub(r"\d+", "%d", values)
+
+    template = re.sub(rf"({IDS})(\d+)|({STAGE_LISTS})([\d,]+)|({TIMES})(\d{{13}})", blank, events.replace("%", "%%"))
+    return lambda copy: template % tuple(number + copy * step for number, step in numbers)
+
+
 def repeat(seed: Path, log: Path) -> int:
     """Writes the seed's jobs again and again, one after another, and returns the number of tasks."""
     lines = seed.read_text().splitlines(keepends=True)
@@ -50,21 +64,11 @@ def repeat(seed: Path, log: Path) -> int:
     jobs = "".join(lines[first:-1])
     times = [int(moment) for moment in re.findall(rf"(?:{TIMES})(\d{{13}})", jobs)]
     period = max(times) - min(times) + 1
-    pattern = re.compile(rf"({IDS})(\d+)|({STAGE_LISTS})([\d,]+)|({TIMES})(\d{{13}})")
-
-    def shifted(text: str, copy: int) -> str:
-        def shift(match: re.Match[str]) -> str:
-            name, numbers = filter(None, match.groups())
-            step = period if match[5] else IDS_PER_COPY
-            return name + ",".join(str(int(number) + copy * step) for number in numbers.split(","))
-
-        return pattern.sub(shift, text)
-
     copies = -(-LOG_BYTES // len(jobs))
     with log.open("w") as file:
         file.writelines(lines[:first])
-        file.writelines(shifted(jobs, copy) for copy in range(copies))
-        file.write(shifted(lines[-1], copies - 1))
+        file.writelines(map(shifter(jobs, period), range(copies)))
+        file.write(shifter(lines[-1], period)(copies - 1))
     return copies * jobs.count('"Event":"SparkListenerTaskEnd"')
 
 

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use super::event::Rdd;
 
 const LONGEST: usize = 1000;
+const IN_MOST_STAGES: [&str; 4] = ["WholeStageCodegen", "mapPartitions", "Exchange", "AQEShuffleRead"];
 
 /// A description as it is; a call site without its folder; and where that is only the JVM's reflection, as under
 /// PySpark's DataFrames, the stage's operators.
@@ -41,7 +42,7 @@ fn operators(rdds: &[Rdd]) -> Vec<String> {
     let mut rdds: Vec<_> = rdds.iter().collect();
     rdds.sort_by_key(|rdd| rdd.id.0);
     let scopes = rdds.iter().filter_map(|rdd| serde_json::from_str::<Scope>(rdd.scope.as_ref()?).ok());
-    let says_nothing = |name: &str| name.starts_with("WholeStageCodegen") || name.starts_with("mapPartitions");
+    let says_nothing = |name: &str| IN_MOST_STAGES.iter().any(|common| name.starts_with(common));
     let mut names: Vec<_> = scopes.map(|scope| scope.name.trim().to_owned()).filter(|it| !says_nothing(it)).collect();
     names.dedup();
     names

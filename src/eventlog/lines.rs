@@ -56,6 +56,7 @@ impl<R: Read> Lines<R> {
             }
             if self.end == self.buffer.len() {
                 if is_wanted_whole(&self.buffer[..HEAD]) {
+                    self.buffer.reserve_exact(BUFFER);
                     self.buffer.resize(self.end + BUFFER, 0);
                 } else {
                     // The last bytes stay, as they show whether the event is closed.

@@ -67,7 +67,8 @@ pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Option<Run>> {
         }
         (Some(id), Some(server)) => server.find(id)?,
         (Some(id), None) => {
-            let folder = Folder::of(lookup.conf)?;
+            let folder = Folder::of(lookup.conf)
+                .map_err(|remote| Error { message: format!("{id} is not a file, and {}", remote.message), ..remote })?;
             folder.find(id)?.ok_or_else(|| {
                 Error::new(format!("{id} is neither a file nor an application with a log in {}", folder.0.display()))
                     .fix("give the log's path, set spark.eventLog.dir, or add --history-server URL")

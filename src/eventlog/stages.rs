@@ -82,7 +82,8 @@ impl Stages {
 impl StageTally {
     pub fn add(&mut self, task: &TaskEvent, work: &Work, succeeded: bool) {
         self.stage.work.add(work);
-        if !succeeded {
+        let is_complete = self.submitted.is_some() && !self.is_running;
+        if !succeeded || is_complete {
             return;
         }
         let dropped_bits = work.run_time.0.checked_ilog2().unwrap_or(0).saturating_sub(7);
@@ -96,6 +97,8 @@ impl StageTally {
     pub fn complete(&mut self, at: Millis) {
         self.is_running = false;
         self.stage.duration = at - self.submitted.unwrap_or(at);
+        self.settle();
+        self.times.clear();
     }
 
     /// Works out the figures that need all of the tasks.
@@ -106,7 +109,8 @@ impl StageTally {
             counted += count;
             counted > tasks / 2
         });
-        stage.median_task = median.map(|(&time, _)| time).unwrap_or_default();
+        let Some((&median, _)) = median else { return };
+        stage.median_task = median;
         // While others still wait to start, a slow task holds up nothing: the first ones are slow in a cold JVM.
         let ran_on_for = (self.slowest_finish - self.last_launch).min(stage.slowest_task);
         stage.delay = ran_on_for - stage.median_task;

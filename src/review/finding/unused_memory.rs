@@ -9,6 +9,9 @@ use crate::spark::size::Mib;
 const HEADROOM: f64 = 1.2;
 const SMALLEST_HEAP: Mib = Mib::gib(1);
 
+/// Less than half, or a heap that another finding doubled would be halved again by this one.
+const FAR_UNDER: f64 = 0.4;
+
 /// What Spark keeps back before it divides the heap.
 const RESERVED: Mib = Mib(300);
 
@@ -30,7 +33,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
     let fraction = run.conf.number(&key::MEMORY_FRACTION).unwrap_or(0.6);
     let needed = Mib::ceil(peak.0).max(pool.scaled(1.0 / fraction) + RESERVED);
     let heap = needed.scaled(HEADROOM).round_up(Mib(128)).max(SMALLEST_HEAP);
-    if heap > run.heap() / 2 {
+    if heap > run.heap().scaled(FAR_UNDER) {
         return None;
     }
     let change = Change { heap: Some(heap), ..Change::default() };
