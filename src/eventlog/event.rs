@@ -36,7 +36,7 @@ pub enum Event {
     ExecutorAdded(ExecutorAdded),
     ExecutorRemoved(ExecutorRemoved),
     StagePeaks(StagePeaks),
-    QueryStart { id: u64, description: String },
+    QueryStart(QueryStart),
     StageSubmitted(StageEvent),
     StageCompleted(StageEvent),
     TaskStart(TaskEvent),
@@ -138,6 +138,13 @@ pub struct Peaks {
     pub heap: Number,
     #[serde(rename = "OnHeapUnifiedMemory")]
     pub pool: Number,
+}
+
+#[derive(Deserialize)]
+pub struct QueryStart {
+    #[serde(rename = "executionId")]
+    pub id: u64,
+    pub description: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -15,7 +15,7 @@ pub fn event(line: &[u8], skimmer: &Skimmer) -> Result<Event> {
     let skimmed = match name {
         b"SparkListenerTaskStart" => skimmer.task_start(line).map(Event::TaskStart),
         b"SparkListenerTaskEnd" => skimmer.task_end(line).map(Event::TaskEnd),
-        QUERY_START => skim::query_start(line),
+        QUERY_START => skim::query_start(line).map(Event::QueryStart),
         _ => None,
     };
     skimmed.map_or_else(|| parser(name).map_or(Ok(Event::Other), |parse| parse(line)), Ok)
@@ -28,7 +28,10 @@ pub fn in_full(line: &[u8]) -> Result<Event> {
         #[serde(rename = "Event")]
         name: String,
     }
-    parser(json::<Named>(line)?.name.as_bytes()).map_or(Ok(Event::Other), |parse| parse(line))
+    match json::<Named>(line)?.name.as_bytes() {
+        QUERY_START => json(line).map(Event::QueryStart),
+        name => parser(name).map_or(Ok(Event::Other), |parse| parse(line)),
+    }
 }
 
 /// Whether a line that starts so has to be held whole.

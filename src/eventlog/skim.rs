@@ -7,7 +7,7 @@
 use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 
-use super::event::{Event, Number, Peaks, ShuffleRead, ShuffleWrite, TaskEvent, TaskInfo, TaskMetrics};
+use super::event::{Number, Peaks, QueryStart, ShuffleRead, ShuffleWrite, TaskEvent, TaskInfo, TaskMetrics};
 
 pub struct Skimmer {
     task: [Finder<'static>; 4],
@@ -69,12 +69,12 @@ impl Skimmer {
 }
 
 /// A query's description comes before its plans, which can run to many megabytes.
-pub fn query_start(head: &[u8]) -> Option<Event> {
+pub fn query_start(head: &[u8]) -> Option<QueryStart> {
     fn field<'a, T: Deserialize<'a>>(head: &'a [u8], name: &str) -> Option<T> {
         let value = &head[memmem::find(head, name.as_bytes())? + name.len()..];
         T::deserialize(&mut serde_json::Deserializer::from_slice(value)).ok()
     }
-    Some(Event::QueryStart { id: field(head, r#""executionId":"#)?, description: field(head, r#""description":"#)? })
+    Some(QueryStart { id: field(head, r#""executionId":"#)?, description: field(head, r#""description":"#)? })
 }
 
 /// The values of fields that stand in this order, leaving `rest` after the last.

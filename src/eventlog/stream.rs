@@ -54,7 +54,7 @@ pub fn read(name: &str, source: impl Read, mut take: impl FnMut(Event) -> Contro
         match parsed.map(&mut take) {
             Ok(ControlFlow::Continue(())) => has_events = true,
             Ok(ControlFlow::Break(())) => return Ok(Ending::Left),
-            Err(_) if !line.is_ended && (has_events || text.starts_with(br#"{"Event":"#)) => return Ok(Ending::Cut),
+            Err(cause) if !line.is_ended && (has_events || cause.is_eof()) => return Ok(Ending::Cut),
             Err(_) if !has_events => return Err(not_a_log(name, "its first line is not a JSON object with an Event")),
             Err(cause) => {
                 // The parser's own words can quote the line, and so a secret.

@@ -64,8 +64,8 @@ impl Tally {
             Event::ExecutorAdded(executor) => self.add_executor(executor),
             Event::ExecutorRemoved(executor) => self.remove_executor(executor),
             Event::StagePeaks(stage) if stage.executor != "driver" || self.run.is_local() => self.peak(stage.peaks),
-            Event::QueryStart { id, description } => {
-                self.queries.insert(id, label::first_words(&description));
+            Event::QueryStart(query) => {
+                self.queries.extend(query.description.map(|text| (query.id, label::first_words(&text))));
                 if self.queries.len() > MOST_QUERIES {
                     self.queries.pop_first();
                 }

@@ -74,7 +74,7 @@ fn sizes(run: &Run) -> Change {
 /// A shuffle's size alone could give fewer partitions than the run kept busy. One that stopped early may have had its
 /// largest shuffle still to come.
 fn partitions_used(run: &Run) -> Option<u64> {
-    if !run.finished || run.has_gaps || run.work.failed_tasks > 0 {
+    if !run.is_whole() {
         return Some(Run::DEFAULT_PARTITIONS).filter(|_| run.shuffle().0 > 0);
     }
     let shuffled = run.stages.iter().filter_map(|stage| match stage.partitioning {

@@ -174,6 +174,18 @@ impl Run {
         self.busy.core_time().share_of(self.granted.core_time()).filter(|_| !self.has_gaps)
     }
 
+    /// Whether the log holds all of a run in which nothing failed.
+    pub fn is_whole(&self) -> bool {
+        self.finished && !self.has_gaps && self.work.failed_tasks == 0
+    }
+
+    /// Unless told to poll, Spark samples the heap every ten seconds, and so can miss all of a short run's work.
+    pub fn well_sampled_peak_heap(&self) -> Option<Bytes> {
+        let polling = self.conf.get("spark.executor.metrics.pollingInterval");
+        let is_polled = polling.is_some_and(|interval| interval.contains(|c| matches!(c, '1'..='9')));
+        self.peak_heap.filter(|_| is_polled || self.stage_time >= Millis::seconds(30))
+    }
+
     pub fn master(&self) -> Master {
         self.conf.get(&key::MASTER).map_or(Master::Other, Master::parse)
     }

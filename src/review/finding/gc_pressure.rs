@@ -3,6 +3,7 @@
 use crate::review::amount::{Fraction, Millis};
 use crate::review::change::{Change, Verdict};
 use crate::review::run::Run;
+use crate::spark::size::Mib;
 
 const HIGH: Fraction = Fraction(0.1);
 
@@ -11,7 +12,16 @@ const TRIVIAL: Millis = Millis::seconds(2);
 
 pub fn find(run: &Run) -> Option<Verdict> {
     let fraction = run.gc_fraction().filter(|&fraction| fraction > HIGH && run.work.gc_time >= TRIVIAL)?;
-    let change = Change::more_memory(run);
+    let more = Change::more_memory(run);
+    let (fix, change) = match run.well_sampled_peak_heap() {
+        // Doubling it would go on from run to run, and mend nothing.
+        Some(peak) if Mib::ceil(peak.0) < run.heap() / 3 => {
+            let fix =
+                format!("the heap peaked at {peak}, so a larger one will not help: try -Xms or another collector");
+            (fix, Change::default())
+        }
+        _ => (format!("give each task more heap: {}", more.words(run)), more),
+    };
     Some(Verdict {
         check: "gc-pressure",
         evidence: format!(
@@ -20,7 +30,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
             run.work.run_time,
             run.heap(),
         ),
-        fix: format!("give each task more heap: {}", change.words(run)),
+        fix,
         change,
     })
 }

@@ -1,6 +1,5 @@
 //! `unused-memory`: the heap was far larger than the run needed.
 
-use crate::review::amount::Millis;
 use crate::review::change::{Change, Verdict};
 use crate::review::run::Run;
 use crate::spark::key;
@@ -15,18 +14,9 @@ const FAR_UNDER: f64 = 0.4;
 /// What Spark keeps back before it divides the heap.
 const RESERVED: Mib = Mib(300);
 
-/// Unless told to poll, Spark samples the heap every ten seconds, and so can miss all of a shorter run's work.
-const WELL_SAMPLED: Millis = Millis::seconds(30);
-
 pub fn find(run: &Run) -> Option<Verdict> {
-    let peak = run.peak_heap?;
-    let polling = run.conf.get("spark.executor.metrics.pollingInterval");
-    let is_polled = polling.is_some_and(|interval| interval.contains(|c| matches!(c, '1'..='9')));
     // The part of a run that is missing, or that a failure cut off, may be the one that needs the memory.
-    let is_whole = run.finished && !run.has_gaps && run.work.failed_tasks == 0;
-    if !is_whole || !is_polled && run.stage_time < WELL_SAMPLED {
-        return None;
-    }
+    let peak = run.well_sampled_peak_heap().filter(|_| run.is_whole())?;
     // Tasks get only a part of the heap, and would spill in one that merely holds the peak.
     let pool = Mib::ceil(run.work.peak_task_memory.0) * run.tasks_per_executor();
     let pool = pool.max(Mib::ceil(run.peak_pool.0));
