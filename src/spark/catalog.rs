@@ -204,7 +204,10 @@ const OLD_SPELLINGS: usize = 6;
 
 impl Row {
     fn column(self, index: usize) -> &'static str {
-        self.columns.split(['\t']).nth(index).unwrap_or_default()
+        // Columns are too short for a vectorised search to pay.
+        let mut widths = self.columns.as_bytes().split(|&byte| byte == b'\t').map(<[u8]>::len);
+        let start: usize = widths.by_ref().take(index).map(|width| width + 1).sum();
+        widths.next().map_or("", |width| &self.columns[start..start + width])
     }
 
     fn optional(self, index: usize) -> Option<&'static str> {

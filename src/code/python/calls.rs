@@ -23,6 +23,7 @@ impl<'a> Reader<'a> {
             running: false,
             runs: 0,
             had_effect: false,
+            used_spark: false,
         });
         if class.is_some() {
             self.methods.entry(&definition.name).or_default().push(function);
@@ -209,11 +210,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Following the rest of an application again at each call would multiply the work for nothing.
+    fn is_worth_running(&self, function: usize, arguments: &Arguments<'a>) -> bool {
+        const REPEATS: usize = 8;
+        let Function { runs, had_effect, used_spark, .. } = self.functions[function];
+        let may_differ = had_effect || arguments.values().any(|value| !value.is_literal() && value != Value::Unknown);
+        runs == 0
+            || used_spark
+            || arguments.values().any(Value::is_for_settings)
+            || (may_differ && runs < REPEATS && !arguments.open)
+    }
+
     fn run(&mut self, function: usize, receiver: Option<ScopeId>, arguments: &Arguments<'a>) -> Value<'a> {
-        let Function { definition, running, runs, had_effect, .. } = self.functions[function];
-        // Following the rest of an application again at each call would multiply the work for nothing.
-        let is_idle = runs > 0 && !had_effect && !arguments.values().any(Value::can_carry_settings);
-        if running || is_idle {
+        let Function { definition, running, .. } = self.functions[function];
+        if running || !self.is_worth_running(function, arguments) {
             return self.call_outside("", arguments);
         }
         let keeps_the_call = |decorator: &ast::Decorator| {
@@ -234,7 +244,7 @@ impl<'a> Reader<'a> {
 
     fn enter(&mut self, function: usize, receiver: Option<ScopeId>, arguments: &Arguments<'a>) -> Value<'a> {
         let Function { definition, closure, .. } = self.functions[function];
-        let (scope, effects) = (self.memory.new_scope(Some(closure)), self.effects);
+        let (scope, effects, spark_uses) = (self.memory.new_scope(Some(closure)), self.effects, self.spark_uses);
         self.functions[function].running = true;
         let result = self.in_frame(Frame::new(scope, scope), |reader| {
             reader.bind_parameters(function, receiver, arguments);
@@ -251,6 +261,7 @@ impl<'a> Reader<'a> {
         function.running = false;
         function.runs += 1;
         function.had_effect |= had_effect;
+        function.used_spark |= self.spark_uses > spark_uses;
         result
     }
 

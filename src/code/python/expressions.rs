@@ -15,7 +15,9 @@ impl<'a> Reader<'a> {
             self.give_up(expression.start());
             return Value::Unknown;
         }
-        with_stack(|| self.value_of(expression))
+        let value = with_stack(|| self.value_of(expression));
+        self.spark_uses += usize::from(value.is_for_settings());
+        value
     }
 
     pub fn evaluate_and_lose(&mut self, expression: &'a Expr) {

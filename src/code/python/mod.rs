@@ -13,13 +13,13 @@ mod statements;
 mod survey;
 mod value;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use memchr::memmem;
 use ruff_python_ast::PySourceType;
 use ruff_text_size::TextSize;
 
-use self::reader::Reader;
+use self::reader::{Found, Reader};
 use self::survey::Survey;
 use super::assignment::{Assignment, Code};
 
@@ -56,27 +56,36 @@ fn with_lines(reader: Reader, text: &str) -> Code {
     let ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let line = |at: TextSize| 1 + ends.partition_point(|&end| end < at.to_usize());
 
-    // A function that runs twice makes its settings twice. The last certain time counts, or else the last.
-    let certain: HashSet<_> = reader.found.iter().filter(|found| found.certain).map(|found| found.identity()).collect();
-    let mut seen = HashSet::new();
-    let distinct = reader
-        .found
-        .iter()
-        .rev()
-        .filter(|found| (found.certain || !certain.contains(&found.identity())) && seen.insert(found.identity()));
-    let mut settings: Vec<_> = distinct
-        .map(|found| Assignment {
-            key: found.key.clone(),
-            value: found.value.clone(),
-            certain: found.certain,
-            road: found.road,
-            line: line(found.at),
-        })
-        .collect();
-    settings.reverse();
+    let settings = without_repeats(&reader.found).into_iter().map(|found| Assignment {
+        key: found.key.clone(),
+        value: found.value.clone(),
+        certain: found.certain,
+        road: found.road,
+        line: line(found.at),
+    });
 
     let mut unread: Vec<_> = reader.unread.iter().copied().map(line).collect();
     unread.sort_unstable();
     unread.dedup();
-    Code { settings, unread, builds_session: reader.builds_session }
+    Code { settings: settings.collect(), unread, builds_session: reader.builds_session }
+}
+
+/// A function that runs twice makes its settings twice.
+fn without_repeats(all: &[Found]) -> Vec<&Found> {
+    let mut latest: HashMap<&str, &Found> = HashMap::new();
+    let mut news: Vec<_> = all
+        .iter()
+        .filter(|found| {
+            let is_repeat = latest.get(&*found.key).is_some_and(|last| last.covers(found));
+            if !is_repeat {
+                latest.insert(&found.key, found);
+            }
+            !is_repeat
+        })
+        .collect();
+    let mut seen = HashSet::new();
+    news.reverse();
+    news.retain(|&found| seen.insert(found));
+    news.reverse();
+    news
 }

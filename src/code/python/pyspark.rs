@@ -30,6 +30,7 @@ impl<'a> Reader<'a> {
 
     /// A context that is made after this is not the application's only one, so none of its settings is certain.
     pub fn stop_spark(&mut self) {
+        self.spark_uses += 1;
         self.contexts.truncate(1);
         self.contexts.fill(Branch::DOUBTFUL);
     }
@@ -124,7 +125,7 @@ impl<'a> Reader<'a> {
             }
             // A builder from another module, such as Sedona's. It counts only once `getOrCreate` shows it to be one.
             (Value::Unknown, "config" | "master" | "appName" | "enableHiveSupport" | "getOrCreate")
-                if !self.methods.contains_key(name) =>
+                if !self.methods.contains_key(name) && (name != "getOrCreate" || arguments.positional.is_empty()) =>
             {
                 let builder = self.memory.new_bag();
                 self.memory.copy(builder, Item::unread(at));
@@ -259,6 +260,7 @@ impl<'a> Reader<'a> {
         self.contexts.push(self.memory.branch());
         self.builds_session = true;
         self.effects += 1;
+        self.spark_uses += 1;
     }
 
     /// With a context running, a builder's settings act as `spark.conf.set` does.
@@ -281,6 +283,7 @@ impl<'a> Reader<'a> {
     }
 
     fn set_while_running(&mut self, key: Option<Cow<'a, str>>, value: Value<'a>, at: TextSize) -> Value<'a> {
+        self.spark_uses += 1;
         if key.is_some() {
             self.report(Item { key, value, branch: self.memory.branch(), at }, Road::ConfSet);
         }

@@ -11,8 +11,8 @@ use super::value::{BagId, ScopeId, Value};
 use crate::code::assignment::Road;
 use crate::spark::key::Key;
 
-/// Bounds a reading, since calls and loops can multiply the work. A 2,000-line application takes a twentieth of it.
-const MOST_STEPS: usize = 400_000;
+/// Bounds a reading, since calls and loops can multiply the work. A step is about one statement or expression.
+const MOST_STEPS: usize = 250_000;
 
 pub struct Reader<'a> {
     pub survey: Survey<'a>,
@@ -23,6 +23,8 @@ pub struct Reader<'a> {
     pub methods: HashMap<&'a str, Vec<usize>>,
     /// Counts the changes that can outlive a call.
     pub effects: usize,
+    /// Counts the uses of PySpark's objects and of Spark's keys.
+    pub spark_uses: usize,
 
     /// The branches that started a `SparkContext`.
     pub contexts: Vec<Branch>,
@@ -63,9 +65,11 @@ pub struct Function<'a> {
     pub running: bool,
     pub runs: usize,
     pub had_effect: bool,
+    pub used_spark: bool,
 }
 
 /// A setting on its way to Spark.
+#[derive(PartialEq, Eq, Hash)]
 pub struct Found {
     pub key: Key,
     pub value: Option<String>,
@@ -75,8 +79,11 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn identity(&self) -> (&str, Option<&str>, TextSize) {
-        (&self.key, self.value.as_deref(), self.at)
+    /// Whether a later one only repeats this, and so tells nothing new.
+    pub fn covers(&self, later: &Self) -> bool {
+        let is_as_strong =
+            (self.certain || !later.certain) && (self.road == Road::Builder || later.road == Road::ConfSet);
+        self.at == later.at && self.value == later.value && is_as_strong
     }
 }
 
@@ -91,6 +98,7 @@ impl<'a> Reader<'a> {
             functions: vec![],
             methods: HashMap::new(),
             effects: 0,
+            spark_uses: 0,
             contexts: vec![],
             session_may_exist: false,
             found: vec![],

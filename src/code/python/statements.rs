@@ -40,7 +40,7 @@ impl<'a> Reader<'a> {
         match statement {
             Stmt::Expr(ast::StmtExpr { value, .. }) => {
                 self.evaluate(value);
-                if matches!(called_name(value), Some("exit" | "_exit" | "quit")) {
+                if is_exit(value) {
                     return Flow::Leaves;
                 }
             }
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
         let iterable = self.evaluate(&each.iter);
         let elements = self.elements(iterable, each.iter.start());
         self.in_loop(|reader| {
-            let effects = reader.effects;
+            let effects = reader.effects + reader.spark_uses;
             for (index, element) in elements.iter().enumerate() {
                 let turn = |reader: &mut Self| {
                     reader.assign(&each.target, element.value);
@@ -148,7 +148,7 @@ impl<'a> Reader<'a> {
                     reader.memory.enter_branch();
                 }
                 // A loop that sets nothing needs no more turns than one that leaves its names in doubt.
-                if reader.effects == effects && index + 1 < elements.len() {
+                if reader.effects + reader.spark_uses == effects && index + 1 < elements.len() {
                     reader.perhaps(|reader| {
                         reader.assign(&each.target, Value::Unknown);
                         reader.block(&each.body);
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
             };
             item.optional_vars.iter().for_each(|target| self.assign(target, entered));
         }
-        let flow = if with.items.iter().any(|item| called_name(&item.context_expr) == Some("suppress")) {
+        let flow = if with.items.iter().any(|item| last_name(&item.context_expr) == Some("suppress")) {
             self.perhaps_block(&with.body);
             Flow::GoesOn
         } else {
@@ -273,6 +273,9 @@ fn is_main_guard(test: &Expr) -> bool {
     })
 }
 
-fn called_name(expression: &Expr) -> Option<&str> {
-    last_name(&expression.as_call_expr()?.func)
+fn is_exit(expression: &Expr) -> bool {
+    let Expr::Call(call) = expression else { return false };
+    let module = call.func.as_attribute_expr().map(|attribute| last_name(&attribute.value));
+    matches!(module, None | Some(Some("sys" | "os")))
+        && matches!(last_name(expression), Some("exit" | "_exit" | "quit"))
 }

@@ -74,8 +74,11 @@ impl Value<'_> {
         self.is_literal() || matches!(self, Self::List(_) | Self::Dict(_))
     }
 
-    pub fn can_carry_settings(self) -> bool {
-        !self.is_literal() && !matches!(self, Self::Unknown | Self::Context)
+    pub fn is_for_settings(self) -> bool {
+        match self {
+            Self::Text(text) => text.starts_with("spark."),
+            _ => matches!(self, Self::Builder(_) | Self::SparkConf(_) | Self::RuntimeConf),
+        }
     }
 
     /// What Python's `str` gives, where that is sure.

@@ -11,7 +11,7 @@ pub fn edits(typed: &str, real: &str) -> Option<usize> {
     const SHORT_KEY: usize = "spark.ssl.enabled".len();
 
     let (typed, real) = (typed.as_bytes(), real.as_bytes());
-    if typed.len().abs_diff(real.len()) > MOST_EDITS {
+    if typed.len().abs_diff(real.len()) > MOST_EDITS || !ends_alike(typed, real) {
         return None;
     }
     let edits = distance(typed, real, MOST_EDITS)?;
@@ -25,6 +25,13 @@ pub fn edits(typed: &str, real: &str) -> Option<usize> {
     let another_word =
         (edits > 1 && words < LONG_WORD) || (another_letter && words <= SHORT_WORD && real.len() <= SHORT_KEY);
     (!another_word).then_some(edits)
+}
+
+/// Dismisses most keys at a glance. Each of the last seven letters that no edit touched is among the other's last nine.
+fn ends_alike(a: &[u8], b: &[u8]) -> bool {
+    let bit = |byte: &u8| 1u32 << (byte & 31);
+    let near = b.iter().rev().take(7 + MOST_EDITS).fold(0, |letters, byte| letters | bit(byte));
+    a.iter().rev().take(7).filter(|byte| near & bit(byte) == 0).count() <= MOST_EDITS
 }
 
 /// Gives up at `most` edits, where a library would fill the whole table of distances for each of 300 keys.
@@ -62,6 +69,7 @@ mod tests {
         fn agrees_with_the_full_table(a in "[abA.]{0,6}", b in "[abB.]{0,6}") {
             let full = strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase());
             prop_assert_eq!(distance(a.as_bytes(), b.as_bytes(), 2), Some(full).filter(|&edits| edits <= 2));
+            prop_assert!(full > MOST_EDITS || ends_alike(a.as_bytes(), b.as_bytes()));
             prop_assert!(edits(&a, &b).is_none_or(|edits| edits == full));
         }
     }

@@ -108,6 +108,16 @@ fn slips_lead_to_the_key() {
 }
 
 #[test]
+fn every_long_key_is_found_from_two_letters_more_or_less() {
+    for key in keys(V4).filter(|key| key.len() > 25 && !is_open_ended(key)).step_by(5) {
+        let (head, tail) = key.split_at(key.len() - 3);
+        for slip in [format!("{}{}", &head[1..], &tail[1..]), format!("z{head}z{tail}")] {
+            assert!(nearest(&slip, V4).is_some(), "{slip}");
+        }
+    }
+}
+
+#[test]
 fn the_keys_of_vendors_and_applications_are_left_alone() {
     let theirs = "app.date app.db app.env app.mode args host name tags rules es.port rss.enabled \
         hadoop.cloneConfs executorEnv.PATH sql.catalog.spark_catalogs task.resource.fpga.amount live.url \

@@ -188,6 +188,7 @@ fn what_is_in_a_branch_is_in_doubt() {
     reads("if a: b = SparkSession.builder.master('a')\nelse: b = SparkSession.builder\nb.getOrCreate()", "1 master=a?");
     reads("if len(argv) < 2: exit(1)\ntry: SparkContext('a')\nfinally: clean()", "2 master=a");
     reads("sys.exit()\nSparkContext('a')", "");
+    reads("mail.quit()\nSparkContext('a')", "2 master=a");
 }
 
 #[test]
@@ -261,6 +262,7 @@ fn a_builder_after_the_first_is_too_late() {
         "1 master=a, 2 @b=1",
     );
     reads("SparkContext('a')\nSparkContext.getOrCreate(SparkConf().setMaster('b'))", "1 master=a");
+    reads("def get(): SparkSession.builder.config('spark.a', size).getOrCreate()\nget(); get()", "1 a=...?");
     reads("SparkContext('a').stop()\nSparkContext('b')", "1 master=a, 2 master=b?");
     reads("from lib import spark\nSparkSession.builder.master('a').getOrCreate()", "2 master=a?");
     reads("lib.init_spark()\nSparkSession.builder.master('a').getOrCreate()", "2 master=a?");
@@ -301,6 +303,18 @@ fn files_as_people_save_them() {
     assert_eq!(python::read(b"SparkContext('a'"), None);
     assert_eq!(python::read(b"print 'two'\nSparkContext('a')"), None);
     assert_eq!(python::read(&vec![b' '; python::MOST_BYTES + 1]), None);
+}
+
+#[test]
+fn code_that_sets_nothing_is_not_followed_again_and_again() {
+    let classes: String =
+        (0..200).map(|n| format!("class C{n}:\n def plan(self, a): return [a.plan(self), C0()]\n")).collect();
+    let calls: String = (0..60).map(|n| format!("def f{n}(a): return [f{0}(a), f{0}([a])]\n", n + 1)).collect();
+    reads(format!("def main(): SparkContext('a')\n{classes}{calls}f0(C0().plan(x))\nmain()"), "1 master=a");
+
+    let adds: String = (0..20).map(|n| format!("add('spark.k{n}', {n})\n")).collect();
+    let source = format!("S = {{}}\ndef add(k, v): S[k] = v\n{adds}SparkSession.builder.config(map=S).getOrCreate()");
+    assert_eq!(python::read(source.as_bytes()).unwrap().settings.len(), 20);
 }
 
 #[test]
