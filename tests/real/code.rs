@@ -74,7 +74,8 @@ for number in range(int(sys.argv[1])):
         runpy.run_path(f"{number}.py", names, "__main__")
         spark = SparkSession.builder.getOrCreate()
         started = spark._jsc.sc().conf()
-        print(json.dumps({key: (spark.conf if ".sql." in key else started).get(key) for key in sys.argv[2:]}), flush=True)
+        values = {key: (spark.conf if ".sql." in key else started).get(key) for key in sys.argv[2:]}
+        print(json.dumps(values), flush=True)
         spark.stop()
         os._exit(0)
     assert os.wait()[1] == 0
