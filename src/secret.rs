@@ -97,7 +97,13 @@ impl Redactor {
     }
 
     pub fn holds_secret(&self, key: &str, value: &str) -> bool {
-        !self.hides_everything() && self.value(key, value) != value
+        // An unreadable pattern hides everything from view, but does not make everything a secret.
+        let hidden = if self.hides_everything() {
+            Self { pattern: Pattern::Unset, ..self.clone() }.value(key, value)
+        } else {
+            self.value(key, value)
+        };
+        self.keys.contains(key) || hidden != value
     }
 
     /// A property's value, fit to print.
@@ -116,23 +122,48 @@ impl Redactor {
 
     /// The words of a command line, fit to print: `--password x`, `--password=x` and `db.password=x` are all hidden.
     pub fn words<S: AsRef<str>>(&self, words: &[S]) -> Vec<String> {
-        let mut previous = "";
-        let hide = |word: &str, previous: &str| match word.split_once('=') {
-            _ if is_option(previous) && !word.starts_with("--") && self.is_secret(previous, word) => {
+        let mut name = "";
+        let hide = |word| match word {
+            // `key = value`, split by a shell.
+            "=" => word.to_owned(),
+            _ if !word.starts_with("--") && awaits_value(name) && self.is_secret(name.trim_end_matches('='), word) => {
+                name = "";
                 REDACTED.to_owned()
             }
-            Some((name, value)) if name.trim_start_matches(['"', '\'']).bytes().all(is_name_byte) => {
-                match value.split_once('=') {
-                    Some(_) if is_option(name) && !self.is_secret(name, value) => {
-                        format!("{name}={}", self.words(&[value])[0])
-                    }
-                    _ => format!("{name}={}", self.value(name, value)),
-                }
+            _ => {
+                name = word;
+                self.word(word)
             }
-            _ => self.text(word).into_owned(),
         };
-        let hidden = words.iter().map(|word| hide(word.as_ref(), std::mem::replace(&mut previous, word.as_ref())));
-        hidden.collect()
+        words.iter().map(AsRef::as_ref).map(hide).collect()
+    }
+
+    fn word(&self, word: &str) -> String {
+        let assignment = |word: &str| match split_assignment(word) {
+            Some((name, value)) => format!("{name}={}", self.value(name.trim_matches(['"', '\'', ' ']), value)),
+            None => self.text(word).into_owned(),
+        };
+        match word.strip_prefix("--conf=") {
+            Some(property) => format!("--conf={}", assignment(property)),
+            None => assignment(word),
+        }
+    }
+
+    /// A line of a file that did not parse. Nothing can be assumed about where a secret in it ends.
+    pub fn source_line(&self, line: &str) -> String {
+        let mut names = line.split_inclusive(|c: char| !c.is_ascii() || !is_name_byte(c as u8));
+        let mut end = 0;
+        let found = names.any(|name| {
+            end += name.len();
+            sounds_secret(name.trim_end_matches(|c: char| !c.is_ascii_alphanumeric()))
+        });
+        let value = line[end..].trim_start_matches(['"', '\'', ' ', '\t', '=', ':']);
+        let shown = self.text(&line[..line.len() - value.len()]);
+        if found && !value.is_empty() && !line.starts_with('[') {
+            format!("{shown}{REDACTED}")
+        } else {
+            self.text(line).into_owned()
+        }
     }
 
     /// Free text with the secrets inside it hidden: `-D` options, a URL's parameters and password, JSON members.
@@ -154,6 +185,11 @@ impl Redactor {
             done = done.max(span.end);
         }
         (hidden + &text[done..]).into()
+    }
+
+    /// One of our own sentences, which may quote a declared secret but has no `name=value` of a user's to judge.
+    pub fn known_values(&self, sentence: &str) -> String {
+        self.values.iter().fold(sentence.to_owned(), |sentence, value| sentence.replace(value, REDACTED))
     }
 
     /// Whether a key, option or parameter of this name holds a secret.
@@ -266,8 +302,13 @@ fn starts_word(name: &str, length: usize) -> bool {
         .is_none_or(|last| !last.is_ascii_alphabetic() || last.is_ascii_lowercase() && word[0].is_ascii_uppercase())
 }
 
-fn is_option(word: &str) -> bool {
-    word.starts_with('-') && word.bytes().all(is_name_byte)
+/// Whether the next word is this one's value: after an option, or a key that a shell parted from its value.
+fn awaits_value(word: &str) -> bool {
+    (word.starts_with('-') || word.starts_with("spark.")) && word.trim_end_matches('=').bytes().all(is_name_byte)
+}
+
+fn split_assignment(word: &str) -> Option<(&str, &str)> {
+    word.split_once('=').filter(|(name, _)| !name.trim().contains([' ', '/', ':', '{']))
 }
 
 fn is_name_byte(byte: u8) -> bool {
@@ -346,6 +387,18 @@ mod tests {
         ];
         let hidden = Redactor::default().words(&words).join("|").replace(REDACTED, "#");
         assert_eq!(hidden, "--db.password|#|--token=#|--conf|spark.ssl.keyPassword=#|--conf=spark.secret=#|x");
+    }
+
+    #[test]
+    fn hides_a_secret_that_a_shell_parted_from_its_key() {
+        let hidden = Redactor::default().words(&["--conf", "spark.db.password", "=", "hunter2", "app.py"]);
+        assert_eq!(hidden, ["--conf", "spark.db.password", "=", REDACTED, "app.py"]);
+    }
+
+    #[test]
+    fn hides_the_rest_of_a_broken_line() {
+        let hidden = Redactor::default().source_line("\"spark.db.password\" = \"two \"words");
+        assert_eq!(hidden, format!("\"spark.db.password\" = \"{REDACTED}"));
     }
 
     #[test]

@@ -25,6 +25,8 @@ impl Key {
             " "
         } else if self.ends_with("ClassPath") || self.ends_with("LibraryPath") || self.ends_with("PATH") {
             ":"
+        } else if *self == REDACTION_REGEX {
+            "|"
         } else {
             ","
         }
@@ -83,6 +85,7 @@ keys! {
     DRIVER_CLASS_PATH = "spark.driver.extraClassPath";
     DRIVER_LIBRARY_PATH = "spark.driver.extraLibraryPath";
     MAX_RESULT_SIZE = "spark.driver.maxResultSize";
+    DRIVER_DEFAULT_JAVA_OPTIONS = "spark.driver.defaultJavaOptions";
 
     EXECUTOR_CORES = "spark.executor.cores";
     EXECUTOR_MEMORY = "spark.executor.memory";
@@ -106,6 +109,14 @@ keys! {
     INITIAL_EXECUTORS = "spark.dynamicAllocation.initialExecutors";
     SHUFFLE_TRACKING = "spark.dynamicAllocation.shuffleTracking.enabled";
     SHUFFLE_SERVICE = "spark.shuffle.service.enabled";
+
+    JARS = "spark.jars";
+    FILES = "spark.files";
+    ARCHIVES = "spark.archives";
+    PY_FILES = "spark.submit.pyFiles";
+    PACKAGES = "spark.jars.packages";
+    KEYTAB = "spark.kerberos.keytab";
+    PRINCIPAL = "spark.kerberos.principal";
 
     EVENT_LOG_ENABLED = "spark.eventLog.enabled";
     EVENT_LOG_DIR = "spark.eventLog.dir";

@@ -4,6 +4,15 @@ use std::fmt;
 
 use serde::Serialize;
 
+/// Where a launch runs.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub master: Master,
+    pub mode: DeployMode,
+    /// A Spark Connect client, whose server has its own executors.
+    pub is_remote: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Master {
     Local,

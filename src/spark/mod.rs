@@ -2,8 +2,17 @@
 
 pub mod catalog;
 pub mod conf;
+pub mod emr;
+pub mod install;
+pub mod java;
 pub mod key;
+pub mod line;
 pub mod master;
+pub mod options;
+pub mod properties;
 pub mod quantity;
+pub mod resource;
 pub mod size;
+pub mod time;
 pub mod version;
+pub mod wrapper;

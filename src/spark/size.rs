@@ -73,6 +73,7 @@ impl Div<u64> for Mib {
 impl fmt::Display for Mib {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
+            mib if mib > 0 && mib.is_multiple_of(1 << 20) => f.pad(&format!("{}t", mib >> 20)),
             mib if mib > 0 && mib.is_multiple_of(1024) => f.pad(&format!("{}g", mib / 1024)),
             mib => f.pad(&format!("{mib}m")),
         }

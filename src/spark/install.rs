@@ -1,0 +1,42 @@
+//! What is known of the Spark that a launch will reach.
+
+use std::path::PathBuf;
+
+use super::version::Version;
+
+#[derive(Clone, Debug, Default)]
+pub struct Install {
+    /// `None` on a machine with no Spark.
+    pub launcher: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+    /// `4.3.0`, or a vendor's `3.5.1-amzn-0`.
+    pub release: Option<String>,
+    pub conf_dir: Option<PathBuf>,
+    /// The launcher is a script or program other than Spark's own, which may accept what Spark does not.
+    pub is_wrapped: bool,
+    /// That script puts options of its own on the line.
+    pub adds_options: bool,
+    /// The variables that it exports.
+    pub exports: Vec<(String, String)>,
+}
+
+impl Install {
+    /// The version whose rules apply: the newest, where it is unknown.
+    pub fn version(&self) -> Version {
+        self.known_version().unwrap_or(Version::NEWEST)
+    }
+
+    fn known_version(&self) -> Option<Version> {
+        self.release.as_deref().and_then(Version::parse)
+    }
+
+    /// Whether we can be sure of what this launcher refuses.
+    pub fn is_predictable(&self) -> bool {
+        self.launcher.is_none() || !self.is_wrapped && self.known_version().is_some_and(Version::is_known)
+    }
+
+    /// Whether the launcher may read a site file that we cannot find.
+    pub fn hides_site(&self) -> bool {
+        self.launcher.is_some() && self.conf_dir.is_none()
+    }
+}

@@ -1,0 +1,54 @@
+//! Options for a JVM, as Spark's launcher reads them.
+
+/// Splits at blanks, with quotes and backslashes as the launcher has them. `None` where it would refuse the text.
+pub fn options(text: &str) -> Option<Vec<String>> {
+    let (mut options, mut current, mut quote) = (Vec::new(), None::<String>, None);
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        match (c, quote) {
+            ('\\', None | Some('"')) => current.get_or_insert_default().push(chars.next()?),
+            ('"' | '\'', None) => {
+                quote = Some(c);
+                current.get_or_insert_default();
+            }
+            (_, Some(open)) if c == open => quote = None,
+            (_, None) if c.is_ascii_whitespace() => options.extend(current.take()),
+            _ => current.get_or_insert_default().push(c),
+        }
+    }
+    options.extend(current);
+    quote.is_none().then_some(options)
+}
+
+/// The Spark properties that `-D` options set.
+pub fn spark_properties(text: &str) -> Vec<(String, String)> {
+    let options = if text.contains("-Dspark.") { options(text).unwrap_or_default() } else { Vec::new() };
+    let properties = options.iter().filter(|option| option.starts_with("-Dspark.")).map(|option| &option[2..]);
+    properties
+        .map(|property| property.split_once('=').unwrap_or((property, "")))
+        .map(|(key, value)| (key.into(), value.into()))
+        .collect()
+}
+
+/// The bytes that `-Xmx` makes of a size; `None` where the JVM refuses it.
+pub fn heap_bytes(size: &str) -> Option<u64> {
+    let digits = size.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let power = ["", "k", "m", "g", "t"].iter().position(|unit| unit.eq_ignore_ascii_case(&size[digits.len()..]))?;
+    digits.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_group_words() {
+        assert_eq!(options(r#"-Da='kill -9 %p' "-Db=\"x\"" -Dc"#).unwrap(), ["-Da=kill -9 %p", "-Db=\"x\"", "-Dc"]);
+        assert_eq!(options("\"-Da"), None);
+    }
+
+    #[test]
+    fn the_jvm_takes_one_letter_units() {
+        assert_eq!(["2G", "2048", "1gb", "1.5g"].map(heap_bytes), [Some(2 << 30), Some(2048), None, None]);
+    }
+}

@@ -1,0 +1,29 @@
+//! The files that a launch names: its application, jars and the like.
+
+use std::path::PathBuf;
+
+use url::Url;
+
+/// The path on this machine that Spark will open, or `None` for a URL or a pattern.
+pub fn local_path(resource: &str) -> Option<PathBuf> {
+    let resource = resource.trim().split('#').next()?;
+    if resource.is_empty() || resource.contains(['*', '?', '[', '{', '$']) {
+        return None;
+    }
+    match resource.split_once(':') {
+        Some(("file", _)) => Url::parse(resource).ok()?.to_file_path().ok(),
+        Some((scheme, _)) if !scheme.contains('/') => None,
+        _ => Some(resource.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_paths_and_file_urls_are_local() {
+        assert_eq!(["a.zip#env", "file:///a%20b.jar"].map(local_path), [Some("a.zip".into()), Some("/a b.jar".into())]);
+        assert_eq!(["hdfs:///a", "local:///a", "lib/*.jar"].map(local_path), [None, None, None]);
+    }
+}
