@@ -1,0 +1,99 @@
+//! What one `sparkrig.toml` defines.
+
+use std::collections::BTreeMap;
+
+use crate::document::Place;
+use crate::error::Error;
+use crate::setting::Setting;
+use crate::sizing::Wishes;
+use crate::spark::key::Key;
+use crate::spark::size::Mib;
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub includes: Vec<Placed<String>>,
+    pub clusters: Vec<(Placed<String>, Cluster)>,
+    pub profiles: Vec<(Placed<String>, Profile)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Placed<T> {
+    pub value: T,
+    pub place: Place,
+}
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub description: Option<String>,
+    pub extends: Option<Vec<Placed<String>>>,
+    pub cluster: Option<Placed<String>>,
+    pub allow: Option<Vec<Placed<String>>>,
+    /// `conf` and secrets, weakest first.
+    pub settings: Vec<Setting>,
+    pub appends: BTreeMap<Key, Setting>,
+    pub env: BTreeMap<String, String>,
+    pub sizing: Wishes,
+    pub faults: Vec<Fault>,
+}
+
+impl Profile {
+    /// Takes in a stronger file's profile of the same name, key by key.
+    pub fn absorb(&mut self, stronger: Self) {
+        self.description = stronger.description.or(self.description.take());
+        self.extends = stronger.extends.or(self.extends.take());
+        self.cluster = stronger.cluster.or(self.cluster.take());
+        self.allow = stronger.allow.or(self.allow.take());
+        self.settings.extend(stronger.settings);
+        self.appends.extend(stronger.appends);
+        self.env.extend(stronger.env);
+        self.sizing = stronger.sizing.or(self.sizing);
+        self.faults.extend(stronger.faults);
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.settings.iter().map(|setting| &setting.key).chain(self.appends.keys())
+    }
+
+    pub fn bases(&self) -> &[Placed<String>] {
+        self.extends.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Cluster {
+    pub master: Option<Placed<String>>,
+    pub nodes: Option<u64>,
+    pub cores: Option<u64>,
+    pub memory: Option<Mib>,
+    pub faults: Vec<Fault>,
+}
+
+impl Cluster {
+    pub fn absorb(&mut self, stronger: Self) {
+        self.master = stronger.master.or(self.master.take());
+        self.nodes = stronger.nodes.or(self.nodes);
+        self.cores = stronger.cores.or(self.cores);
+        self.memory = stronger.memory.or(self.memory);
+        self.faults.extend(stronger.faults);
+    }
+}
+
+/// A fault that stops only the launches that use its profile or cluster.
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub place: Place,
+    pub message: String,
+    pub fix: String,
+}
+
+impl Fault {
+    pub fn new(place: &Place, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { place: place.clone(), message: message.into(), fix: fix.into() }
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        fault.place.error(fault.message).fix(fault.fix)
+    }
+}

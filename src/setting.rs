@@ -1,0 +1,168 @@
+//! A value for a key, with where it came from.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::document::Place;
+use crate::spark::key::Key;
+
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub key: Key,
+    /// For a profile's secret this is only a mask: its value never enters the settings.
+    pub value: String,
+    pub source: Source,
+    pub origin: Origin,
+    pub form: Form,
+}
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    Plain,
+    /// To be added to whatever wins the key.
+    Append,
+    Secret(Secret),
+    /// A winner with what was appended to it, weakest first.
+    Joined(Vec<Setting>),
+}
+
+/// Where a profile's secret is kept.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Secret {
+    Variable(String),
+    File(PathBuf),
+}
+
+impl fmt::Display for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Variable(name) => write!(f, "the variable {name}"),
+            Self::File(path) => write!(f, "the file {}", path.display()),
+        }
+    }
+}
+
+/// Precedence, weakest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Default,
+    Sizing,
+    Environment,
+    Site,
+    Profile,
+    PropertiesFile,
+    Conf,
+    Flag,
+    Code,
+}
+
+impl Source {
+    /// Whether the machine's administrators set it, rather than the user or their team.
+    pub fn is_inherited(self) -> bool {
+        matches!(self, Self::Environment | Self::Site)
+    }
+
+    pub fn is_typed(self) -> bool {
+        matches!(self, Self::Conf | Self::Flag)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Default,
+    Sizing,
+    /// Sizing, from the run with this id.
+    Run(String),
+    Variable(&'static str),
+    /// A properties file, or the application's source.
+    File(Place),
+    Profile(String, Place),
+    Cluster(String, Place),
+    /// An option, and which of the line's options it is.
+    Option(&'static str, Option<usize>),
+    /// Inside or in place of another setting: a `-D` in Java options, or an old spelling.
+    Through(String, Box<Origin>),
+}
+
+impl Origin {
+    pub fn place(&self) -> Option<&Place> {
+        match self {
+            Self::File(place) | Self::Profile(_, place) | Self::Cluster(_, place) => Some(place),
+            Self::Through(_, origin) => origin.place(),
+            _ => None,
+        }
+    }
+
+    /// With no folders, and no run id: a scheduler that reads the launch's log would take that for this run's.
+    pub fn brief(&self) -> String {
+        match self {
+            Self::Run(_) => "sizing, earlier run".to_owned(),
+            Self::File(place) => place.brief(),
+            Self::Profile(name, place) if place.path().is_relative() => format!("profile {name}"),
+            Self::Profile(name, place) => format!("profile {name}, {}", place.brief()),
+            Self::Cluster(name, place) => format!("cluster {name}, {}", place.brief()),
+            Self::Through(road, origin) => format!("{road} {}", origin.brief()),
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Default => f.write_str("Spark's default"),
+            Self::Sizing => f.write_str("sizing"),
+            Self::Run(id) => f.write_str(id),
+            Self::Variable(name) | Self::Option(name, _) => f.write_str(name),
+            Self::File(place) => place.fmt(f),
+            Self::Profile(name, place) => write!(f, "profile {name}, {place}"),
+            Self::Cluster(name, place) => write!(f, "cluster {name}, {place}"),
+            Self::Through(road, origin) => write!(f, "{road} {origin}"),
+        }
+    }
+}
+
+impl Setting {
+    pub fn new(key: &Key, value: impl Into<String>, source: Source, origin: Origin) -> Self {
+        Self { key: key.clone(), value: value.into(), source, origin, form: Form::Plain }
+    }
+
+    /// The settings that this one is made of: itself, unless it was appended to.
+    pub fn parts(&self) -> &[Setting] {
+        match &self.form {
+            Form::Joined(parts) => parts,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Joins parts, weakest first. The whole has the source of the strongest.
+    pub fn joined(parts: Vec<Setting>) -> Option<Self> {
+        let strongest = parts.last()?.clone();
+        let value = join(&strongest.key, parts.iter().map(|part| part.value.as_str()));
+        Some(Self { value, form: Form::Joined(parts), ..strongest })
+    }
+
+    /// Whether Spark would not learn this value without us.
+    pub fn is_ours(&self) -> bool {
+        let is_ours = |part: &Setting| {
+            matches!(part.origin, Origin::Sizing | Origin::Run(_) | Origin::Profile(..) | Origin::Cluster(..))
+        };
+        self.parts().iter().any(is_ours)
+    }
+
+    /// The profile secret that this setting is or holds.
+    pub fn secret(&self) -> Option<&Secret> {
+        self.parts().iter().find_map(|part| match &part.form {
+            Form::Secret(secret) => Some(secret),
+            _ => None,
+        })
+    }
+}
+
+/// Joins values with their key's separator.
+pub fn join<'a>(key: &Key, values: impl IntoIterator<Item = &'a str>) -> String {
+    values.into_iter().filter(|value| !value.is_empty()).collect::<Vec<_>>().join(key.separator())
+}
