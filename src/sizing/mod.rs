@@ -1,0 +1,16 @@
+//! Turns a shape and the values that someone set into the values that no one did. `docs/sizing.md` states the rules.
+
+mod cluster;
+mod declared;
+mod executor;
+mod fill;
+mod job;
+pub mod placement;
+mod request;
+mod summary;
+
+pub use declared::{Declared, RESERVED};
+pub use fill::{PARTITION, SIZES, fill};
+pub use job::{Container, DEFAULT_HEAP, Job, Role};
+pub use request::{Ground, Reach, Request, Sizing, Wishes};
+pub use summary::Summary;

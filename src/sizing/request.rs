@@ -1,0 +1,101 @@
+//! What sizing is given, and what it gives back.
+
+use super::job::Job;
+use crate::review::Advice;
+use crate::shape::Shape;
+use crate::spark::key::Key;
+use crate::spark::size::Mib;
+
+/// A profile's `sizing` table, and the options that stand for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wishes {
+    pub enabled: Option<bool>,
+    pub resize: Option<bool>,
+    pub shuffle: Option<Mib>,
+    pub max_executors: Option<u64>,
+    pub tasks_per_core: Option<u64>,
+}
+
+impl Wishes {
+    pub fn or(self, weaker: Self) -> Self {
+        Self {
+            enabled: self.enabled.or(weaker.enabled),
+            resize: self.resize.or(weaker.resize),
+            shuffle: self.shuffle.or(weaker.shuffle),
+            max_executors: self.max_executors.or(weaker.max_executors),
+            tasks_per_core: self.tasks_per_core.or(weaker.tasks_per_core),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    /// With the values that someone set.
+    pub job: Job<'a>,
+    pub ground: Ground<'a>,
+    pub wishes: Wishes,
+    /// A `--num-executors` that Spark drops on standalone.
+    pub dropped_count: Option<u64>,
+    /// The memory of the machine that a client-mode driver runs on.
+    pub machine: Option<Mib>,
+    pub advice: Option<&'a Advice>,
+    /// Set keys that `--resize` lets sizing replace.
+    pub replaceable: &'a [Key],
+}
+
+#[derive(Clone, Copy)]
+pub enum Ground<'a> {
+    Local,
+    Cluster(&'a Shape, Reach),
+    Unknown,
+}
+
+/// How much of a cluster a launch is sized for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reach {
+    Declared,
+    /// `--cluster auto`.
+    Whole,
+    /// Detected unasked, on a cluster that others use too.
+    Shared,
+}
+
+#[derive(Debug, Default)]
+pub struct Sizing {
+    pub filled: Vec<Filled>,
+    /// The arithmetic: a label and a sentence for each step.
+    pub steps: Vec<(&'static str, String)>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Filled {
+    pub key: Key,
+    pub value: String,
+    pub from_run: bool,
+}
+
+impl Sizing {
+    pub fn fill(&mut self, key: &Key, value: impl ToString, from_run: bool) {
+        self.filled.push(Filled { key: key.clone(), value: value.to_string(), from_run });
+    }
+
+    pub fn has_filled(&self, key: &Key) -> bool {
+        self.filled.iter().any(|filled| filled.key == *key)
+    }
+
+    pub fn step(&mut self, label: &'static str, text: String) {
+        self.steps.push((label, text));
+    }
+}
+
+impl Request<'_> {
+    /// What the earlier run suggests for a count that no one set.
+    pub fn advised_count(&self, key: &Key) -> Option<u64> {
+        self.advice?.suggested.number::<u32>(key).map(u64::from).filter(|&count| count > 0 && !self.job.conf.has(key))
+    }
+
+    pub fn advised_memory(&self, key: &Key) -> Option<Mib> {
+        Job { conf: &self.advice?.suggested, ..self.job }.memory(key).filter(|_| !self.job.conf.has(key))
+    }
+}
