@@ -1,0 +1,95 @@
+//! Everything that is read before a launch is merged, as plain values.
+
+use std::ffi::OsString;
+use std::rc::Rc;
+
+use crate::code::Code;
+use crate::document::Document;
+use crate::env::Env;
+use crate::profile::Library;
+use crate::sizing::Wishes;
+use crate::spark::install::Install;
+use crate::spark::line::Line;
+use crate::spark::master::Manager;
+use crate::spark::properties::Properties;
+
+#[derive(Debug, Default)]
+pub struct Inputs {
+    pub line: Line,
+    /// The names of sparkrig's own options, for suggestions.
+    pub own_options: Vec<String>,
+    pub choices: Choices,
+    pub env: Env,
+    pub install: Install,
+    pub files: Files,
+    pub profiles: Profiles,
+    /// A local Python application.
+    pub script: Option<Script>,
+}
+
+/// sparkrig's own options, however they were given.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    pub purpose: Purpose,
+    pub profiles: Vec<String>,
+    pub cluster: Option<String>,
+    pub sizing: Wishes,
+    pub size_from: Option<OsString>,
+    pub history_server: Option<String>,
+    pub allow: Vec<String>,
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Launch,
+    DryRun,
+    /// A dry run whose output is to be used elsewhere, without the secrets.
+    Export,
+    EmrExport,
+    /// `sparkrig size`, for this manager.
+    Calculation(Manager),
+    /// Settings alone, with no application or master to go with them.
+    Inspection,
+}
+
+impl Purpose {
+    /// Whether the plan is for this machine's Spark.
+    pub fn is_for_here(self) -> bool {
+        matches!(self, Self::Launch | Self::DryRun | Self::Export)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Files {
+    pub site: Option<Properties>,
+    /// The user's `--properties-file`.
+    pub own: Option<Properties>,
+    pub extra: Vec<Properties>,
+}
+
+#[derive(Debug, Default)]
+pub struct Profiles {
+    pub library: Rc<Library>,
+    /// Files that were found but not trusted, each with the reason.
+    pub skipped: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Script {
+    pub document: Rc<Document>,
+    /// `None` where it does not parse.
+    pub code: Option<Code>,
+}
+
+impl Inputs {
+    pub fn code(&self) -> Option<&Code> {
+        self.script.as_ref()?.code.as_ref()
+    }
+
+    /// Whether we have seen all that the application does to its session's settings.
+    pub fn has_read_application(&self) -> bool {
+        self.line.kind.is_shell() || self.code().is_some_and(|code| code.builds_session && code.unread.is_empty())
+    }
+}

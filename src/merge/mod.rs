@@ -1,0 +1,132 @@
+//! Merges the layers into winners, each with its origin. `docs/precedence.md` states the order.
+
+mod code;
+mod layers;
+mod roads;
+
+use std::collections::BTreeSet;
+
+pub use code::Unsettled;
+pub use roads::deliver_to_yarn;
+
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::inputs::{Inputs, Purpose};
+use crate::profile::Selection;
+use crate::setting::{Form, Origin, Setting, Source};
+use crate::settings::Settings;
+use crate::spark::conf::Conf;
+use crate::spark::key::{self, Key};
+use crate::spark::master::{DeployMode, Manager, Master, Target};
+
+#[derive(Debug)]
+pub struct Merged {
+    pub selection: Selection,
+    /// The launcher's environment.
+    pub env: Env,
+    /// The variables that profiles add to it.
+    pub added_env: Vec<(String, String)>,
+    pub settings: Settings,
+    /// The values of `settings` that are in force.
+    pub conf: Conf,
+    /// Where `spark-submit` is told to run the application.
+    pub submitted_to: Target,
+    /// Where it runs, once its code has had its say.
+    pub target: Target,
+    /// Flags that Spark drops for this master or deploy mode.
+    pub dropped: Vec<Setting>,
+    /// Keys that Spark drops for lack of `spark.`.
+    pub foreign: Vec<Setting>,
+    pub code: Unsettled,
+    pub notes: Vec<String>,
+}
+
+pub fn merge(inputs: &Inputs) -> Result<Merged> {
+    let choices = &inputs.choices;
+    merge_with(inputs, Selection::new(&inputs.profiles.library, &choices.profiles, choices.cluster.as_deref())?)
+}
+
+pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
+    let (version, purpose, mut notes) = (inputs.install.version(), inputs.choices.purpose, Vec::new());
+    let (env, added_env) = environment(inputs, &selection);
+    let (mut offered, foreign): (Vec<_>, Vec<_>) =
+        offers(inputs, &selection, &env).partition(|setting| setting.key.is_sparks());
+    roads::settle_remote(&mut offered, &mut notes);
+    let last = |key: &Key| offered.iter().rfind(|setting| setting.key == *key).map(|setting| setting.value.as_str());
+    let submitted_to = target(last(&key::MASTER), last(&key::DEPLOY_MODE), last(&key::REMOTE).is_some(), purpose);
+    let (mut dropped, kept): (Vec<_>, Vec<_>) =
+        offered.into_iter().partition(|setting| layers::is_dropped(setting, &submitted_to));
+    dropped.retain(|setting| setting.source == Source::Flag);
+
+    let appended: BTreeSet<_> =
+        kept.iter().filter(|setting| matches!(setting.form, Form::Append)).map(|setting| setting.key.clone()).collect();
+    let mut settings = Settings::default();
+    settings.extend(kept);
+    appended.iter().for_each(|key| settings.join_appends(key));
+    require_site_for_appends(inputs, &settings)?;
+    roads::respect_old_spellings(&mut settings, version);
+    roads::add_system_properties(&mut settings, &env, &submitted_to);
+    roads::add_hiveconf(&mut settings, &inputs.line);
+    for (key, default) in [(&key::MASTER, "local[*]"), (&key::DEPLOY_MODE, "client")] {
+        if purpose.is_for_here() && !submitted_to.is_remote && settings.property(key).is_none() {
+            settings.put_over(Setting::new(key, default, Source::Default, Origin::Default));
+        }
+    }
+    let code = inputs.script.as_ref().map(|script| code::apply(&mut settings, script, version)).unwrap_or_default();
+    let conf = settings.conf(version);
+    let target = target(conf.get(&key::MASTER), conf.get(&key::DEPLOY_MODE), conf.has(&key::REMOTE), purpose);
+    Ok(Merged { selection, env, added_env, settings, conf, submitted_to, target, dropped, foreign, code, notes })
+}
+
+fn environment(inputs: &Inputs, selection: &Selection) -> (Env, Vec<(String, String)>) {
+    let mut env = inputs.env.clone();
+    let added = selection.env.iter().filter(|(name, _)| env.raw(name).is_none());
+    let added: Vec<_> = added.map(|(name, value)| (name.clone(), value.clone())).collect();
+    for (name, value) in added.iter().chain(&inputs.install.exports) {
+        env.set(name, value);
+    }
+    (env, added)
+}
+
+/// Weakest first.
+fn offers(inputs: &Inputs, selection: &Selection, env: &Env) -> impl Iterator<Item = Setting> {
+    let files = &inputs.files;
+    let site = files.site.iter().filter(|_| !inputs.line.hides_site());
+    layers::environment(env)
+        .filter(|_| inputs.choices.purpose != Purpose::EmrExport)
+        .chain(site.flat_map(|file| layers::file(file, Source::Site)))
+        .chain(selection.settings.iter().cloned())
+        .chain(files.own.iter().chain(&files.extra).flat_map(|file| layers::file(file, Source::PropertiesFile)))
+        .chain(layers::line(&inputs.line))
+}
+
+fn target(master: Option<&str>, mode: Option<&str>, is_remote: bool, purpose: Purpose) -> Target {
+    let master = match (purpose, master) {
+        (Purpose::Calculation(Manager::Yarn), _) => Master::Yarn,
+        (Purpose::Calculation(Manager::Standalone), _) => Master::Standalone(Vec::new()),
+        (Purpose::Calculation(Manager::Kubernetes), _) => Master::Kubernetes(String::new()),
+        (Purpose::EmrExport, _) | (Purpose::Inspection, None) => Master::Other,
+        (_, Some(url)) => Master::parse(url),
+        (_, None) => Master::Local,
+    };
+    let is_cluster = mode == Some("cluster") || purpose == Purpose::EmrExport;
+    Target { master, mode: if is_cluster { DeployMode::Cluster } else { DeployMode::Client }, is_remote }
+}
+
+/// With nothing to append to, our value would replace whatever an unseen site file holds.
+fn require_site_for_appends(inputs: &Inputs, settings: &Settings) -> Result<()> {
+    let stands_alone = |setting: &&Setting| {
+        setting.parts().iter().all(|part| part.source < Source::Site || matches!(part.form, Form::Append))
+    };
+    let blind = settings.winners().filter(|winner| matches!(winner.form, Form::Joined(_))).find(stands_alone);
+    match blind.filter(|_| inputs.install.hides_site() && !inputs.line.hides_site()) {
+        Some(setting) => Err(needs_site(setting, "is appended to the site's value")),
+        None => Ok(()),
+    }
+}
+
+pub fn needs_site(setting: &Setting, because: &str) -> Error {
+    let message =
+        format!("{} ({}) {because}, but the launcher's conf folder cannot be located", setting.key, setting.origin);
+    Error::new(message).fix("set SPARK_CONF_DIR to the folder that holds spark-defaults.conf, often /etc/spark/conf")
+}
