@@ -1,0 +1,128 @@
+mod lists;
+mod sizes;
+mod types;
+
+use super::launch::Launch;
+use super::mistake::{Check, Mistake, Weight};
+use crate::setting::{Origin, Setting, Source};
+use crate::spark::java;
+use crate::spark::key;
+use crate::spark::master::DeployMode;
+use types::Flaw;
+
+pub static CHECK: Check = Check {
+    name: "bad-value",
+    finds: "A value of the wrong type, choice or unit: `1.5g`, `4Gi` before Spark 4.2, `1gb` or a bare number for a \
+            client-mode driver, a size under Spark's minimum or absurdly large, a list with the wrong separator, `-Xmx` \
+            in Java options, a malformed master.",
+    wrong: "--driver-memory 1.5g app.py",
+    right: "--driver-memory 1536m app.py",
+    with: None,
+    find,
+};
+
+fn find(launch: &Launch) -> Vec<Mistake> {
+    let settings = &launch.merged.settings;
+    // spark-submit judges what it is given before it drops a flag, and before code overrides one.
+    let overridden = settings
+        .properties()
+        .filter(|property| property.winner.source == Source::Code)
+        .filter_map(|property| property.submitted());
+    let dropped = launch
+        .merged
+        .dropped
+        .iter()
+        .enumerate()
+        .filter(|&(at, flag)| launch.merged.dropped[at + 1..].iter().all(|later| later.key != flag.key));
+    let unused = overridden
+        .chain(dropped.map(|(_, flag)| flag))
+        .filter_map(|setting| judge(launch, setting))
+        .filter(|mistake| mistake.weight == Weight::Refused);
+    launch.written().filter_map(|setting| judge(launch, setting)).chain(unused).collect()
+}
+
+fn judge(launch: &Launch, setting: &Setting) -> Option<Mistake> {
+    if setting.secret().is_some() {
+        return None;
+    }
+    let Flaw { weight, cause, better } = placement(launch, setting)
+        .or_else(|| java_options(launch, setting))
+        .or_else(|| sizes::judge(launch, setting))
+        .or_else(|| types::judge(launch, setting))
+        .or_else(|| lists::judge(setting))?;
+    // spark-submit never sees what code sets, nor a flag's key when a dropped flag stands before it.
+    let is_unseen = setting.source == Source::Code
+        || matches!(setting.origin, Origin::Through(..))
+        || !setting.source.is_typed() && launch.merged.dropped.iter().any(|flag| flag.key == setting.key);
+    let weight = if is_unseen { weight.min(Weight::Breaks) } else { weight };
+    let fix = better.map_or_else(|advice| advice, |value| launch.revalued(setting, &value));
+    Some(Mistake::new(weight, format!("{} {cause}", launch.cite(setting)), fix).about(setting))
+}
+
+fn placement(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw> {
+    if *key == key::DEPLOY_MODE && value != "client" && value != "cluster" {
+        let better = if value.to_lowercase().contains("clu") { "cluster" } else { "client" };
+        return Some(Flaw::mended(Weight::Refused, "is neither client nor cluster", better));
+    }
+    if *key != key::MASTER || is_sound_master(value) {
+        return None;
+    }
+    let has_mesos = launch.version().0 < 4 && value.starts_with("mesos");
+    let passes_submit = has_mesos || ["spark", "k8s", "local"].iter().any(|start| value.starts_with(start));
+    let (weight, lower) = (if passes_submit { Weight::Breaks } else { Weight::Refused }, value.trim().to_lowercase());
+    match lower.strip_prefix("yarn-") {
+        _ if has_mesos => None,
+        Some(mode @ ("client" | "cluster")) => Some(Flaw::advised(
+            weight,
+            "is a form that Spark 3 dropped",
+            &format!("--master yarn --deploy-mode {mode}"),
+        )),
+        _ if is_sound_master(&lower) => Some(Flaw::mended(weight, "is not a master", &lower)),
+        _ => Some(Flaw::advised(
+            weight,
+            "is not a master",
+            "use 'local[N]', yarn, spark://HOST:7077 or k8s://https://HOST:6443",
+        )),
+    }
+}
+
+fn is_sound_master(url: &str) -> bool {
+    let is_number = |text: &str| text.parse::<u32>().is_ok_and(|number| number > 0);
+    if let Some(inside) = url.strip_prefix("local[").and_then(|rest| rest.strip_suffix(']')) {
+        let (threads, failures) = inside
+            .split_once(',')
+            .map_or((inside, "1"), |(threads, failures)| (threads.trim_end(), failures.trim_start()));
+        return (threads == "*" || is_number(threads)) && failures.parse::<u32>().is_ok();
+    }
+    if let Some(hosts) = url.strip_prefix("spark://") {
+        return hosts.split(',').all(|host| {
+            host.rsplit_once(':')
+                .is_some_and(|(name, port)| !name.is_empty() && !name.contains('/') && port.parse::<u16>().is_ok())
+        });
+    }
+    let is_kubernetes = url.strip_prefix("k8s://").is_some_and(|server| !server.is_empty() && !server.contains(' '));
+    is_kubernetes || url == "local" || url == "yarn" || url.starts_with("local-cluster[")
+}
+
+fn java_options(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw> {
+    let role = key.strip_suffix(".extraJavaOptions").or(key.strip_suffix(".defaultJavaOptions"))?;
+    let is_drivers = role == "spark.driver";
+    let Some(options) = java::options(value) else {
+        let is_refused = is_drivers && launch.merged.submitted_to.mode == DeployMode::Client;
+        return is_refused.then(|| {
+            Flaw::advised(Weight::Refused, "has a quote or backslash that is never closed", "close or remove it")
+        });
+    };
+    if let Some(heap) = options.iter().find_map(|option| option.strip_prefix("-Xmx")) {
+        let weight = if *key == key::DRIVER_JAVA_OPTIONS { Weight::Refused } else { Weight::Breaks };
+        return Some(Flaw::advised(
+            weight,
+            "holds -Xmx, which Spark refuses",
+            &format!("remove it, and use --conf {role}.memory={heap}"),
+        ));
+    }
+    let sets_spark = role == "spark.executor" && value.contains("-Dspark");
+    sets_spark.then(|| {
+        Flaw::advised(Weight::Breaks, "holds -Dspark, which Spark refuses for executors", "set that key with --conf")
+    })
+}

@@ -1,0 +1,99 @@
+//! Sizes that Spark or the JVM cannot read, or that no one can have meant.
+
+use super::types::{self, Flaw};
+use crate::check::launch::Launch;
+use crate::check::mistake::Weight;
+use crate::setting::Setting;
+use crate::spark::catalog::{self, Kind};
+use crate::spark::java;
+use crate::spark::key;
+use crate::spark::master::DeployMode;
+use crate::spark::size::{self, Mib, Unit};
+use crate::spark::version::Version;
+
+/// Spark will not start with less.
+const LEAST_HEAP: Mib = Mib(450);
+const ABSURD: Mib = Mib::gib(4096);
+
+pub fn judge(launch: &Launch, setting: &Setting) -> Option<Flaw> {
+    let Setting { key, value, .. } = setting;
+    let is_heap = *key == key::DRIVER_MEMORY || *key == key::EXECUTOR_MEMORY;
+    let unit = match catalog::entry(key, launch.version())?.kind {
+        _ if is_heap => Unit::Mib,
+        Kind::Bytes(unit) if !value.contains("${") => unit,
+        _ => return None,
+    };
+    let weight = if is_heap { Weight::Refused } else { types::weight(launch, key) };
+    // Many sizes take -1 for "none".
+    let amount = value.trim().strip_prefix('-').filter(|_| !is_heap).unwrap_or(value);
+    let meant = amount.parse::<Mib>().ok().filter(|&size| size > Mib(0)).map(|size| size.to_string());
+    let flaw = |cause: &str| Flaw {
+        weight,
+        cause: cause.to_owned(),
+        better: meant.clone().ok_or_else(|| "write a whole number with its unit, as in 4g".to_owned()),
+    };
+    let bytes = match size::bytes(amount, unit) {
+        Err(cause) => return Some(flaw(&cause.to_string())),
+        Ok(_) if amount.contains(['i', 'I']) && launch.version() < Version(4, 2) => {
+            return Some(flaw("has a unit that Spark takes only from 4.2"));
+        }
+        Ok(0) if is_heap => return Some(flaw("is not positive")),
+        Ok(bytes) => bytes,
+    };
+    client_driver(launch, setting, bytes).or_else(|| implausible(launch, setting, is_heap, bytes))
+}
+
+/// A client-mode driver's memory goes straight into `-Xmx`.
+fn client_driver(launch: &Launch, Setting { key, value, .. }: &Setting, bytes: u64) -> Option<Flaw> {
+    if *key != key::DRIVER_MEMORY || launch.merged.submitted_to.mode != DeployMode::Client {
+        return None;
+    }
+    let meant = with_unit(value).unwrap_or_else(|| Mib::ceil(bytes).to_string());
+    match java::heap_bytes(value) {
+        None => Some(Flaw::mended(
+            Weight::Refused,
+            "goes into -Xmx as it is, and the JVM takes only k, m, g or t for a unit",
+            &meant,
+        )),
+        Some(heap) if heap < 1 << 20 => Some(Flaw::mended(
+            Weight::Refused,
+            &format!("goes into -Xmx as {heap} bytes, and the JVM will not start"),
+            &meant,
+        )),
+        Some(_) => None,
+    }
+}
+
+fn implausible(launch: &Launch, Setting { key, value, .. }: &Setting, is_heap: bool, bytes: u64) -> Option<Flaw> {
+    let size = Mib::floor(bytes);
+    let is_extra = key.ends_with(".memoryOverhead") || *key == key::OFF_HEAP_SIZE || *key == key::PYSPARK_MEMORY;
+    let meant = with_unit(value);
+    if (is_heap || is_extra) && size >= ABSURD {
+        let meant = meant.unwrap_or_else(|| (size / 1024).to_string());
+        Some(Flaw::mended(Weight::Breaks, &format!("is {} TiB", size.0 >> 20), &meant))
+    } else if is_heap && size < LEAST_HEAP && !launch.job.conf.has("spark.testing.reservedMemory") {
+        let cause = format!("is {size}, and Spark will not start with a heap under {LEAST_HEAP}");
+        Some(Flaw::mended(
+            Weight::Breaks,
+            &cause,
+            &meant.filter(|meant| meant.ends_with('g')).unwrap_or("1g".to_owned()),
+        ))
+    } else {
+        let cause = format!(
+            "has no unit, and is read as {}",
+            if size > Mib(0) { size.to_string() } else { format!("{bytes} bytes") }
+        );
+        meant
+            .filter(|_| is_extra && bytes > 0 && size < Mib(16))
+            .map(|meant| Flaw::mended(Weight::Doubtful, &cause, &meant))
+    }
+}
+
+/// What a bare number most likely meant: a small one gigabytes, a huge one bytes.
+fn with_unit(value: &str) -> Option<String> {
+    Some(match value.trim().parse::<u64>().ok()? {
+        number @ ..128 => format!("{number}g"),
+        number @ ..0x100_0000 => format!("{number}m"),
+        bytes => Mib::ceil(bytes).to_string(),
+    })
+}

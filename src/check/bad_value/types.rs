@@ -1,0 +1,108 @@
+//! Values that are not of their key's type.
+
+use crate::check::launch::Launch;
+use crate::check::mistake::Weight;
+use crate::prose::{listed, nearest};
+use crate::setting::Setting;
+use crate::spark::catalog::{self, Kind};
+use crate::spark::key;
+use crate::spark::master::Master;
+use crate::spark::time;
+
+pub struct Flaw {
+    pub weight: Weight,
+    pub cause: String,
+    /// The value that was meant, or else advice.
+    pub better: Result<String, String>,
+}
+
+impl Flaw {
+    pub fn mended(weight: Weight, cause: &str, value: &str) -> Self {
+        Self { weight, cause: cause.to_owned(), better: Ok(value.to_owned()) }
+    }
+
+    pub fn advised(weight: Weight, cause: &str, advice: &str) -> Self {
+        Self { weight, cause: cause.to_owned(), better: Err(advice.to_owned()) }
+    }
+}
+
+/// How much a value that Spark cannot read matters to this launch. Spark reads a key only when it needs it.
+pub fn weight(launch: &Launch, key: &str) -> Weight {
+    let master = &launch.merged.target.master;
+    let is_for_others = ["spark.history.", "spark.worker.", "spark.deploy.", "spark.master."]
+        .iter()
+        .any(|start| key.starts_with(start))
+        || key.starts_with("spark.yarn.") && *master != Master::Yarn
+        || key.starts_with("spark.kubernetes.") && !matches!(master, Master::Kubernetes(_));
+    if is_for_others { Weight::Doubtful } else { Weight::Breaks }
+}
+
+pub fn judge(launch: &Launch, setting: &Setting) -> Option<Flaw> {
+    counts(launch, setting).or_else(|| by_catalog(launch, setting))
+}
+
+fn counts(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw> {
+    let is_fixed_count = *key == key::EXECUTOR_INSTANCES && !launch.job.is_dynamic();
+    let is_checked = is_fixed_count || [&key::EXECUTOR_CORES, &key::DRIVER_CORES, &key::CORES_MAX].contains(&key);
+    if !is_checked || value.parse::<i32>().is_ok_and(|count| count > 0) {
+        return None;
+    }
+    let cause = "is not a positive whole number";
+    let is_pod = *key == key::EXECUTOR_CORES && matches!(launch.merged.target.master, Master::Kubernetes(_));
+    Some(match value.trim().parse::<f64>() {
+        Ok(part) if is_pod && part > 0.0 && part < 1.0 => Flaw::advised(
+            Weight::Refused,
+            cause,
+            &format!("--conf {key}=1 --conf {}={part}", key::KUBERNETES_REQUEST_CORES),
+        ),
+        number => Flaw::mended(Weight::Refused, cause, &(number.unwrap_or(1.0).ceil() as i32).max(1).to_string()),
+    })
+}
+
+fn by_catalog(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw> {
+    let entry = catalog::entry(key, launch.version()).filter(|_| !value.contains("${"))?;
+    let (value, weight) = (value.trim(), weight(launch, key));
+    let like_default = |cause: &str| match entry.default {
+        Some(default) => Flaw::advised(weight, cause, &format!("write it like its default, {default}")),
+        None => Flaw::advised(weight, cause, "correct or remove it"),
+    };
+    let whole = |most: f64| match value.replace(['_', ','], "").parse::<f64>() {
+        Ok(number) if number.abs() <= most => {
+            Flaw::mended(weight, "is not a plain whole number", &(number.round() as i64).to_string())
+        }
+        Ok(_) => like_default("is too large"),
+        Err(_) => like_default("is not a whole number"),
+    };
+    match entry.kind {
+        Kind::Boolean if !["true", "false"].iter().any(|switch| value.eq_ignore_ascii_case(switch)) => {
+            let is_off = value.starts_with(['f', 'F', 'n', 'N', '0', 'd', 'D']) || value.eq_ignore_ascii_case("off");
+            Some(Flaw::mended(weight, "is neither true nor false", if is_off { "false" } else { "true" }))
+        }
+        Kind::Int if value.parse::<i32>().is_err() => Some(whole(i32::MAX.into())),
+        Kind::Long if value.parse::<i64>().is_err() => Some(whole(i64::MAX as f64)),
+        Kind::Double => match value.trim_end_matches(['d', 'D', 'f', 'F']).parse::<f64>() {
+            Err(_) => Some(like_default("is not a number")),
+            Ok(part)
+                if ["spark.memory.fraction", "spark.memory.storageFraction"].contains(&&**key)
+                    && !(0.0..=1.0).contains(&part) =>
+            {
+                Some(like_default("is not between 0 and 1"))
+            }
+            Ok(_) => None,
+        },
+        Kind::Time(_) if time::millis(value, 1).is_none() => {
+            Some(like_default("is not a whole number of us, ms, s, min, h or d"))
+        }
+        Kind::Choice(choices) if !choices.accepts(value) => {
+            let cause = format!("is none of {}", listed(choices.iter()));
+            Some(nearest(value, choices.iter()).map_or_else(
+                || Flaw::advised(weight, &cause, "use one of those"),
+                |choice| Flaw::mended(weight, &cause, choice),
+            ))
+        }
+        _ if *key == key::SHUFFLE_PARTITIONS && value.parse::<i32>().is_ok_and(|count| count <= 0) => {
+            Some(like_default("is not positive"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,183 @@
+use super::launch::{Launch, conf};
+use super::mistake::{Check, Mistake, Weight};
+use crate::setting::Source;
+use crate::sizing::DEFAULT_HEAP;
+use crate::spark::key::{self, Key};
+use crate::spark::line::Kind;
+use crate::spark::master::{DeployMode, Manager, Master};
+use crate::spark::size::{self, Unit};
+use crate::spark::time;
+use crate::spark::version::Version;
+
+pub static CHECK: Check = Check {
+    name: "contradiction",
+    finds: "Settings that cannot both hold: off-heap memory with no size, executor counts outside the dynamic bounds, \
+            task cores over executor cores, a heartbeat at or over the network timeout, dynamic allocation with \
+            nothing to keep shuffle files, `maxResultSize` over the driver's heap, cluster mode with a local master, a \
+            shell, or Python on standalone, and a remote with a master.",
+    wrong: "--conf spark.memory.offHeap.enabled=true app.py",
+    right: "--conf spark.memory.offHeap.enabled=true --conf spark.memory.offHeap.size=1g app.py",
+    with: None,
+    find,
+};
+
+static HEARTBEAT: Key = Key::named("spark.executor.heartbeatInterval");
+static NETWORK_TIMEOUT: Key = Key::named("spark.network.timeout");
+
+fn find(launch: &Launch) -> Vec<Mistake> {
+    let rules = [
+        cluster_mode,
+        remote,
+        identity,
+        off_heap,
+        dynamic_bounds,
+        shuffle_files,
+        task_cores,
+        total_cores,
+        heartbeat,
+        result_size,
+    ];
+    rules.iter().filter_map(|rule| rule(launch)).collect()
+}
+
+fn cluster_mode(launch: &Launch) -> Option<Mistake> {
+    let (target, kind) = (&launch.merged.submitted_to, launch.line().kind);
+    let mode = launch
+        .merged
+        .settings
+        .submitted(&key::DEPLOY_MODE)
+        .filter(|_| target.mode == DeployMode::Cluster && !target.is_remote)?;
+    let with = match (&target.master, kind) {
+        (Master::Local, _) => "a local master",
+        (Master::Standalone(_), Kind::Python | Kind::R) => "Python or R on standalone",
+        _ if kind.is_shell() => "a shell",
+        _ => return None,
+    };
+    Some(
+        Mistake::new(
+            Weight::Refused,
+            format!("Spark refuses {} with {with}", launch.cite(mode)),
+            "--deploy-mode client",
+        )
+        .about(mode),
+    )
+}
+
+fn remote(launch: &Launch) -> Option<Mistake> {
+    let settings = &launch.merged.settings;
+    let remote = settings.submitted(&key::REMOTE).filter(|_| launch.version() >= Version(3, 4))?;
+    let placement = settings.submitted(&key::MASTER).or(settings.submitted(&key::DEPLOY_MODE))?;
+    // `pyspark` goes to a remote without starting spark-submit, and so without reading the site file.
+    let weight = if launch.line().kind.is_shell() { Weight::Doubtful } else { Weight::Refused };
+    let message = format!("Spark refuses {} together with {}", launch.cite(remote), launch.cite(placement));
+    Some(Mistake::new(weight, message, "remove one of the two").about(placement))
+}
+
+fn identity(launch: &Launch) -> Option<Mistake> {
+    let principal = launch.merged.settings.submitted(&key::PRINCIPAL).filter(|_| launch.line().has("--proxy-user"))?;
+    let message = format!("Spark refuses --proxy-user together with {}", launch.cite(principal));
+    Some(Mistake::new(Weight::Refused, message, "log in with kinit, and pass only --proxy-user").about(principal))
+}
+
+fn off_heap(launch: &Launch) -> Option<Mistake> {
+    let enabled = launch.winner(&key::OFF_HEAP_ENABLED).filter(|_| launch.job.conf.is_on(&key::OFF_HEAP_ENABLED))?;
+    let is_sizeless =
+        launch.job.conf.get(&key::OFF_HEAP_SIZE).is_none_or(|size| size::bytes(size, Unit::Byte) == Ok(0));
+    let message = format!("{} needs a {} above 0, or Spark will not start", launch.cite(enabled), key::OFF_HEAP_SIZE);
+    (is_sizeless && is_settled(launch, &key::OFF_HEAP_SIZE))
+        .then(|| Mistake::new(Weight::Breaks, message, conf(&key::OFF_HEAP_SIZE, "1g")).about(enabled))
+}
+
+fn is_settled(launch: &Launch, key: &Key) -> bool {
+    launch.merged.code.may_override.iter().all(|setting| setting.key != *key)
+}
+
+fn dynamic_bounds(launch: &Launch) -> Option<Mistake> {
+    if !launch.job.is_dynamic() || !launch.has_executors() {
+        return None;
+    }
+    let count = |key: &'static Key| Some((launch.job.count(key)?, launch.winner(key)?));
+    let starts = || [&key::EXECUTOR_INSTANCES, &key::INITIAL_EXECUTORS].into_iter().filter_map(count);
+    if let Some((most, max)) = count(&key::MAX_EXECUTORS)
+        && let Some((needed, over)) =
+            count(&key::MIN_EXECUTORS).into_iter().chain(starts()).find(|&(count, _)| count > most)
+    {
+        let message = format!("{} is above {}, and Spark will not start", launch.cite(over), launch.cite(max));
+        return Some(Mistake::new(Weight::Breaks, message, launch.set(&key::MAX_EXECUTORS, needed)).about(over));
+    }
+    if let Some((least, min)) = count(&key::MIN_EXECUTORS)
+        && let Some((asked, under)) = starts().find(|&(count, _)| count < least && count > 0)
+    {
+        let message = format!("{} is below {}, so Spark starts {least}", launch.cite(under), launch.cite(min));
+        return Some(
+            Mistake::new(Weight::Doubtful, message, launch.set(&key::MIN_EXECUTORS, asked))
+                .among(launch, &[&under.key, &min.key]),
+        );
+    }
+    // A user may mean a starting count; a site that writes both seldom does.
+    let (_, instances) =
+        count(&key::EXECUTOR_INSTANCES).filter(|(count, instances)| *count > 0 && instances.source == Source::Site)?;
+    let message =
+        format!("{} is only a starting count, since {} is on", launch.cite(instances), key::DYNAMIC_ALLOCATION);
+    Some(Mistake::new(Weight::Doubtful, message, launch.rekeyed(instances, &key::INITIAL_EXECUTORS)).about(instances))
+}
+
+fn shuffle_files(launch: &Launch) -> Option<Mistake> {
+    let job = launch.job;
+    let enabled = launch.winner(&key::DYNAMIC_ALLOCATION).filter(|_| job.is_dynamic() && launch.has_executors())?;
+    let message = format!(
+        "{} has nothing to keep a released executor's shuffle files, and Spark will not start",
+        launch.cite(enabled)
+    );
+    (!job.keeps_shuffle_files() && !job.tracks_shuffles() && job.manager.is_some())
+        .then(|| Mistake::new(Weight::Breaks, message, launch.set(&key::SHUFFLE_TRACKING, true)).about(enabled))
+}
+
+fn task_cores(launch: &Launch) -> Option<Mistake> {
+    let (job, task) = (launch.job, launch.winner(&key::TASK_CPUS)?);
+    let defaults_to_one =
+        matches!(job.manager, Some(Manager::Yarn | Manager::Kubernetes)) && is_settled(launch, &key::EXECUTOR_CORES);
+    let cores = job.count(&key::EXECUTOR_CORES).or(defaults_to_one.then_some(1)).filter(|_| launch.has_executors())?;
+    let message =
+        format!("{} is above {}, so no task can run", launch.cite(task), launch.cite_or(&key::EXECUTOR_CORES, "1"));
+    (job.task_cpus() > cores)
+        .then(|| Mistake::new(Weight::Breaks, message, launch.set(&key::EXECUTOR_CORES, job.task_cpus())).about(task))
+}
+
+fn total_cores(launch: &Launch) -> Option<Mistake> {
+    let (job, total, each) = (launch.job, launch.winner(&key::CORES_MAX)?, launch.winner(&key::EXECUTOR_CORES)?);
+    let cores = job.count(&key::EXECUTOR_CORES).filter(|_| job.manager == Some(Manager::Standalone))?;
+    let message = format!("{} is below {}, so no executor starts", launch.cite(total), launch.cite(each));
+    (job.count(&key::CORES_MAX)? < cores)
+        .then(|| Mistake::new(Weight::Breaks, message, launch.set(&key::CORES_MAX, cores)).about(total))
+}
+
+fn heartbeat(launch: &Launch) -> Option<Mistake> {
+    let conf = launch.job.conf;
+    let interval = time::millis(conf.get(&HEARTBEAT).unwrap_or("10s"), 1)?;
+    let timeout = time::millis(conf.get(&NETWORK_TIMEOUT).unwrap_or("120s"), 1000)?;
+    (interval >= timeout).then(|| {
+        let message = format!(
+            "{} is not below {}, and Spark will not start",
+            launch.cite_or(&HEARTBEAT, "10s"),
+            launch.cite_or(&NETWORK_TIMEOUT, "120s")
+        );
+        let fix = launch.set(&NETWORK_TIMEOUT, format!("{}s", (interval / 1000).saturating_mul(4).max(120)));
+        Mistake::new(Weight::Breaks, message, fix).among(launch, &[&HEARTBEAT, &NETWORK_TIMEOUT])
+    })
+}
+
+fn result_size(launch: &Launch) -> Option<Mistake> {
+    let (job, limit) = (launch.job, launch.winner(&key::MAX_RESULT_SIZE)?);
+    // A shared file may leave the driver's memory for each launch to set.
+    let heap = job
+        .memory(&key::DRIVER_MEMORY)
+        .or((limit.source.is_typed() && !job.conf.has(&key::DRIVER_MEMORY)).then_some(DEFAULT_HEAP))?;
+    let most = job.conf.size(&key::MAX_RESULT_SIZE, Unit::Byte).filter(|&most| most > heap)?;
+    let message = format!(
+        "{} is above {}, so the driver runs out of memory first",
+        launch.cite(limit),
+        launch.cite_or(&key::DRIVER_MEMORY, "1g")
+    );
+    Some(Mistake::new(Weight::Doubtful, message, launch.set(&key::DRIVER_MEMORY, most * 2)).about(limit))
+}

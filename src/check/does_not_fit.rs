@@ -1,0 +1,219 @@
+use super::launch::{Launch, conf};
+use super::mistake::{Check, Mistake, Weight};
+use crate::inputs::Purpose;
+use crate::prose::counted;
+use crate::shape::{Limit, Shape};
+use crate::sizing::placement::{Claim, Fit, Moment, Obstacle, largest_heap, obstacle, round_heap};
+use crate::sizing::{Container, Role};
+use crate::spark::emr;
+use crate::spark::key;
+use crate::spark::master::Manager;
+use crate::spark::size::Mib;
+
+pub static CHECK: Check = Check {
+    name: "does-not-fit",
+    finds: "An executor or driver larger than every node or than the manager's limit, with each key in its sum; more \
+            executors than can be placed, with how many will start; a client-mode driver larger than this machine or \
+            its cgroup; in an export, a worker that EMR Serverless refuses.",
+    wrong: "--master yarn --cluster 10x16x64g --executor-memory 60g app.py",
+    right: "--master yarn --cluster 10x16x64g --executor-memory 57g app.py",
+    with: None,
+    find,
+};
+
+/// The smallest heap that is worth suggesting.
+const LEAST_HEAP: Mib = Mib(512);
+
+fn find(launch: &Launch) -> Vec<Mistake> {
+    if launch.purpose() == Purpose::EmrExport {
+        return [Role::Driver, Role::Executor].into_iter().filter_map(|role| emr_worker(launch, role)).collect();
+    }
+    // Where no node matches, a pool may yet scale up from zero.
+    let shape = launch.shape.filter(|shape| {
+        launch.job.unreadable_key().is_none() && shape.nodes.as_ref().is_none_or(|nodes| !nodes.is_empty())
+    });
+    let on_cluster = shape.and_then(|shape| {
+        let mut containers = [Some(launch.job.executor()), launch.job.companion()].into_iter().flatten();
+        containers.find_map(|container| never_starts(launch, shape, container)).or_else(|| too_many(launch, shape))
+    });
+    on_cluster.into_iter().chain(local_driver(launch)).collect()
+}
+
+/// `spark.executor.memory 8g (--executor-memory) + spark.executor.memoryOverhead 819m = 9011m`.
+fn sum(launch: &Launch, shape: &Shape, container: &Container) -> String {
+    let parts = container.requested_parts(shape.manager);
+    let terms = parts.iter().map(|(key, size)| {
+        let origin = launch.winner(key).map_or("Spark's default".to_owned(), |setting| setting.origin.brief());
+        format!("{key} {size} ({origin})")
+    });
+    let (mut sum, total) = (terms.collect::<Vec<_>>().join(" + "), container.requested(shape.manager));
+    if parts.len() > 1 {
+        sum += &format!(" = {total}");
+    }
+    match Claim::charged(shape, container).room.memory {
+        granted if granted > total => format!("{sum}, which {} rounds up to {granted}", shape.manager),
+        _ => sum,
+    }
+}
+
+fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<Mistake> {
+    let (role, memory, cores) = (container.role.name(), container.role.key("memory"), container.role.key("cores"));
+    let (key, cause, fix) = match obstacle(shape, &container)? {
+        Obstacle::Memory(Limit { value, origin }) => {
+            let fits =
+                |heap| !matches!(obstacle(shape, &container.sized(container.cores, heap)), Some(Obstacle::Memory(_)));
+            let fix = largest_heap(LEAST_HEAP, fits)
+                .map_or("no heap is small enough; lower the rest of the sum, or use larger nodes".to_owned(), |heap| {
+                    launch.set(&memory, heap)
+                });
+            (&memory, format!("it needs {}, and {origin} allows {value}", sum(launch, shape, &container)), fix)
+        }
+        Obstacle::Millicores(Limit { value, origin }) => {
+            let fix =
+                if value < 1000 { "use nodes with more cores".to_owned() } else { launch.set(&cores, value / 1000) };
+            let needed = container.millicores().max(container.limit_millicores.unwrap_or(0)) as f64 / 1000.0;
+            (
+                &cores,
+                format!(
+                    "with {} it needs a CPU of {needed}, and {origin} allows {}",
+                    launch.cite_or(&cores, "1"),
+                    value as f64 / 1000.0
+                ),
+                fix,
+            )
+        }
+        Obstacle::TooSmall(least) => {
+            let cause = format!(
+                "it asks for {}, and a LimitRange demands at least {} and a CPU of {}",
+                sum(launch, shape, &container),
+                least.memory,
+                least.millicores as f64 / 1000.0
+            );
+            (
+                &memory,
+                cause,
+                format!(
+                    "{} {}",
+                    launch.set(&memory, least.memory.max(container.heap)),
+                    launch.set(&cores, least.millicores.div_ceil(1000).max(container.cores))
+                ),
+            )
+        }
+        Obstacle::NoCpuLimit(quota) => {
+            let key = format!("spark.kubernetes.{role}.limit.cores");
+            (
+                &cores,
+                format!("{quota} counts CPU limits, and {key} is not set"),
+                conf(&key, &container.cores.to_string()),
+            )
+        }
+    };
+    Some(Mistake::new(Weight::Breaks, format!("no {role} will start: {cause}"), fix).keyed(key))
+}
+
+fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
+    let (job, executor) = (launch.job, launch.job.executor());
+    let by_cores = shape.manager == Manager::Standalone && !job.is_dynamic();
+    let counts = [&key::MIN_EXECUTORS, &key::INITIAL_EXECUTORS, &key::EXECUTOR_INSTANCES]
+        .into_iter()
+        .skip(if job.is_dynamic() { 0 } else { 2 });
+    let (count_key, asked) = match by_cores {
+        true => (
+            &key::CORES_MAX,
+            job.count(&key::CORES_MAX)
+                .filter(|_| job.conf.has(&key::EXECUTOR_CORES))
+                .map(|total| total / executor.cores),
+        ),
+        false => counts.map(|key| (key, job.count(key))).max_by_key(|&(_, count)| count)?,
+    };
+    let companion = job.companion();
+    let fit = |heap| {
+        let claim = Claim::charged(shape, &executor.sized(executor.cores, heap));
+        Fit::of(shape, Moment::Idle, claim, companion.map(|companion| Claim::charged(shape, &companion)))
+    };
+    let (needed, found) = (asked.unwrap_or(1).max(1), fit(executor.heap));
+    let start = Some(found.count()).filter(|&start| start < needed)?;
+    let limit = match &shape.share {
+        Some(share) if found.in_share < found.on_nodes => format!("{} allows", share.origin),
+        _ => "the nodes hold".to_owned(),
+    };
+    let beside = companion.map(|companion| format!(" beside the {}", companion.role.name())).unwrap_or_default();
+    let of_asked = launch
+        .winner(count_key)
+        .filter(|_| asked.is_some())
+        .map(|count| format!(" of the {needed} that {} asks for", launch.cite(count)));
+    let each = format!("each needs {} and {}", counted(executor.cores, "core"), sum(launch, shape, &executor));
+    let message = format!(
+        "{} will start{}: {each}, and {limit} {start}{beside}",
+        counted(start, "executor"),
+        of_asked.unwrap_or_default()
+    );
+    let fewer = (start > 0).then(|| launch.set(count_key, if by_cores { start * executor.cores } else { start }));
+    let smaller = largest_heap(LEAST_HEAP, |heap| fit(heap).count() >= needed)
+        .map(|heap| launch.set(&key::EXECUTOR_MEMORY, heap));
+    let fixes: Vec<String> = fewer.into_iter().chain(smaller).collect();
+    let fix = if fixes.is_empty() {
+        "use fewer cores for each executor, or a larger cluster".to_owned()
+    } else {
+        fixes.join(", or ")
+    };
+    let weight = if start == 0 { Weight::Breaks } else { Weight::Doubtful };
+    Some(Mistake::new(weight, message, fix).among(launch, &[count_key, &key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES]))
+}
+
+fn local_driver(launch: &Launch) -> Option<Mistake> {
+    let (machine, setting) = (launch.facts.machine?, launch.winner(&key::DRIVER_MEMORY)?);
+    // A bare number is bytes to the JVM, and a bad value.
+    launch.job.memory(&key::DRIVER_MEMORY).filter(|&heap| heap > machine && setting.value.parse::<u64>().is_err())?;
+    let message = format!(
+        "{} is more than the {machine} that this machine allows, so the driver is killed when it fills its heap",
+        launch.cite(setting)
+    );
+    Some(
+        Mistake::new(Weight::Doubtful, message, launch.set(&key::DRIVER_MEMORY, round_heap(machine * 3 / 4)))
+            .about(setting),
+    )
+}
+
+fn emr_worker(launch: &Launch, role: Role) -> Option<Mistake> {
+    let (job, memory, cores) = (launch.job, role.key("memory"), role.key("cores"));
+    let container = if role == Role::Executor { job.executor() } else { job.companion()? };
+    let worker = container
+        .sized(job.count(&cores).unwrap_or(emr::DEFAULT_CORES), job.memory(&memory).unwrap_or(emr::DEFAULT_HEAP));
+    let (name, total) = (role.name(), worker.heap + worker.overhead());
+    let Some(allowed) = emr::worker_memory(worker.cores) else {
+        let message = format!(
+            "EMR Serverless has no worker for {}, only of 1, 2, 4, 8, 16 or 32 cores",
+            launch.cite_or(&cores, "4")
+        );
+        return Some(
+            Mistake::new(Weight::Breaks, message, launch.set(&cores, (1u64 << worker.cores.max(1).ilog2()).min(32)))
+                .keyed(&cores),
+        );
+    };
+    let gigabytes = total.0.div_ceil(1024);
+    let nearest = allowed
+        .iter()
+        .map(|range| gigabytes.clamp(*range.start(), *range.end()))
+        .min_by_key(|size| size.abs_diff(gigabytes))?;
+    let heap = largest_heap(LEAST_HEAP, |heap| heap + worker.sized(worker.cores, heap).overhead() <= Mib::gib(nearest));
+    let sizes: Vec<_> = allowed
+        .iter()
+        .map(|range| {
+            if range.start() == range.end() {
+                range.end().to_string()
+            } else {
+                format!("{} to {}", range.start(), range.end())
+            }
+        })
+        .collect();
+    let message = format!(
+        "EMR Serverless refuses this {name}: {} + {} of overhead is {total}, and a worker of {} has {} GB",
+        launch.cite_or(&memory, "14g").replace("Spark's", "EMR's"),
+        worker.overhead(),
+        counted(worker.cores, "core"),
+        sizes.join(" or "),
+    );
+    let fix = heap.map_or("lower the overhead".to_owned(), |heap| launch.set(&memory, heap));
+    (nearest != gigabytes).then(|| Mistake::new(Weight::Breaks, message, fix).keyed(&memory))
+}

@@ -1,0 +1,112 @@
+//! What a check looks at, and how it speaks of it.
+
+use crate::inputs::{Inputs, Purpose};
+use crate::merge::Merged;
+use crate::needs::Facts;
+use crate::prose::{excerpt, quote};
+use crate::secret::Redactor;
+use crate::setting::{Origin, Setting, Source};
+use crate::shape::Shape;
+use crate::sizing::{Job, Summary};
+use crate::spark::line::Line;
+use crate::spark::master::Master;
+use crate::spark::options::SparkOption;
+use crate::spark::version::Version;
+
+/// A launch that has been merged and sized.
+pub struct Launch<'a> {
+    pub inputs: &'a Inputs,
+    pub merged: &'a Merged,
+    pub facts: &'a Facts,
+    pub job: Job<'a>,
+    pub shape: Option<&'a Shape>,
+    pub summary: Option<&'a Summary>,
+    pub redactor: &'a Redactor,
+}
+
+impl<'a> Launch<'a> {
+    pub fn line(&self) -> &'a Line {
+        &self.inputs.line
+    }
+
+    pub fn version(&self) -> Version {
+        self.job.version
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        self.inputs.choices.purpose
+    }
+
+    /// Whether there are executors apart from the driver, which this launch starts.
+    pub fn has_executors(&self) -> bool {
+        self.merged.target.master != Master::Local && !self.merged.target.is_remote
+    }
+
+    pub fn winner(&self, key: &str) -> Option<&'a Setting> {
+        self.merged.settings.winner(key)
+    }
+
+    /// Each value in force that someone wrote, part by part.
+    pub fn written(&self) -> impl Iterator<Item = &'a Setting> + use<'a> {
+        self.merged.settings.winners().flat_map(Setting::parts).filter(|setting| setting.source > Source::Sizing)
+    }
+
+    /// Those of `written` for which a mere doubt is reported.
+    pub fn doubtable(&self) -> impl Iterator<Item = &'a Setting> + use<'a> {
+        let strict = self.inputs.choices.strict;
+        self.written().filter(move |setting| strict || !setting.source.is_inherited())
+    }
+
+    /// `spark.executor.memory=1.5g (--executor-memory)`.
+    pub fn cite(&self, setting: &Setting) -> String {
+        let value = self.redactor.value(&setting.key, &setting.value);
+        format!("{}={} ({})", excerpt(&setting.key), excerpt(&value), setting.origin.brief())
+    }
+
+    /// Cites a key's winner, or its default.
+    pub fn cite_or(&self, key: &str, default: &str) -> String {
+        self.winner(key).map_or_else(|| format!("{key}={default} (Spark's default)"), |setting| self.cite(setting))
+    }
+
+    /// A word of the line, quoted as a shell needs it, with any secret hidden.
+    pub fn word(&self, at: usize) -> String {
+        let context: Vec<_> = (at.saturating_sub(2)..=at).map(|at| self.line().text(at)).collect();
+        quote(&excerpt(&self.redactor.words(&context).pop().unwrap_or_default()))
+    }
+
+    /// How to give a setting another value, in the place and notation that it came from.
+    pub fn revalued(&self, setting: &Setting, value: &str) -> String {
+        self.rewritten(setting, &setting.key, value)
+    }
+
+    pub fn rekeyed(&self, setting: &Setting, key: &str) -> String {
+        self.rewritten(setting, key, &setting.value)
+    }
+
+    fn rewritten(&self, setting: &Setting, key: &str, value: &str) -> String {
+        let value = excerpt(&self.redactor.value(&setting.key, value));
+        let flag = |name| SparkOption::named(name).is_some_and(|option| option.key == Some(key));
+        match (&setting.origin, setting.source) {
+            (Origin::Option(name, _), _) if flag(name) => format!("{name} {}", quote(&value)),
+            (Origin::Variable(name), _) => format!("export {name}={}", quote(&value)),
+            (Origin::Profile(_, place), _) if place.path().is_absolute() => {
+                format!("write {key:?} = {value:?} at {}", place.brief())
+            }
+            (Origin::File(place), Source::Code) => format!("write {key:?}, {value:?} at {}", place.brief()),
+            (Origin::File(place), _) => format!("write `{key} {value}` at {}", place.brief()),
+            _ => conf(key, &value),
+        }
+    }
+
+    /// How to give a key a value, whether or not it has one.
+    pub fn set(&self, key: &str, value: impl ToString) -> String {
+        let value = value.to_string();
+        let own = self.winner(key).filter(|setting| !setting.source.is_inherited());
+        own.map_or_else(|| conf(key, &value), |setting| self.revalued(setting, &value))
+    }
+}
+
+/// `--conf key=value`, ready to paste.
+pub fn conf(key: &str, value: &str) -> String {
+    format!("--conf {}", quote(&format!("{key}={value}")))
+}

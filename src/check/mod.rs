@@ -1,0 +1,109 @@
+//! Looks for mistakes in a launch, one file a check.
+
+mod after_application;
+mod bad_value;
+mod contradiction;
+mod does_not_fit;
+mod file_syntax;
+mod launch;
+mod many_waves;
+mod missing;
+mod mistake;
+mod no_effect;
+mod not_a_spark_key;
+mod old_key;
+mod profile_fault;
+mod replaced;
+mod secret_exposed;
+mod set_in_code;
+mod split_argument;
+mod tight_memory;
+mod too_late;
+mod unknown_key;
+mod unknown_option;
+
+use std::collections::HashMap;
+
+pub use launch::Launch;
+pub use mistake::Check;
+use mistake::{Mistake, Weight};
+
+use crate::finding::{Finding, Level};
+use crate::inputs::Purpose;
+use crate::spark::key::Key;
+
+pub static CHECKS: [&Check; 19] = [
+    &split_argument::CHECK,
+    &unknown_option::CHECK,
+    &after_application::CHECK,
+    &file_syntax::CHECK,
+    &unknown_key::CHECK,
+    &not_a_spark_key::CHECK,
+    &old_key::CHECK,
+    &bad_value::CHECK,
+    &replaced::CHECK,
+    &no_effect::CHECK,
+    &contradiction::CHECK,
+    &missing::CHECK,
+    &set_in_code::CHECK,
+    &too_late::CHECK,
+    &secret_exposed::CHECK,
+    &does_not_fit::CHECK,
+    &tight_memory::CHECK,
+    &many_waves::CHECK,
+    &profile_fault::CHECK,
+];
+
+/// Those that need nothing but settings.
+static OF_SETTINGS: [&Check; 5] =
+    [&unknown_key::CHECK, &not_a_spark_key::CHECK, &old_key::CHECK, &bad_value::CHECK, &contradiction::CHECK];
+
+pub fn names() -> [&'static str; 19] {
+    CHECKS.map(|check| check.name)
+}
+
+/// Errors first.
+pub fn run(launch: &Launch) -> Vec<Finding> {
+    let choices = &launch.inputs.choices;
+    let checks: &[&Check] = match choices.purpose {
+        _ if launch.line().is_errand() => &[],
+        Purpose::Inspection => &OF_SETTINGS,
+        _ => &CHECKS,
+    };
+    let is_allowed =
+        |check: &Check| choices.allow.iter().chain(&launch.merged.selection.allow).any(|name| name == check.name);
+    let checks = checks.iter().filter(|check| !is_allowed(check));
+    let found = checks.flat_map(|check| (check.find)(launch).into_iter().map(|mistake| (check.name, mistake)));
+    let is_reported =
+        |(_, mistake): &(_, Mistake)| choices.strict || !mistake.is_inherited || mistake.weight > Weight::Doubtful;
+    let finding = |(check, mistake): (_, Mistake)| {
+        let stops = choices.strict || mistake.weight == Weight::Refused && launch.inputs.install.is_predictable();
+        let [message, fix] = [mistake.message, mistake.fix].map(|sentence| launch.redactor.known_values(&sentence));
+        Finding { check, level: if stops { Level::Error } else { Level::Warning }, key: mistake.key, message, fix }
+    };
+    let mut findings: Vec<Finding> =
+        without_symptoms(found.collect()).into_iter().filter(is_reported).map(finding).collect();
+    findings.sort_by_key(|finding| finding.level);
+    findings
+}
+
+/// Drops what a root cause explains. The cause takes on the weight of its worst symptom.
+fn without_symptoms(mut found: Vec<(&'static str, Mistake)>) -> Vec<(&'static str, Mistake)> {
+    // A mistake is about its key, and about the line's words (`None`) if it is in those.
+    let subjects =
+        |mistake: &Mistake| mistake.key.clone().map(Some).into_iter().chain(mistake.is_in_words.then_some(None));
+    let causes = found.iter().filter(|(_, mistake)| mistake.is_root_cause).flat_map(|(_, mistake)| subjects(mistake));
+    let mut worst: HashMap<Option<Key>, Weight> = causes.map(|subject| (subject, Weight::Doubtful)).collect();
+    found.retain(|(_, mistake)| {
+        let Some(subject) = subjects(mistake).find(|subject| worst.contains_key(subject) && !mistake.is_root_cause)
+        else {
+            return true;
+        };
+        worst.entry(subject).and_modify(|weight| *weight = mistake.weight.max(*weight));
+        false
+    });
+    for (_, cause) in found.iter_mut().filter(|(_, mistake)| mistake.is_root_cause) {
+        cause.weight = subjects(cause).map(|subject| worst[&subject]).fold(cause.weight, Weight::max);
+    }
+    found
+}

@@ -1,0 +1,31 @@
+use super::launch::Launch;
+use super::mistake::{Check, Mistake, Weight};
+
+pub static CHECK: Check = Check {
+    name: "profile-fault",
+    finds: "A fault in a profile or cluster that this launch does not use, and a `sparkrig.toml` that was skipped \
+            because others could have written it. A fault in what the launch does use always stops it.",
+    wrong: "--profiles-file team.toml app.py",
+    right: "app.py",
+    with: Some(("team.toml", "[profile.etl]\nextend = [\"dynamic\"]\n")),
+    find,
+};
+
+/// A launch is not the place for a whole file's faults.
+const MOST_SHOWN: usize = 3;
+
+fn find(launch: &Launch) -> Vec<Mistake> {
+    let profiles = &launch.inputs.profiles;
+    let skipped = profiles
+        .skipped
+        .iter()
+        .map(|reason| Mistake::new(Weight::Doubtful, reason, "if you trust it, name it with --profiles-file"));
+    let faults = profiles.library.faults().take(MOST_SHOWN).map(|fault| {
+        Mistake::new(
+            Weight::Doubtful,
+            format!("{}: {} (this launch does not use it)", fault.place, fault.message),
+            fault.fix,
+        )
+    });
+    skipped.chain(faults).collect()
+}

@@ -1,0 +1,105 @@
+use std::collections::HashSet;
+
+use super::launch::Launch;
+use super::mistake::{Check, Mistake, Weight};
+use crate::prose::{counted, excerpt, listed};
+use crate::setting::{Origin, Setting, Source};
+use crate::settings::Property;
+use crate::spark::catalog::{self, Kind};
+use crate::spark::key;
+use crate::spark::version::Version;
+
+pub static CHECK: Check = Check {
+    name: "replaced",
+    finds: "A list or Java options set twice, so that the first is lost; any key set twice in one file; a site file \
+            that `--properties-file` hides.",
+    wrong: "--driver-java-options -Da=1 --driver-java-options -Db=2 app.py",
+    right: "--driver-java-options '-Da=1 -Db=2' app.py",
+    with: None,
+    find,
+};
+
+fn find(launch: &Launch) -> Vec<Mistake> {
+    let properties = launch.merged.settings.properties();
+    let replaced =
+        properties.filter_map(|property| twice_in_a_file(launch, property).or_else(|| lost_list(launch, property)));
+    replaced.chain(hidden_site(launch)).collect()
+}
+
+fn twice_in_a_file(launch: &Launch, property: &Property) -> Option<Mistake> {
+    let last = property.submitted()?.parts().iter().find(|part| matches!(part.origin, Origin::File(_)))?;
+    let in_same_file = |other: &&Setting| {
+        let places = other
+            .origin
+            .place()
+            .zip(last.origin.place())
+            .filter(|_| other.source == last.source && matches!(other.origin, Origin::File(_)));
+        places.is_some_and(|(other, last)| other.path() == last.path() && other.span != last.span)
+    };
+    let mut earlier = property.overridden().filter(in_same_file);
+    let (first, differs) = earlier
+        .clone()
+        .find(|other| other.value != last.value)
+        .map(|other| (other, true))
+        .or(earlier.next().map(|other| (other, false)))?;
+    let mistake = Mistake::new(
+        Weight::Doubtful,
+        format!("{} replaces {}", launch.cite(last), launch.cite(first)),
+        "keep one line for this key",
+    );
+    // A repeat of the same value loses nothing, so only --strict speaks of it.
+    Some(Mistake { is_inherited: !differs, ..mistake.keyed(&last.key) })
+}
+
+fn lost_list(launch: &Launch, property: &Property) -> Option<Mistake> {
+    let winner = property.submitted().filter(|winner| winner.source > Source::Site)?;
+    // One profile overrides another on purpose.
+    let is_lost = |loser: &&Setting| {
+        loser.source != Source::Code && (loser.source, winner.source) != (Source::Profile, Source::Profile)
+    };
+    let mut lost = property.overridden().filter(is_lost).peekable();
+    lost.peek()?;
+    let (key, separator) = (&winner.key, winner.key.separator());
+    let is_list = separator != "," && *key != key::REDACTION_REGEX && !key.contains("Env.")
+        || [&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES, &key::PACKAGES].contains(&key)
+        || ["spark.sql.extensions", "spark.jars.repositories"].contains(&&**key)
+        || catalog::entry(key, launch.version()).is_some_and(|entry| matches!(entry.kind, Kind::List));
+    if !is_list || winner.value.trim().is_empty() {
+        return None;
+    }
+    // A Java option that is given again with another value is changed, not lost.
+    let name = |item: &'_ str| item.trim().split('=').next().unwrap_or_default().to_owned();
+    let kept: HashSet<String> = winner.value.split(separator).map(name).collect();
+    let loser = lost
+        .find(|loser| loser.value.split(separator).map(name).any(|item| !item.is_empty() && !kept.contains(&item)))?;
+    let message = format!(
+        "{} replaces the whole of {} from {}",
+        launch.cite(winner),
+        excerpt(&launch.redactor.value(key, &loser.value)),
+        loser.origin.brief()
+    );
+    let fix = match loser.source.is_typed() {
+        true => launch.revalued(winner, &[loser.value.as_str(), &winner.value].join(separator)),
+        false => format!("to keep both, put yours under [profile.NAME.append] as \"{key}\", or repeat the other in it"),
+    };
+    Some(Mistake::new(Weight::Doubtful, message, fix).about(winner))
+}
+
+fn hidden_site(launch: &Launch) -> Option<Mistake> {
+    let site = launch.inputs.files.site.as_ref().filter(|_| launch.inputs.line.hides_site())?;
+    let mut seen = HashSet::new();
+    let lost = site.entries.iter().map(|entry| &entry.key).filter(|key| key.is_sparks() && seen.insert(*key));
+    let lost: Vec<_> =
+        lost.filter(|key| launch.winner(key).is_none_or(|winner| winner.source <= Source::Sizing)).collect();
+    let fix = match launch.version() >= Version(4, 0) {
+        true => "add --load-spark-defaults",
+        false => "copy what you need into your file, or move your settings into a profile",
+    };
+    let message = format!(
+        "--properties-file hides {}, and with it {}: {}",
+        site.document.path.display(),
+        counted(lost.len() as u64, "key"),
+        listed(lost.iter().take(3).map(|key| excerpt(key)).chain((lost.len() > 3).then(|| "others".to_owned())))
+    );
+    (!lost.is_empty()).then(|| Mistake::new(Weight::Doubtful, message, fix))
+}

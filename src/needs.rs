@@ -1,0 +1,142 @@
+//! What a merged launch needs known about the world, and the facts that answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use crate::error::Result;
+use crate::inputs::{Inputs, Purpose};
+use crate::merge::Merged;
+use crate::profile::ClusterChoice;
+use crate::review::Advice;
+use crate::setting::{Secret, Setting};
+use crate::shape::Shape;
+use crate::sizing::{Declared, Reach, Wishes};
+use crate::spark::key::{self, Key};
+use crate::spark::line::Kind;
+use crate::spark::master::{DeployMode, Master};
+use crate::spark::resource::local_path;
+use crate::spark::size::Mib;
+
+pub struct Needs {
+    pub wishes: Wishes,
+    /// Whether sizing may fill anything.
+    pub fills: bool,
+    pub basis: Basis,
+    /// Why less is sized than the user might expect.
+    pub note: Option<String>,
+    pub paths: Vec<PathBuf>,
+    pub secrets: Vec<Secret>,
+    pub machine: bool,
+    /// A jar to search for sizes of its own, should a cluster be detected.
+    pub jar: Option<PathBuf>,
+}
+
+/// What sizing stands on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Basis {
+    Nothing,
+    Local,
+    Declared(Declared),
+    Detected(Reach),
+}
+
+#[derive(Default)]
+pub struct Facts {
+    pub shape: Option<Result<Shape>>,
+    pub missing_paths: BTreeSet<PathBuf>,
+    pub secrets: BTreeMap<Secret, Result<String>>,
+    /// This machine's memory, or the part of it that we may use.
+    pub machine: Option<Mib>,
+    pub advice: Option<Advice>,
+    /// The sizing keys that the application's jar mentions, if it was read.
+    pub jar_keys: Option<Vec<Key>>,
+}
+
+impl Needs {
+    pub fn of(inputs: &Inputs, merged: &Merged) -> Self {
+        let (purpose, line) = (inputs.choices.purpose, &inputs.line);
+        let wishes = inputs.choices.sizing.or(merged.selection.sizing);
+        let wanted = wishes.enabled != Some(false)
+            && !merged.target.is_remote
+            && !line.is_errand()
+            && purpose != Purpose::Inspection;
+        let blindness = blindness(inputs).filter(|_| wanted);
+        let fills = wanted && blindness.is_none();
+        let (basis, note) = basis(merged, fills, purpose);
+        let is_here = purpose.is_for_here() && !line.is_errand();
+        let application = line.application().and_then(|word| local_path(word.to_str()?)).filter(|_| is_here);
+        let files = named_files(merged).into_iter().filter(|_| is_here).map(|(_, path)| path);
+        let secrets = merged.settings.properties().filter_map(|property| property.submitted()?.secret());
+        Self {
+            wishes,
+            fills,
+            basis,
+            note: blindness.or(note.filter(|_| fills)),
+            jar: application.clone().filter(|_| line.kind == Kind::Jvm && basis == Basis::Detected(Reach::Shared)),
+            paths: application.into_iter().chain(files).collect(),
+            secrets: secrets.filter(|_| matches!(purpose, Purpose::Launch | Purpose::DryRun)).cloned().collect(),
+            machine: is_here && merged.submitted_to.mode == DeployMode::Client,
+        }
+    }
+}
+
+/// Why anything that we filled might override a value that we cannot see.
+fn blindness(inputs: &Inputs) -> Option<String> {
+    if inputs.install.hides_site() {
+        Some("nothing is sized and no site value is shown, since the launcher's conf folder cannot be located; set SPARK_CONF_DIR".to_owned())
+    } else if inputs.install.adds_options {
+        Some(
+            "nothing is sized, since the launcher's script adds options of its own, which are not shown here"
+                .to_owned(),
+        )
+    } else {
+        None
+    }
+}
+
+fn basis(merged: &Merged, fills: bool, purpose: Purpose) -> (Basis, Option<String>) {
+    let conf = &merged.conf;
+    let other_resource = conf.under("spark.executor.resource.").find_map(|(name, _)| name.strip_suffix(".amount"));
+    let unsized_since = |reason: &str| (Basis::Nothing, Some(format!("no executor is sized, since {reason}")));
+    match (&merged.target.master, &merged.selection.cluster) {
+        _ if merged.target.is_remote => (Basis::Nothing, None),
+        (Master::Local, None) => (Basis::Local, None),
+        (Master::Local, Some(_)) => {
+            (Basis::Local, Some("the cluster's shape is unused, since the master is local".to_owned()))
+        }
+        (Master::Other, None) if purpose == Purpose::EmrExport => (Basis::Nothing, None),
+        (Master::Other, _) if purpose == Purpose::EmrExport => unsized_since("EMR Serverless has no cluster's shape"),
+        (Master::Other, _) => unsized_since("the master is not YARN, Kubernetes or standalone"),
+        _ if other_resource.is_some() => {
+            unsized_since(&format!("each asks for other resources ({})", other_resource.unwrap_or_default()))
+        }
+        (Master::Kubernetes(_), _) if conf.has("spark.kubernetes.executor.podTemplateFile") => {
+            unsized_since("they come from a pod template")
+        }
+        (_, Some(ClusterChoice::Declared { shape, .. })) => (Basis::Declared(*shape), None),
+        _ if !fills => (Basis::Nothing, None),
+        (_, Some(ClusterChoice::Auto)) => (Basis::Detected(Reach::Whole), None),
+        (_, None) => (Basis::Detected(Reach::Shared), None),
+    }
+}
+
+/// The files and folders that Spark will look for on this machine, each with the setting that names it.
+pub fn named_files(merged: &Merged) -> Vec<(&Setting, PathBuf)> {
+    let (target, conf) = (&merged.submitted_to, &merged.conf);
+    let drives_here = target.mode == DeployMode::Client;
+    // A standalone driver in cluster mode finds its files on a worker.
+    let reads_here = drives_here || !matches!(target.master, Master::Standalone(_) | Master::Other);
+    let lists = [&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES].into_iter().filter(|_| reads_here);
+    let keytab = (conf.has(&key::PRINCIPAL) && reads_here).then_some(&key::KEYTAB);
+    let event_logs = (conf.is_on(&key::EVENT_LOG_ENABLED) && drives_here).then_some(&key::EVENT_LOG_DIR);
+    let settings = lists.chain(keytab).chain(event_logs).filter_map(|key| merged.settings.winner(key));
+    let parts = settings.filter(|setting| setting.secret().is_none()).flat_map(Setting::parts);
+    let mut files: Vec<_> =
+        parts.flat_map(|part| part.value.split(',').filter_map(local_path).map(move |path| (part, path))).collect();
+    if event_logs.is_some_and(|key| !conf.has(key)) {
+        files.extend(
+            merged.settings.winner(&key::EVENT_LOG_ENABLED).map(|enabled| (enabled, "/tmp/spark-events".into())),
+        );
+    }
+    files
+}
