@@ -1,15 +1,31 @@
 //! sparkrig stands where `spark-submit` stood. `docs/architecture.md` is the map of this crate.
 
 pub mod cli;
+
+// The edges, which read the world into plain values and act on it.
 pub mod cluster;
+pub mod eventlog;
+pub mod host;
+pub mod launch;
+
+// The core, which touches no file, network, clock or environment.
+pub mod check;
 pub mod code;
+pub mod document;
 pub mod env;
 pub mod error;
-pub mod eventlog;
 pub mod finding;
-pub mod host;
+pub mod inputs;
+pub mod merge;
+pub mod needs;
+pub mod plan;
+pub mod profile;
+pub mod prose;
 pub mod render;
 pub mod review;
 pub mod secret;
+pub mod setting;
+pub mod settings;
 pub mod shape;
+pub mod sizing;
 pub mod spark;

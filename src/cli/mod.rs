@@ -1,3 +1,58 @@
-//! The command line.
+//! The command line: decides what a call is, and runs it.
 
-pub mod review;
+mod call;
+mod candidates;
+mod cluster;
+mod completions;
+mod context;
+mod init;
+mod options;
+mod print;
+mod probe;
+mod profiles;
+mod read;
+mod review;
+mod shims;
+mod size;
+mod subcommand;
+mod submit;
+
+use std::process::ExitCode;
+
+pub use call::Call;
+use options::Options;
+pub use subcommand::manual;
+
+use crate::error::Result;
+use crate::host::{launcher, terminal};
+use crate::launch::{self, Trail};
+
+pub fn run(call: &Call) -> Result<ExitCode> {
+    let (program, words, env) = (call.program(), call.words(), &call.env);
+    let trail = Trail::read(program, words, env)?;
+    let hand_over = |words| Err(launch::untouched(&launcher::find(program, env, &trail.tried)?, words, &trail));
+    match words.first().and_then(|word| word.to_str()).filter(|_| call.shim.is_none()) {
+        Some(name) if subcommand::is_named(name) => return subcommand::run(call),
+        Some(candidates::SUBCOMMAND) => {
+            let typed = words.get(1).map(|typed| typed.to_string_lossy()).unwrap_or_default();
+            return candidates::run(call, &typed, &manual()).map(|()| ExitCode::SUCCESS);
+        }
+        _ if env.is_on("SPARKRIG_DISABLE") || !trail.tried.is_empty() => return hand_over(words),
+        _ => {}
+    }
+    let (line, options) = Options::read(program, words, env)?;
+    if !program.is_shell() && (line.has("--help") || words.is_empty()) {
+        terminal::print(&manual().render_help().ansi().to_string())?;
+        return Ok(u8::from(words.is_empty()).into());
+    }
+    if line.has("--version") && call.shim.is_none() {
+        terminal::print(concat!("sparkrig ", env!("CARGO_PKG_VERSION"), "\n"))?;
+        if launcher::find(program, env, &[]).is_err() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+    if ["--version", "--help", "--usage-error"].iter().any(|name| line.has(name)) {
+        return hand_over(&line.words);
+    }
+    submit::run(call, line, &options, &trail)
+}

@@ -1,4 +1,10 @@
-//! This machine: its files, its Spark install, its network and its terminal.
+//! This machine: its files, its Spark install, its memory, its network and its terminal.
 
+pub mod files;
 pub mod http;
+pub mod install;
+pub mod launcher;
+pub mod machine;
+pub mod profiles;
+pub mod spark_env;
 pub mod terminal;

@@ -1,6 +1,13 @@
-//! Turns plans, shapes and reviews into text. Nothing here prints.
+//! Turns plans, shapes and reviews into text, one file a format. Nothing here prints.
 
 pub mod cluster;
 pub mod diagnostic;
+pub mod emr;
+pub mod explain;
+pub mod json;
+pub mod profiles;
+pub mod properties;
 pub mod review;
+pub mod shell;
 pub mod text;
+pub mod trace;

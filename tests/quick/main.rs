@@ -6,3 +6,5 @@ mod support;
 mod cluster;
 mod code;
 mod review;
+mod sizing;
+mod sizing_properties;

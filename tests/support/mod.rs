@@ -39,6 +39,27 @@ impl Sandbox {
             .env("SPARK_CONF_DIR", root.join("conf"))
     }
 
+    /// A machine with an empty `app.py`, a Hadoop conf folder, and a Spark whose launcher prints each argument on a
+    /// line. That shows what sparkrig hands over, and is no evidence of what Spark does with it.
+    pub fn with_fake_spark(release: &str) -> Self {
+        let sandbox =
+            Self::empty().file("app.py", "").file("spark/RELEASE", format!("Spark {release} built for Hadoop 3\n"));
+        let sandbox = ["spark-submit", "spark-shell", "pyspark", "spark-sql"].iter().fold(sandbox, |sandbox, name| {
+            sandbox.script(&format!("spark/bin/{name}"), "#!/bin/sh\nprintf '%s\\n' \"$@\"\n")
+        });
+        let (path, hadoop) = (format!("{}:/usr/bin:/bin", sandbox.path("spark/bin").display()), sandbox.path("hadoop"));
+        // Slurm's grant makes the machine the same size wherever the tests run.
+        sandbox.env("PATH", path).env("HADOOP_CONF_DIR", hadoop).env("SLURM_MEM_PER_NODE", "3072")
+    }
+
+    pub fn site(self, text: &str) -> Self {
+        self.file("conf/spark-defaults.conf", text)
+    }
+
+    pub fn profiles(self, text: &str) -> Self {
+        self.file("sparkrig.toml", text)
+    }
+
     /// A machine with a real Spark as `SPARK_HOME`, bound to loopback, and the Java and Python that run the tests.
     pub fn with_spark(version: &str) -> Self {
         let home = provide("spark", &[version]);
@@ -185,4 +206,20 @@ fn printed_path(command: &mut Command) -> PathBuf {
     let output = command.stderr(Stdio::inherit()).output().unwrap();
     assert!(output.status.success(), "{command:?} failed");
     String::from_utf8(output.stdout).unwrap().trim_end().into()
+}
+
+/// A key's value and source in a dry run's JSON, as `400 conf`; `unset` if it has none.
+pub fn won(plan: &Value, key: &str) -> String {
+    let property = &plan["properties"][key];
+    property["value"]
+        .as_str()
+        .map_or("unset".to_owned(), |value| format!("{value} {}", property["source"].as_str().unwrap()))
+}
+
+/// Each finding in a dry run's JSON, as `error bad-value`.
+pub fn findings(plan: &Value) -> Vec<String> {
+    let findings = plan["findings"].as_array().unwrap().iter();
+    findings
+        .map(|finding| format!("{} {}", finding["level"].as_str().unwrap(), finding["check"].as_str().unwrap()))
+        .collect()
 }

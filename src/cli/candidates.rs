@@ -1,0 +1,153 @@
+//! What may come next on a half-typed line. The shells' completion scripts call this.
+
+use std::ffi::OsString;
+use std::rc::Rc;
+
+use clap::{Arg, Command, CommandFactory};
+
+use super::call::Call;
+use super::options::{self, Options};
+use super::read;
+use crate::check::CHECKS;
+use crate::error::Result;
+use crate::host::{install, profiles, terminal};
+use crate::profile::Library;
+use crate::render::text::escape;
+use crate::spark::catalog::{self, Kind};
+use crate::spark::install::Install;
+use crate::spark::line::Program;
+
+pub const SUBCOMMAND: &str = "__complete";
+
+/// A word, and what it means.
+type Candidate = (String, String);
+
+/// Prints a line for each candidate for the last word. With none, the shell offers files.
+pub fn run(call: &Call, typed: &str, manual: &Command) -> Result<()> {
+    // The mark keeps the last word, even an empty one.
+    let Ok(mut words) = shell_words::split(&format!("{typed}_")) else { return Ok(()) };
+    let Some(mut current) = words.pop().filter(|_| !words.is_empty()) else { return Ok(()) };
+    current.pop();
+    let name = words.remove(0);
+    let shim = Program::ALL.into_iter().find(|program| name.rsplit('/').next() == Some(program.name()));
+    let place = Place { call, manual, shim, words: &words };
+    let is_safe = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_./:,=@+".contains(c));
+    let fitting =
+        place.candidates(&current).into_iter().filter(|(word, _)| word.starts_with(&current) && is_safe(word));
+    terminal::print_bytes(
+        fitting.map(|(word, meaning)| format!("{word}\t{}\n", escape(&meaning))).collect::<String>().as_bytes(),
+    )
+}
+
+struct Place<'a> {
+    call: &'a Call,
+    manual: &'a Command,
+    shim: Option<Program>,
+    /// Those before the one being typed.
+    words: &'a [String],
+}
+
+impl Place<'_> {
+    fn candidates(&self, current: &str) -> Vec<Candidate> {
+        let subcommand =
+            self.words.first().filter(|_| self.shim.is_none()).and_then(|name| self.manual.find_subcommand(name));
+        let words: Vec<OsString> = self.words.iter().map(Into::into).collect();
+        if subcommand.is_none()
+            && options::split(self.shim.unwrap_or_default(), &words, &Options::command()).application.is_some()
+        {
+            return Vec::new();
+        }
+        let command = subcommand.unwrap_or(self.manual);
+        let valued = |word: &str| {
+            let is_named = |option: &&Arg| {
+                option.get_long().is_some_and(|long| word == format!("--{long}"))
+                    || option.get_short().is_some_and(|short| word == format!("-{short}"))
+            };
+            command.get_arguments().find(is_named).filter(|option| option.get_action().takes_values())
+        };
+        if let Some(option) = self.words.last().and_then(|previous| valued(previous)) {
+            return self.values(option, current);
+        }
+        if let Some((name, option, value)) =
+            current.split_once('=').and_then(|(name, value)| Some((name, valued(name)?, value)))
+        {
+            return prefixed(&format!("{name}="), self.values(option, value));
+        }
+        let about = |help: Option<&clap::builder::StyledStr>| help.map(ToString::to_string).unwrap_or_default();
+        if current.starts_with('-') {
+            return command
+                .get_arguments()
+                .filter_map(|option| Some((format!("--{}", option.get_long()?), about(option.get_help()))))
+                .collect();
+        }
+        match subcommand {
+            Some(subcommand) => {
+                subcommand.get_positionals().flat_map(|positional| self.values(positional, current)).collect()
+            }
+            None if self.shim.is_none() && self.words.is_empty() && !current.is_empty() => self
+                .manual
+                .get_subcommands()
+                .map(|subcommand| (subcommand.get_name().to_owned(), about(subcommand.get_about())))
+                .collect(),
+            None => Vec::new(),
+        }
+    }
+
+    fn values(&self, option: &Arg, current: &str) -> Vec<Candidate> {
+        let plain = |words: &[&str]| words.iter().map(|&word| (word.to_owned(), String::new())).collect();
+        let earlier_items = &current[..current.rfind(',').map_or(0, |comma| comma + 1)];
+        match option.get_long().unwrap_or(option.get_id().as_str()) {
+            "profile" => prefixed(earlier_items, self.profiles()),
+            "name" if option.is_positional() => self.profiles(),
+            "cluster" | "shape" => plain(&self.library().cluster_names().collect::<Vec<_>>()),
+            "allow" => prefixed(earlier_items, plain(&CHECKS.map(|check| check.name))),
+            "master" => plain(&["local", "yarn", "spark://", "k8s://"]),
+            "deploy-mode" => plain(&["client", "cluster"]),
+            "conf" => self.properties(current),
+            _ => {
+                option.get_possible_values().iter().map(|value| (value.get_name().to_owned(), String::new())).collect()
+            }
+        }
+    }
+
+    fn properties(&self, current: &str) -> Vec<Candidate> {
+        let version = self.install().version();
+        let Some((key, _)) = current.split_once('=') else {
+            let default =
+                |key| catalog::entry(key, version).and_then(|entry| entry.default).unwrap_or_default().to_owned();
+            return catalog::keys(version)
+                .filter(|key| key.starts_with(current))
+                .map(|key| (format!("{key}="), default(key)))
+                .collect();
+        };
+        let values = match catalog::entry(key, version).map(|entry| entry.kind) {
+            Some(Kind::Boolean) => vec!["true", "false"],
+            Some(Kind::Choice(choices)) => choices.iter().collect(),
+            _ => Vec::new(),
+        };
+        values.into_iter().map(|value| (format!("{key}={value}"), String::new())).collect()
+    }
+
+    fn profiles(&self) -> Vec<Candidate> {
+        self.library()
+            .profiles
+            .iter()
+            .map(|(name, profile)| (name.clone(), profile.value.description.clone().unwrap_or_default()))
+            .collect()
+    }
+
+    fn install(&self) -> Install {
+        install::locate(read::launcher(self.call, false).ok().flatten(), &self.call.env)
+    }
+
+    fn library(&self) -> Rc<Library> {
+        let after_option =
+            self.words.windows(2).rfind(|pair| pair[0] == "--profiles-file").map(|pair| pair[1].as_ref());
+        let named = after_option.or(self.call.env.path("SPARKRIG_PROFILES_FILE"));
+        profiles::read(named, self.install().conf_dir.as_deref(), &self.call.env).unwrap_or_default().library
+    }
+}
+
+fn prefixed(prefix: &str, candidates: Vec<Candidate>) -> Vec<Candidate> {
+    candidates.into_iter().map(|(word, meaning)| (format!("{prefix}{word}"), meaning)).collect()
+}

@@ -1,0 +1,53 @@
+//! `sparkrig cluster`.
+
+use clap::{Args, ValueEnum};
+
+use super::call::Call;
+use super::context::Context;
+use super::probe;
+use crate::error::{Error, Result};
+use crate::host::terminal;
+use crate::needs::Basis;
+use crate::render::cluster;
+use crate::secret::Redactor;
+use crate::sizing::Reach;
+use crate::spark::key;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The master to ask; by default, the one that a launch would have
+    #[arg(long, value_name = "URL")]
+    master: Option<String>,
+    /// The YARN queue whose share to show
+    #[arg(long)]
+    queue: Option<String>,
+    /// What to print
+    #[arg(long, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    context: Context,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
+    let options = [("--master", &arguments.master), ("--queue", &arguments.queue)];
+    let (inputs, merged) = arguments
+        .context
+        .merge(call, options.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?))))?;
+    let master = Redactor::default().text(merged.conf.get(&key::MASTER).unwrap_or_default());
+    let no_manager = || {
+        Error::new(format!("the master `{master}` has no cluster to show"))
+            .fix("pass --master with yarn, spark://HOST:PORT or k8s://URL")
+    };
+    let basis = merged.target.master.manager().map_or(Basis::Nothing, |_| Basis::Detected(Reach::Whole));
+    let shape = probe::shape(&inputs, &merged, basis).ok_or_else(no_manager)??;
+    match arguments.format {
+        Format::Text => terminal::print(&cluster::text(&shape, &master, terminal::stdout_width())),
+        Format::Json => terminal::print_bytes(cluster::json(&shape, &master).as_bytes()),
+    }
+}

@@ -1,0 +1,21 @@
+//! `sparkrig init`.
+
+use std::fs::File;
+use std::io::{ErrorKind, Write};
+
+use crate::error::{Error, Result};
+use crate::host::profiles::FILE_NAME;
+use crate::host::terminal;
+
+pub fn run() -> Result<()> {
+    let written = File::create_new(FILE_NAME).and_then(|mut file| file.write_all(include_bytes!("init.toml")));
+    written.map_err(|cause| match cause.kind() {
+        ErrorKind::AlreadyExists => {
+            Error::new(format!("{FILE_NAME} exists, and is left as it is")).fix("edit it, or move it away first")
+        }
+        _ => Error::new(format!("cannot write {FILE_NAME}: {cause}")).fix("run this in a folder that you may write to"),
+    })?;
+    terminal::print(&format!(
+        "Wrote {FILE_NAME}. Launches in and below this folder use it; `sparkrig profiles` checks it.\n"
+    ))
+}

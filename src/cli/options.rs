@@ -1,0 +1,171 @@
+//! sparkrig's own options on a launch's line, and the variables and properties that stand for them.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Command, CommandFactory, FromArgMatches, Parser, ValueEnum};
+
+use crate::check;
+use crate::env::Env;
+use crate::error::{Error, Result};
+use crate::inputs::{Choices, Purpose};
+use crate::prose::{excerpt, instead};
+use crate::sizing::Wishes;
+use crate::spark::line::{Line, Program};
+use crate::spark::size::Mib;
+
+#[derive(Debug, Default, Parser)]
+#[command(
+    no_binary_name = true,
+    args_override_self = true,
+    disable_help_flag = true,
+    next_help_heading = "sparkrig's options"
+)]
+pub struct Options {
+    /// Apply profiles; repeat it or list with commas, and later ones win [env: SPARKRIG_PROFILE]
+    #[arg(long, value_name = "NAME")]
+    pub profile: Vec<String>,
+    /// One more profiles file, the strongest [env: SPARKRIG_PROFILES_FILE]
+    #[arg(long, value_name = "FILE")]
+    pub profiles_file: Option<PathBuf>,
+    /// Size for nodes x cores x memory of one node (10x16x64g), a cluster's name, or auto: all of the detected cluster [env: SPARKRIG_CLUSTER]
+    #[arg(long, value_name = "SHAPE")]
+    pub cluster: Option<String>,
+    /// How much data the job's largest shuffle moves
+    #[arg(long, value_name = "SIZE", value_parser = shuffle_size)]
+    pub shuffle_size: Option<Mib>,
+    /// Size from an earlier run: its event log, its id, or last
+    #[arg(long, value_name = "LOG")]
+    pub size_from: Option<OsString>,
+    /// The History Server in which --size-from looks for the run
+    #[arg(long, value_name = "URL", requires = "size_from")]
+    pub history_server: Option<String>,
+    /// Fill nothing and contact no cluster [env: SPARKRIG_NO_SIZING]
+    #[arg(long)]
+    pub no_sizing: bool,
+    /// Let sizing also replace sizes from the site file and the environment
+    #[arg(long)]
+    pub resize: bool,
+    /// Explain the launch, and launch nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// What the dry run prints
+    #[arg(long, requires = "dry_run")]
+    pub format: Option<Format>,
+    /// Print no trace; findings still print [env: SPARKRIG_QUIET]
+    #[arg(long)]
+    pub quiet: bool,
+    /// Silence checks; repeat it or list with commas
+    #[arg(long, value_name = "CHECK")]
+    pub allow: Vec<String>,
+    /// Treat warnings as errors, and report the site file's too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Shell,
+    Properties,
+    EmrServerless,
+}
+
+pub fn shuffle_size(text: &str) -> std::result::Result<Mib, String> {
+    match text.parse() {
+        Ok(Mib(0)) => Err("it must be more than nothing".to_owned()),
+        size => size.map_err(|cause| format!("it {cause}")),
+    }
+}
+
+/// Parts the words between Spark and sparkrig.
+pub fn split(program: Program, words: &[OsString], command: &Command) -> Line {
+    Line::split(program, words, |name| {
+        let long = name.strip_prefix("--")?;
+        command
+            .get_arguments()
+            .find(|option| option.get_long() == Some(long))
+            .map(|option| option.get_action().takes_values())
+    })
+}
+
+pub fn names() -> Vec<String> {
+    Options::command().get_arguments().filter_map(|option| Some(format!("--{}", option.get_long()?))).collect()
+}
+
+/// clap's message, in our form.
+pub fn usage_error(error: &clap::Error) -> Error {
+    let text = error.to_string();
+    let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+    Error::new(cause.split_whitespace().collect::<Vec<_>>().join(" ")).fix("`sparkrig --help` lists the options")
+}
+
+impl Options {
+    /// An option beats a `spark.sparkrig.*` property, which beats a variable.
+    pub fn read(program: Program, words: &[OsString], env: &Env) -> Result<(Line, Self)> {
+        let command = Self::command();
+        let line = split(program, words, &command);
+        let matches = if line.own.is_empty() { None } else { Some(command.try_get_matches_from(&line.own)) };
+        let parsed = matches.map(|matches| Self::from_arg_matches(&matches?)).transpose();
+        let mut options = parsed.map_err(|error| usage_error(&error))?.unwrap_or_default();
+        options.profile.splice(..0, line.conf("spark.sparkrig.profile"));
+        if options.profile.is_empty() {
+            options.profile.extend(env.text("SPARKRIG_PROFILE").map(str::to_owned));
+        }
+        options.profiles_file = options.profiles_file.or_else(|| env.path("SPARKRIG_PROFILES_FILE").map(Into::into));
+        options.cluster = options
+            .cluster
+            .or_else(|| line.conf("spark.sparkrig.cluster"))
+            .or_else(|| env.text("SPARKRIG_CLUSTER").map(Into::into));
+        options.quiet |= env.is_on("SPARKRIG_QUIET");
+        options.no_sizing |=
+            match line.conf("spark.sparkrig.sizing").map(|value| value.trim().to_lowercase().parse::<bool>()) {
+                Some(Ok(is_wanted)) => !is_wanted,
+                Some(Err(_)) => {
+                    return Err(Error::new("spark.sparkrig.sizing is neither true nor false")
+                        .fix("--conf spark.sparkrig.sizing=false"));
+                }
+                None => env.is_on("SPARKRIG_NO_SIZING"),
+            };
+        Ok((line, options))
+    }
+
+    pub fn choices(&self) -> Result<Choices> {
+        let listed = |lists: &[String]| -> Vec<String> {
+            lists
+                .iter()
+                .flat_map(|list| list.split(','))
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect()
+        };
+        let allow = listed(&self.allow);
+        if let Some(unknown) = allow.iter().find(|name| !check::names().contains(&name.as_str())) {
+            return Err(Error::new(format!("there is no check `{}` to allow", excerpt(unknown)))
+                .fix(instead(unknown, check::names())));
+        }
+        Ok(Choices {
+            purpose: match self.format.unwrap_or_default() {
+                _ if !self.dry_run => Purpose::Launch,
+                Format::Text | Format::Json => Purpose::DryRun,
+                Format::Shell | Format::Properties => Purpose::Export,
+                Format::EmrServerless => Purpose::EmrExport,
+            },
+            profiles: listed(&self.profile),
+            cluster: self.cluster.clone().filter(|cluster| !cluster.is_empty()),
+            sizing: Wishes {
+                enabled: self.no_sizing.then_some(false),
+                resize: self.resize.then_some(true),
+                shuffle: self.shuffle_size,
+                ..Wishes::default()
+            },
+            size_from: self.size_from.clone(),
+            history_server: self.history_server.clone(),
+            allow,
+            strict: self.strict,
+        })
+    }
+}

@@ -1,0 +1,63 @@
+//! The third step: finds out what the merged settings need known.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use crate::cluster::{self, Query};
+use crate::code::jar;
+use crate::error::Result;
+use crate::eventlog::{self, Application, Lookup};
+use crate::host::{files, machine};
+use crate::inputs::Inputs;
+use crate::merge::Merged;
+use crate::needs::{Basis, Facts, Needs};
+use crate::review::{self, Advice};
+use crate::shape::Shape;
+use crate::spark::key;
+
+pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
+    let shape = shape(inputs, merged, needs.basis);
+    let main_class = inputs.line.last("--class").map(|class| class.text());
+    let jar = needs.jar.as_ref().filter(|jar| matches!(shape, Some(Ok(_))) && jar.is_file());
+    Ok(Facts {
+        jar_keys: jar
+            .and_then(|path| jar::sizing_keys(BufReader::new(File::open(path).ok()?), main_class.as_deref()).ok()),
+        shape,
+        // A path that we may not look at is not known to be missing.
+        missing_paths: needs.paths.iter().filter(|path| matches!(path.try_exists(), Ok(false))).cloned().collect(),
+        secrets: needs.secrets.iter().map(|secret| (secret.clone(), files::secret(secret, &merged.env))).collect(),
+        machine: needs.machine.then(|| machine::memory(&merged.env)).flatten(),
+        advice: if needs.fills { advice(inputs, merged, main_class.as_deref())? } else { None },
+    })
+}
+
+pub fn shape(inputs: &Inputs, merged: &Merged, basis: Basis) -> Option<Result<Shape>> {
+    let query = Query {
+        master: &merged.target.master,
+        conf: &merged.conf,
+        env: &merged.env,
+        proxy_user: inputs.line.last("--proxy-user").and_then(|user| user.value.to_str()),
+        spark_conf_dir: inputs.install.conf_dir.as_deref(),
+    };
+    match basis {
+        Basis::Nothing | Basis::Local => None,
+        Basis::Declared(declared) => {
+            Some(Ok(declared.shape(query.master.manager()?, cluster::configured_limits(&query))))
+        }
+        Basis::Detected(_) => Some(cluster::detect(&query)),
+    }
+}
+
+fn advice(inputs: &Inputs, merged: &Merged, main_class: Option<&str>) -> Result<Option<Advice>> {
+    let Some(log) = &inputs.choices.size_from else { return Ok(None) };
+    let resource = inputs.line.application().unwrap_or_default().to_string_lossy();
+    let is_named_by_code = merged.code.may_override.iter().any(|setting| setting.key == key::APP_NAME);
+    let name = merged.conf.get(&key::APP_NAME).filter(|_| !is_named_by_code);
+    let lookup = Lookup {
+        conf: &merged.conf,
+        env: &merged.env,
+        history_server: inputs.choices.history_server.as_deref(),
+        application: Some(Application { name, resource: &resource, main_class }),
+    };
+    Ok(eventlog::read(log, &lookup)?.as_ref().map(review::advice))
+}

@@ -1,0 +1,106 @@
+//! `sparkrig profiles`.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::call::Call;
+use super::read;
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Level};
+use crate::host::{install, profiles, terminal};
+use crate::inputs::{Choices, Inputs, Purpose};
+use crate::merge::merge_with;
+use crate::needs::{Facts, Needs};
+use crate::plan::Plan;
+use crate::profile::Selection;
+use crate::render::{self, diagnostic};
+use crate::spark::install::Install;
+
+/// Resolving every profile of a longer chain would take quadratic time.
+const LONGEST_LINEAGE: usize = 64;
+const MOST_FAULTS: usize = 50;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The profile to show, with all that it builds on
+    name: Option<String>,
+    /// One more profiles file, the strongest
+    #[arg(long, value_name = "FILE")]
+    profiles_file: Option<PathBuf>,
+}
+
+pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
+    let install = install::locate(read::launcher(call, false)?, &call.env);
+    let named = arguments.profiles_file.as_deref().or(call.env.path("SPARKRIG_PROFILES_FILE"));
+    let inputs = Inputs {
+        profiles: profiles::read(named, install.conf_dir.as_deref(), &call.env)?,
+        // Only the version matters here: no launcher is to be run.
+        install: Install { release: install.release, ..Default::default() },
+        choices: Choices { purpose: Purpose::Inspection, ..Choices::default() },
+        ..Inputs::default()
+    };
+    let (library, columns) = (&inputs.profiles.library, terminal::stdout_width());
+    terminal::print(&match &arguments.name {
+        None => render::profiles::list(library, columns),
+        Some(name) => {
+            let selection = Selection::new(library, std::slice::from_ref(name), None)?;
+            let description = library.profiles.get(name).and_then(|profile| profile.value.description.as_deref());
+            render::profiles::resolved(&inspect(&inputs, selection.clone())?, &selection, description, columns)
+        }
+    })?;
+
+    let columns = terminal::stderr_width();
+    let skipped = inputs
+        .profiles
+        .skipped
+        .iter()
+        .map(|reason| Error::new(reason).fix("if you trust it, name it with --profiles-file"));
+    terminal::log(&skipped.map(|warning| diagnostic::fault(Level::Warning, &warning, columns)).collect::<String>());
+    let faults =
+        library.faults().take(MOST_FAULTS).map(|fault| diagnostic::fault(Level::Error, &fault.into(), columns));
+    let findings = findings(&inputs)
+        .into_iter()
+        .map(|finding| diagnostic::finding(&Finding { level: Level::Error, ..finding }, columns));
+    let report: String = faults.chain(findings).collect();
+    terminal::log(&report);
+    Ok(u8::from(!report.is_empty()).into())
+}
+
+fn inspect(inputs: &Inputs, selection: Selection) -> Result<Plan> {
+    let merged = merge_with(inputs, selection)?;
+    let needs = Needs::of(inputs, &merged);
+    Plan::new(inputs, merged, &needs, &Facts::default())
+}
+
+/// What the checks find in every profile, each finding once.
+fn findings(inputs: &Inputs) -> Vec<Finding> {
+    let library = &inputs.profiles.library;
+    let (mut lengths, mut found) = (HashMap::<&str, usize>::new(), BTreeMap::new());
+    for name in library.lineage(library.profile_names()).nodes {
+        let bases = library.profiles[name].value.bases().iter().filter_map(|base| lengths.get(base.value.as_str()));
+        let length = bases.fold(1usize, |length, base| length.saturating_add(*base));
+        lengths.insert(name, length);
+        let is_whole = length <= LONGEST_LINEAGE;
+        let selection = if is_whole {
+            Selection::new(library, &[name.to_owned()], None)
+        } else {
+            Selection::of(library, &[name], None)
+        };
+        // A profile that does not resolve has a fault, which is reported as such.
+        let findings =
+            selection.and_then(|selection| inspect(inputs, selection)).map(|plan| plan.findings).unwrap_or_default();
+        let own: HashSet<_> = library.profiles[name].value.keys().collect();
+        let is_its_own = |finding: &Finding| {
+            if finding.check == "contradiction" {
+                is_whole
+            } else {
+                finding.key.as_ref().is_some_and(|key| own.contains(key))
+            }
+        };
+        found.extend(findings.into_iter().filter(is_its_own).map(|finding| (finding.message.clone(), finding)));
+    }
+    found.into_values().collect()
+}

@@ -1,0 +1,45 @@
+//! The first step: reads the install, the site file, the profile files and the application's source.
+
+use std::path::PathBuf;
+
+use super::call::Call;
+use super::options::{self, Options};
+use crate::error::Result;
+use crate::host::{files, install, launcher, profiles, spark_env};
+use crate::inputs::{Inputs, Purpose};
+use crate::spark::line::Line;
+
+/// The real launcher. What launches nothing does without one, unless the user has named one that is not there.
+pub fn launcher(call: &Call, is_needed: bool) -> Result<Option<PathBuf>> {
+    match spark_env::chosen_launcher(&call.env).map_or_else(|| launcher::find(call.program(), &call.env, &[]), Ok) {
+        Err(_) if !is_needed && call.env.path(launcher::VARIABLE).is_none() => Ok(None),
+        found => found.map(Some),
+    }
+}
+
+/// Where there is a `spark-env.sh`, this starts sparkrig afresh behind it.
+pub fn inputs(call: &Call, line: Line, options: &Options) -> Result<Inputs> {
+    let (env, choices) = (&call.env, options.choices()?);
+    let (is_launch, is_here) = (choices.purpose == Purpose::Launch, choices.purpose.is_for_here());
+    let install = install::locate(launcher(call, is_launch)?, env);
+    if is_here {
+        spark_env::load(&install, env, &call.arguments, !is_launch)?;
+    }
+    Ok(Inputs {
+        files: files::properties(&line, install.conf_dir.as_deref().filter(|_| is_here))?,
+        profiles: profiles::read(options.profiles_file.as_deref(), install.conf_dir.as_deref(), env)?,
+        script: files::script(&line),
+        own_options: if line.unknown.is_empty() { Vec::new() } else { options::names() },
+        install: if is_here { install } else { Default::default() },
+        env: env.clone(),
+        line,
+        choices,
+    })
+}
+
+/// What a launch of these words would read, for a subcommand that works on the same settings.
+pub fn inputs_of(call: &Call, words: &[String]) -> Result<Inputs> {
+    let words: Vec<_> = ["--dry-run"].into_iter().chain(words.iter().map(String::as_str)).map(Into::into).collect();
+    let (line, options) = Options::read(call.program(), &words, &call.env)?;
+    inputs(call, line, &options)
+}

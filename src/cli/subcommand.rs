@@ -1,0 +1,86 @@
+//! The subcommands, and the manual that covers them with both programs' options.
+
+use std::process::ExitCode;
+
+use clap::{Arg, ArgAction, Args, Command, Parser};
+
+use super::call::Call;
+use super::context::Context;
+use super::options::{Options, usage_error};
+use super::{cluster, completions, init, profiles, review, shims, size};
+use crate::error::Result;
+use crate::host::terminal;
+use crate::spark::options::{OPTIONS, Scope, SparkOption};
+use crate::spark::version::Version;
+
+#[derive(Parser)]
+#[command(name = "sparkrig", disable_help_subcommand = true)]
+enum Subcommand {
+    /// Work out executor sizes for a cluster's shape; needs no Spark
+    Size(size::Arguments),
+    /// Show the detected cluster: its nodes, its limits and your share
+    Cluster(cluster::Arguments),
+    /// List the profiles or show one, and exit 1 if any has a fault
+    Profiles(profiles::Arguments),
+    /// Write a commented sparkrig.toml here
+    Init,
+    /// Link Spark's program names to sparkrig, for cron and Airflow
+    Shims(shims::Arguments),
+    /// Print a completion script
+    Completions(completions::Arguments),
+    /// Show what a finished run says about its settings
+    Review {
+        #[command(flatten)]
+        arguments: review::Arguments,
+        #[command(flatten)]
+        context: Context,
+    },
+}
+
+pub fn is_named(word: &str) -> bool {
+    <Subcommand as clap::Subcommand>::has_subcommand(word)
+}
+
+pub fn run(call: &Call) -> Result<ExitCode> {
+    let done = match Subcommand::try_parse_from(&call.arguments) {
+        Err(error) if error.use_stderr() => {
+            Err(usage_error(&error).fix(format!("`sparkrig {} --help` lists its options", call.words()[0].display())))
+        }
+        Err(help) => terminal::print(&help.render().ansi().to_string()),
+        Ok(Subcommand::Size(arguments)) => return size::run(call, &arguments),
+        Ok(Subcommand::Profiles(arguments)) => return profiles::run(call, &arguments),
+        Ok(Subcommand::Cluster(arguments)) => cluster::run(call, &arguments),
+        Ok(Subcommand::Init) => init::run(),
+        Ok(Subcommand::Shims(arguments)) => shims::run(&arguments),
+        Ok(Subcommand::Completions(arguments)) => completions::run(&arguments),
+        Ok(Subcommand::Review { arguments, context }) => {
+            let (_, merged) = context.merge(call, [])?;
+            review::run(&arguments, &merged.conf, &merged.env)
+        }
+    };
+    done.map(|()| ExitCode::SUCCESS)
+}
+
+/// Help, the man page and completions are all made from this. It never parses a line.
+pub fn manual() -> Command {
+    let command = Command::new("sparkrig")
+        .version(env!("CARGO_PKG_VERSION"))
+        .override_usage("sparkrig [OPTIONS] APPLICATION [ITS ARGUMENTS]\n       sparkrig COMMAND ...")
+        .disable_version_flag(true);
+    let command = <Subcommand as clap::Subcommand>::augment_subcommands(Options::augment_args(command));
+    let sparks = OPTIONS.iter().filter(|option| !option.help.is_empty()).map(argument);
+    command.next_help_heading("spark-submit's options").args(sparks).about(env!("CARGO_PKG_DESCRIPTION")).long_about(None).after_help(
+        "SPARKRIG_SPARK_SUBMIT names the real launcher, and SPARKRIG_DISABLE=1 hands it the line untouched. \
+         The properties spark.sparkrig.profile, spark.sparkrig.cluster and spark.sparkrig.sizing act as the options do.",
+    )
+}
+
+fn argument(option: &SparkOption) -> Arg {
+    let scope =
+        if option.scope == Scope::Everywhere { String::new() } else { format!(", {}", option.scope.describe()) };
+    let since = if option.since == Version::OLDEST { String::new() } else { format!(" (from Spark {})", option.since) };
+    let argument =
+        Arg::new(option.name).long(&option.name[2..]).short(option.short.and_then(|short| short.chars().last()));
+    let action = if option.value.is_some() { ArgAction::Set } else { ArgAction::SetTrue };
+    argument.help(format!("{}{scope}{since}", option.help)).value_names(option.value).action(action)
+}

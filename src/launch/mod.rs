@@ -1,0 +1,46 @@
+//! Becomes the real launcher, which so keeps our process id, streams, terminal and signals.
+
+mod private_file;
+mod trail;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+pub use trail::Trail;
+
+use crate::error::{Error, Result};
+use crate::host::spark_env::CHOSEN_LAUNCHER;
+use crate::plan::{Plan, Word};
+
+/// Returns only with the reason that it could not.
+pub fn plan(plan: &Plan, launcher: &Path, trail: &Trail) -> Result<std::convert::Infallible> {
+    let private = plan.command.private_file.as_deref().map(private_file::create).transpose()?;
+    let words = plan.command.words.iter().filter_map(|word| match word {
+        Word::Text(text) => Some(text.clone()),
+        Word::PrivateFile => private.as_ref().map(|file| file.path.clone().into()),
+    });
+    // Spark's own launcher never leads back to us, so whatever calls us next is a new launch.
+    let may_return = plan.install.is_wrapped;
+    Err(exec(launcher, &words.collect::<Vec<_>>(), &plan.env, trail, may_return))
+}
+
+/// Hands words over as they are.
+pub fn untouched(launcher: &Path, words: &[OsString], trail: &Trail) -> Error {
+    exec(launcher, words, &[], trail, true)
+}
+
+fn exec(launcher: &Path, words: &[OsString], env: &[(String, String)], trail: &Trail, may_return: bool) -> Error {
+    let cause = Command::new(launcher)
+        .args(words)
+        .envs(env.iter().cloned())
+        .env_remove(CHOSEN_LAUNCHER)
+        .env(trail::VARIABLE, trail.onward(launcher, may_return.then_some(words)))
+        .exec();
+    let status = if cause.kind() == ErrorKind::NotFound { 127 } else { 126 };
+    Error::new(format!("cannot execute {}: {cause}", launcher.display()))
+        .fix("check that it runs without sparkrig")
+        .exit_status(status)
+}

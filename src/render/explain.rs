@@ -1,0 +1,190 @@
+//! The dry run as text: every value in full, what it beat, the arithmetic, the findings and the command.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use super::text::{BOLD, DIM, escape, padding, paragraph, width};
+use super::{diagnostic, shell, trace};
+use crate::inputs::Purpose;
+use crate::plan::Plan;
+use crate::prose::counted;
+use crate::setting::{Form, Origin, Setting, Source};
+use crate::settings::Property;
+use crate::spark::catalog::{self, Read};
+use crate::spark::version::Version;
+
+/// Where a row's line number and timing end, when there is no terminal to say.
+const USUAL_WIDTH: usize = 80;
+
+pub fn explain(plan: &Plan, columns: Option<usize>) -> String {
+    let mut sections = vec![trace::headline(plan, 0, columns)];
+    sections.extend(properties(plan, columns));
+    sections.push(section(
+        "May be set in code",
+        plan.may_override.iter().map(|setting| row(setting, &setting.origin.brief(), columns)).collect(),
+    ));
+    sections.push(sizing(plan, columns));
+    sections.push(plan.notes.iter().map(|note| diagnostic::note(note, columns)).collect());
+    if plan.purpose.is_for_here() {
+        let lines = shell::lines(plan).iter().map(|line| format!("  {line}")).collect::<Vec<_>>();
+        sections.push(section("Command", lines.join(" \\\n  ") + "\n"));
+    }
+    sections.push(trace::findings(plan, columns));
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+fn section(title: &str, body: String) -> String {
+    if body.is_empty() { body } else { format!("{BOLD}{}{BOLD:#}\n{body}", escape(title)) }
+}
+
+/// A section for each place that won keys, weakest first.
+pub fn properties(plan: &Plan, columns: Option<usize>) -> impl Iterator<Item = String> {
+    let mut places: BTreeMap<_, String> = BTreeMap::new();
+    for property in plan.settings.properties() {
+        let Setting { origin, source, .. } = &property.winner;
+        let rank = if let Origin::Profile(name, _) = origin {
+            plan.profiles.iter().position(|profile| profile == name)
+        } else {
+            None
+        };
+        let title = title(&property.winner);
+        *places.entry((if source.is_typed() { Source::Flag } else { *source }, rank, title)).or_default() +=
+            &explained(property, plan.install.version(), columns);
+    }
+    places.into_iter().map(|((.., title), rows)| section(&title, rows))
+}
+
+fn title(Setting { origin, source, .. }: &Setting) -> String {
+    let path = origin.place().map(|place| place.path().display().to_string()).unwrap_or_default();
+    match (origin, source) {
+        (Origin::Profile(name, place), _) if place.path().is_relative() => format!("From the built-in profile {name}"),
+        (Origin::Profile(name, _), _) => format!("From profile {name}, {path}"),
+        (Origin::Cluster(name, _), _) => format!("From cluster {name}, {path}"),
+        (Origin::Run(id), _) => format!("From sizing, after run {id}"),
+        (_, Source::Default) => "From Spark's defaults".to_owned(),
+        (_, Source::Sizing) => "From sizing".to_owned(),
+        (_, Source::Environment) => "From the environment".to_owned(),
+        (_, Source::Conf | Source::Flag) => "From the command line".to_owned(),
+        (_, Source::Code) => format!("From the application, {path}"),
+        (_, Source::Site | Source::Profile | Source::PropertiesFile) => format!("From {path}"),
+    }
+}
+
+fn explained(property: &Property, version: Version, columns: Option<usize>) -> String {
+    let winner = &property.winner;
+    let read = if catalog::read(&winner.key, version) == Read::Query { "per query" } else { "at startup" };
+    let meta = match &winner.origin {
+        Origin::Default | Origin::Sizing | Origin::Run(_) => read.to_owned(),
+        Origin::File(place) | Origin::Profile(_, place) | Origin::Cluster(_, place) => {
+            format!("line {}, {read}", place.line())
+        }
+        origin => format!("{}, {read}", origin.brief()),
+    };
+    let mut text = row(winner, &meta, columns);
+    let mut detail = |verb: &str, value: &str, origin: &dyn std::fmt::Display| {
+        let (value, origin) = (shown(value), escape(&origin.to_string()).into_owned());
+        let lines = match columns.is_none_or(|columns| width(&value) + width(&origin) + 17 <= columns) {
+            true => vec![format!("{verb} {value} from {origin}")],
+            false => [
+                vec![format!("{verb} this from {origin}:")],
+                folded(&value, columns, 8).iter().map(|line| format!("  {line}")).collect(),
+            ]
+            .concat(),
+        };
+        lines.iter().for_each(|line| _ = writeln!(text, "      {DIM}{line}{DIM:#}"));
+    };
+    if let Form::Joined(parts) = &winner.form
+        && parts.len() > 1
+    {
+        parts.iter().for_each(|part| detail("joins", &part.value, &part.origin));
+    }
+    property.overridden().for_each(|loser| detail("over", &loser.value, &loser.origin));
+    if let Some(default) = replaced_default(winner, version) {
+        detail("over", default, &Origin::Default);
+    }
+    if let Some(secret) = winner.secret() {
+        _ = writeln!(text, "      {DIM}read from {}{DIM:#}", escape(&secret.to_string()));
+    }
+    text
+}
+
+fn replaced_default(winner: &Setting, version: Version) -> Option<&'static str> {
+    let is_a_part = winner.parts().iter().any(|part| part.source == Source::Default);
+    catalog::entry(&winner.key, version)?
+        .default
+        .filter(|&default| !default.is_empty() && !default.eq_ignore_ascii_case(&winner.value) && !is_a_part)
+}
+
+/// `key = value`, with `meta` at the right edge. A value with no room there goes below.
+fn row(setting: &Setting, meta: &str, columns: Option<usize>) -> String {
+    let (key, value, meta, style) =
+        (escape(&setting.key), shown(&setting.value), escape(meta), trace::style(setting.source));
+    let room = columns.unwrap_or(USUAL_WIDTH).min(100).saturating_sub(width(&meta) + 2);
+    let whole = format!("  {key} = {value}");
+    // A short value stays beside its key, even where that sends `meta` to the next line.
+    let is_short = width(&value) < columns.map_or(USUAL_WIDTH, |_| 8);
+    let (first, below) = if width(&whole) <= room || is_short {
+        (whole, Vec::new())
+    } else {
+        (format!("  {key} ="), folded(&value, columns, 6))
+    };
+    let meta_line = if width(&first) <= room || columns.is_none() {
+        padding(&first, room)
+    } else {
+        format!("\n{}", padding("", room))
+    };
+    let below: String = below.iter().map(|line| format!("      {line}\n")).collect();
+    format!("{first}{meta_line}  {style}{meta}{style:#}\n{below}")
+}
+
+fn shown(value: &str) -> String {
+    if value.is_empty() { "(empty)".to_owned() } else { escape(value).into_owned() }
+}
+
+/// Breaks a list after its separators, to the terminal's width. In a file or pipe it stays one line, for `grep`.
+fn folded(value: &str, columns: Option<usize>, indent: usize) -> Vec<String> {
+    let room = columns.map_or(usize::MAX, |columns| columns.saturating_sub(indent));
+    let (mut lines, mut used) = (Vec::<String>::new(), 0);
+    let separator = [' ', ',', ':'].into_iter().find(|&separator| value.contains(separator)).unwrap_or(' ');
+    for item in value.split_inclusive(separator) {
+        match lines.last_mut().filter(|_| used + width(item) <= room) {
+            Some(line) => *line += item,
+            None => {
+                lines.push(item.to_owned());
+                used = 0;
+            }
+        }
+        used += width(item);
+    }
+    lines
+}
+
+fn sizing(plan: &Plan, columns: Option<usize>) -> String {
+    let result = plan.summary.iter().flat_map(|summary| {
+        let [least, most] = summary.task_memory;
+        let executors = format!(
+            "{} x {} x {} heap, plus {} overhead each",
+            counted(summary.executors, "executor"),
+            counted(summary.cores, "core"),
+            summary.heap,
+            summary.overhead
+        );
+        let tasks = format!(
+            "{} to {} MiB; {} take {}",
+            least.0,
+            most.0,
+            counted(summary.partitions, "partition"),
+            counted(summary.waves, "wave")
+        );
+        [("result", executors), ("a task", tasks)]
+    });
+    let steps = plan.steps.iter().cloned().chain(result);
+    let title = if matches!(plan.purpose, Purpose::Calculation(_)) { "Arithmetic" } else { "Sizing" };
+    section(
+        title,
+        steps
+            .map(|(label, text)| paragraph(&format!("  {DIM}{label:<7}{DIM:#} "), "          ", &text, columns))
+            .collect(),
+    )
+}

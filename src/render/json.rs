@@ -1,0 +1,103 @@
+//! The dry run as JSON. Fields may be added, never renamed.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{shell, text};
+use crate::finding::Finding;
+use crate::plan::Plan;
+use crate::setting::{Form, Setting, Source};
+use crate::sizing::Summary;
+use crate::spark::catalog::{self, Read};
+
+#[derive(Serialize)]
+struct Page<'a> {
+    format: u8,
+    spark: Spark<'a>,
+    profiles: &'a [String],
+    properties: BTreeMap<&'a str, Property<'a>>,
+    may_override: Vec<Keyed<'a>>,
+    env: BTreeMap<&'a str, &'a str>,
+    sizing: Option<&'a Summary>,
+    findings: &'a [Finding],
+    notes: &'a [String],
+    command: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Spark<'a> {
+    home: Option<Cow<'a, str>>,
+    version: String,
+}
+
+#[derive(Serialize)]
+struct Property<'a> {
+    #[serde(flatten)]
+    winner: Value<'a>,
+    read: Read,
+    default: Option<&'static str>,
+    overridden: Vec<Value<'a>>,
+}
+
+#[derive(Serialize)]
+struct Keyed<'a> {
+    key: &'a str,
+    #[serde(flatten)]
+    value: Value<'a>,
+}
+
+#[derive(Serialize)]
+struct Value<'a> {
+    value: &'a str,
+    source: Source,
+    origin: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    parts: Vec<Value<'a>>,
+}
+
+impl<'a> From<&'a Setting> for Value<'a> {
+    fn from(setting: &'a Setting) -> Self {
+        let parts =
+            if let Form::Joined(parts) = &setting.form { parts.iter().map(Self::from).collect() } else { Vec::new() };
+        Self { value: &setting.value, source: setting.source, origin: setting.origin.to_string(), parts }
+    }
+}
+
+pub fn json(plan: &Plan) -> String {
+    let (install, version) = (&plan.install, plan.install.version());
+    let properties = plan.settings.properties().map(|property| {
+        let key = &*property.winner.key;
+        let (read, default) =
+            (catalog::read(key, version), catalog::entry(key, version).and_then(|entry| entry.default));
+        (
+            key,
+            Property {
+                winner: (&property.winner).into(),
+                read,
+                default,
+                overridden: property.overridden().map(Value::from).collect(),
+            },
+        )
+    });
+    text::json(&Page {
+        format: 1,
+        spark: Spark {
+            home: install.home.as_ref().map(|home| home.to_string_lossy()),
+            version: install.release.clone().unwrap_or_else(|| format!("{version}.0")),
+        },
+        profiles: &plan.profiles,
+        properties: properties.collect(),
+        may_override: plan
+            .may_override
+            .iter()
+            .map(|setting| Keyed { key: &setting.key, value: setting.into() })
+            .collect(),
+        env: plan.shown_env.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect(),
+        sizing: plan.summary.as_ref(),
+        findings: &plan.findings,
+        notes: &plan.notes,
+        command: shell::words(plan).map(|word| word.to_string_lossy().into_owned()).collect(),
+    })
+}
