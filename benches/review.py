@@ -40,7 +40,9 @@ def run_job(spark: Path, folder: Path) -> Path:
     settings += ["eventLog.rolling.enabled=false", "sql.adaptive.coalescePartitions.enabled=false", "ui.enabled=false"]
     options = [f"--conf=spark.{setting}" for setting in settings]
     job = [str(REPOSITORY / "tests/apps/review/jobs.py"), "report"]
-    subprocess.run([str(spark / "bin/spark-submit"), "--master=local[2]", *options, *job], check=True, capture_output=True)
+    subprocess.run(
+        [str(spark / "bin/spark-submit"), "--master=local[2]", *options, *job], check=True, capture_output=True
+    )
     return next(folder.glob("local-*"))
 
 

@@ -212,6 +212,11 @@ impl Run {
         self.conf.size(self.heap_key(), Unit::Mib).unwrap_or(Mib::gib(1))
     }
 
+    /// As at start-up. Code can change it for a query.
+    pub fn shuffle_partitions(&self) -> u64 {
+        self.conf.number(&key::SHUFFLE_PARTITIONS).unwrap_or(Self::DEFAULT_PARTITIONS)
+    }
+
     pub fn cores_per_executor(&self) -> u64 {
         match self.executors.cores_each {
             0 => self.conf.number(&key::EXECUTOR_CORES).unwrap_or(1).max(1),

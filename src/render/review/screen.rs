@@ -97,7 +97,7 @@ fn settings(run: &Run, redactor: &Redactor) -> Vec<String> {
     });
     let setting = |key: &key::Key| {
         let value = match (run.conf.get(key), in_stages.filter(|_| key == &key::SHUFFLE_PARTITIONS)) {
-            (_, Some(used)) if used != run.conf.number(key).unwrap_or(Run::DEFAULT_PARTITIONS) => {
+            (_, Some(used)) if used != run.shuffle_partitions() => {
                 format!("{used} (set in code)")
             }
             (Some(value), _) => redactor.value(key, value).into_owned(),

@@ -32,6 +32,9 @@ pub fn find(run: &Run) -> Option<Verdict> {
             "one task holds all of the data, so partition it in the code"
         }
         Partitioning::Code => "no setting decides this stage's partitions, so at least double them in the code",
+        Partitioning::SqlShuffle(used) if used != run.shuffle_partitions() && split(run, worst).is_some() => {
+            "the code sets the partitions, so raise them there"
+        }
         _ if split(run, worst).is_some() => "split the data among more tasks",
         Partitioning::Files => "read smaller splits",
         _ => "the partitions are small already, so look for what swells their rows",

@@ -1,0 +1,138 @@
+//! Event logs for the tests.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{REPOSITORY, Sandbox};
+
+pub const MIB: u64 = 1 << 20;
+pub const CODECS: [&str; 4] = ["zstd", "lz4", "lzf", "snappy"];
+
+/// Real Spark's log of the `spill` job, as that codec of Spark's wrote it.
+pub fn real(codec: &str) -> Vec<u8> {
+    fs::read(format!("{REPOSITORY}/tests/fixtures/review/spill.{codec}")).unwrap()
+}
+
+pub fn real_text() -> String {
+    String::from_utf8(zstd::decode_all(&real("zstd")[..]).unwrap()).unwrap()
+}
+
+pub fn review(log: impl AsRef<[u8]>) -> Value {
+    Sandbox::empty().file("log", log).run("review log --format json").succeeds().json()
+}
+
+/// An imagined run. Stages follow one another, and each task takes the first free core.
+#[derive(Clone)]
+pub struct Story {
+    events: Vec<Value>,
+    now: u64,
+    cores: usize,
+    stages: u64,
+    tasks: u64,
+}
+
+#[derive(Clone, Default)]
+pub struct Task {
+    pub millis: u64,
+    pub gc_millis: u64,
+    pub read: u64,
+    pub written: u64,
+    pub spilled: u64,
+    pub memory: u64,
+    pub heap: u64,
+    pub failure: Option<Value>,
+}
+
+pub fn task(seconds: u64) -> Task {
+    Task { millis: seconds * 1000, ..Task::default() }
+}
+
+impl Story {
+    /// A run on YARN, with settings such as `executor.memory=4g`.
+    pub fn new(settings: &str) -> Self {
+        Self::of("app-1", "etl", "ana", 0, settings)
+    }
+
+    pub fn of(id: &str, name: &str, user: &str, start: u64, settings: &str) -> Self {
+        let mut conf = json!({"spark.master": "yarn"});
+        for (key, value) in settings.split_whitespace().filter_map(|setting| setting.split_once('=')) {
+            conf[format!("spark.{key}")] = value.into();
+        }
+        let system = json!({"sun.java.command": format!("org.apache.spark.deploy.SparkSubmit /srv/{name}.py")});
+        let now = 1_700_000_000_000 + start * 1000;
+        Self { events: Vec::new(), now, cores: 0, stages: 0, tasks: 0 }
+            .event("LogStart", json!({"Spark Version": "3.5.1"}))
+            .event("EnvironmentUpdate", json!({"Spark Properties": conf, "System Properties": system}))
+            .event("ApplicationStart", json!({"App Name": name, "App ID": id, "User": user, "Timestamp": now}))
+    }
+
+    pub fn event(mut self, name: &str, mut fields: Value) -> Self {
+        fields["Event"] = format!("SparkListener{name}").into();
+        self.events.push(fields);
+        self
+    }
+
+    pub fn executors(mut self, count: usize, cores: usize) -> Self {
+        self.cores += count * cores;
+        let now = self.now;
+        (1..=count).fold(self, |story, id| {
+            let info = json!({"Total Cores": cores});
+            story
+                .event("ExecutorAdded", json!({"Timestamp": now, "Executor ID": id.to_string(), "Executor Info": info}))
+        })
+    }
+
+    pub fn lose_executor(self, reason: &str) -> Self {
+        let fields = json!({"Timestamp": self.now, "Executor ID": "1", "Removed Reason": reason});
+        self.event("ExecutorRemoved", fields)
+    }
+
+    pub fn wait(mut self, seconds: u64) -> Self {
+        self.now += seconds * 1000;
+        self
+    }
+
+    /// A stage that reads a SQL shuffle, with so many of each task.
+    pub fn stage(self, tasks: &[(usize, Task)]) -> Self {
+        self.stage_of("ShuffledRowRDD", "sum at job.py:7", tasks)
+    }
+
+    pub fn stage_of(mut self, rdd: &str, name: &str, tasks: &[(usize, Task)]) -> Self {
+        let (id, count) = (self.stages, tasks.iter().map(|(count, _)| count).sum::<usize>());
+        let mut info = json!({"Stage ID": id, "Stage Name": name, "Number of Tasks": count, "Submission Time": self.now,
+            "RDD Info": [{"Name": rdd, "Number of Partitions": count}]});
+        self = self.event("StageSubmitted", json!({"Stage Info": info}));
+        let mut free_at = vec![self.now; self.cores];
+        for task in tasks.iter().flat_map(|(count, task)| std::iter::repeat_n(task, *count)) {
+            let core = free_at.iter_mut().min().unwrap();
+            let times = json!({"Task ID": self.tasks, "Launch Time": *core, "Finish Time": *core + task.millis});
+            *core += task.millis;
+            self.tasks += 1;
+            let fields = json!({
+                "Stage ID": id,
+                "Task End Reason": task.failure.clone().unwrap_or(json!({"Reason": "Success"})),
+                "Task Info": times,
+                "Task Executor Metrics": {"JVMHeapMemory": task.heap},
+                "Task Metrics": {
+                    "Executor Run Time": task.millis, "JVM GC Time": task.gc_millis, "Peak Execution Memory": task.memory,
+                    "Disk Bytes Spilled": task.spilled, "Memory Bytes Spilled": task.spilled,
+                    "Shuffle Read Metrics": {"Remote Bytes Read": task.read},
+                    "Shuffle Write Metrics": {"Shuffle Bytes Written": task.written},
+                },
+            });
+            self = self.event("TaskEnd", fields);
+        }
+        (self.now, self.stages) = (free_at.into_iter().max().unwrap(), id + 1);
+        info["Completion Time"] = self.now.into();
+        self.event("StageCompleted", json!({"Stage Info": info}))
+    }
+
+    pub fn so_far(&self) -> String {
+        self.events.iter().map(|event| format!("{event}\n")).collect()
+    }
+
+    pub fn log(&self) -> String {
+        self.clone().event("ApplicationEnd", json!({"Timestamp": self.now})).so_far()
+    }
+}

@@ -1,0 +1,123 @@
+//! Ids and `last`, in a folder and on a History Server.
+
+use std::io::{BufRead, BufReader, Cursor, Write};
+use std::net::TcpListener;
+
+use serde_json::{Value, json};
+use sparkrig::eventlog::{self, Application, Lookup};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+use super::logs::{Story, task};
+use crate::support::Sandbox;
+
+fn run_of(id: &str, name: &str, user: &str, start: u64) -> Story {
+    Story::of(id, name, user, start, "").executors(1, 1).stage(&[(1, task(1))])
+}
+
+/// The files are written in another order than the runs started in.
+fn site() -> Sandbox {
+    let sandbox = Sandbox::empty().env("SPARK_USER", "ana");
+    let defaults = format!("spark.eventLog.dir file://{}/events\n", sandbox.root().display());
+    sandbox
+        .file("conf/spark-defaults.conf", defaults)
+        .file("events/eventlog_v2_app-2/events_1_app-2", run_of("app-2", "etl", "ana", 20).log())
+        .file("events/app-3.inprogress", run_of("app-3", "report", "ana", 30).so_far())
+        .file("events/app-4", run_of("app-4", "etl", "bo", 40).log())
+        .file("events/app-1_2", run_of("app-1", "second attempt", "ana", 11).log())
+        .file("events/app-1_1", run_of("app-1", "first attempt", "ana", 10).log())
+        .file("events/README", "These logs are kept for a week.")
+}
+
+fn found(sandbox: &Sandbox, line: &str) -> Value {
+    sandbox.run(&format!("review {line} --format json")).succeeds().json()["application"].clone()
+}
+
+#[test]
+fn an_id_is_sought_in_the_event_log_folder() {
+    let site = site();
+    assert_eq!(found(&site, "app-2")["name"], "etl");
+    assert_eq!(found(&site, "app-3")["finished"], false);
+    assert_eq!(found(&site, "app-1")["name"], "second attempt");
+    site.run("review app").exits(1).says("app is neither a file nor an application with a log in [ROOT]/events");
+}
+
+#[test]
+fn last_is_this_users_newest() {
+    assert_eq!(found(&site(), "last")["id"], "app-3");
+    site().env("SPARK_USER", "cy").run("review last").exits(1).says("[ROOT]/events has no run of yours");
+}
+
+#[test]
+fn for_sizing_last_is_this_applications_newest_that_did_any_work() {
+    let site = site().file("events/app-5.inprogress", Story::of("app-5", "etl", "ana", 50, "").so_far());
+    let last = |folder: &str, name, resource| {
+        let conf = [("spark.eventLog.dir", site.path(folder).to_str().unwrap())].into_iter().collect();
+        let env = [("SPARK_USER", "ana")].into_iter().collect();
+        let application = Some(Application { name, resource, main_class: None });
+        let lookup = Lookup { conf: &conf, env: &env, history_server: None, application };
+        eventlog::read("last".as_ref(), &lookup).unwrap().and_then(|run| run.application.id)
+    };
+    assert_eq!(last("events", Some("etl"), "etl.py").as_deref(), Some("app-2"));
+    assert_eq!(last("events", None, "etl.py").as_deref(), Some("app-2"));
+    assert_eq!(last("events", Some("etl"), "copy.py"), None);
+    assert_eq!(last("not-yet", Some("etl"), "etl.py"), None);
+}
+
+#[test]
+fn a_remote_file_system_needs_a_history_server() {
+    let site = Sandbox::empty().file("conf/spark-defaults.conf", "spark.eventLog.dir s3a://key:hunter2@logs/spark");
+    site.run("review last").exits(1).says("--history-server").never_says("hunter2");
+    site.run("review hdfs:///logs/app-1").exits(1).says("--history-server");
+}
+
+/// Answers each of these paths, and 404 to others.
+fn serve(replies: Vec<(&'static str, &'static str, Vec<u8>)>) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let request: Vec<_> =
+                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
+            let path = request[0].split([' ', '?']).nth(1).unwrap().trim_start_matches("/api/v1/applications");
+            let reply = replies.iter().find(|reply| reply.0 == path);
+            let (status, body) = reply.map_or(("404 Not Found", &[][..]), |(_, status, body)| (status, body));
+            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
+            let _ = stream.write_all(&[head.as_bytes(), body].concat());
+        }
+    });
+    url
+}
+
+fn zipped(name: &str, log: &str) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file(name, SimpleFileOptions::default()).unwrap();
+    zip.write_all(log.as_bytes()).unwrap();
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_history_server_gives_the_last_attempt_by_id_or_as_last() {
+    let attempt = |id: u64, user| json!({"attemptId": id.to_string(), "sparkUser": user, "startTimeEpoch": id});
+    let ours = json!({"id": "app-1", "name": "etl", "attempts": [attempt(2, "ana"), attempt(1, "ana")]});
+    let listing = json!([{"id": "app-2", "name": "etl", "attempts": [attempt(3, "bo")]}, ours]);
+    let zip = zipped("app-1_2", &run_of("app-1", "etl", "ana", 2).log());
+    let url = serve(vec![
+        ("", "200 OK", listing.to_string().into()),
+        ("/app-1", "200 OK", ours.to_string().into()),
+        ("/app-1/2/logs", "200 OK", zip.clone()),
+    ]);
+    let sandbox = Sandbox::empty().env("SPARK_USER", "ana").file("download.zip", zip);
+    assert_eq!(found(&sandbox, &format!("app-1 --history-server {url}/history/app-1/jobs"))["id"], "app-1");
+    assert_eq!(found(&sandbox, &format!("last --history-server {url}"))["id"], "app-1");
+    assert_eq!(found(&sandbox, "download.zip")["id"], "app-1");
+    sandbox.run(&format!("review app-9 --history-server {url}")).exits(1).says("has no application app-9");
+}
+
+#[test]
+fn a_server_that_gives_no_log_is_named_without_its_password() {
+    let url = serve(vec![("", "200 OK", "<html>".into()), ("/app-1", "401 Unauthorized", Vec::new())]);
+    let url = url.replace("//", "//ana:hunter2@");
+    let asked = |log: &str| Sandbox::empty().run(&format!("review {log} --history-server {url}")).exits(1);
+    asked("last").says("is not a Spark History Server").never_says("hunter2");
+    asked("app-1").says("answered 401").never_says("hunter2");
+}
