@@ -72,9 +72,15 @@ impl Change {
         numbers.chain(sizes).chain(self.others.iter().cloned()).collect()
     }
 
+    /// Without the partitions, where the run had that many already.
+    pub fn differences(&self, run: &Run) -> Conf {
+        Self { partitions: self.partitions.filter(|&count| count != run.shuffle_partitions()), ..self.clone() }
+            .conf(run)
+    }
+
     /// `spark.a=1 and spark.b=2`, for a sentence.
     pub fn words(&self, run: &Run) -> String {
-        self.conf(run).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" and ")
+        self.differences(run).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" and ")
     }
 }
 

@@ -25,9 +25,9 @@ pub struct Review {
 pub fn review(run: &Run) -> Review {
     let (mut findings, mut all) = (Vec::new(), Change::default());
     for Verdict { check, evidence, fix, change } in finding::verdicts(run) {
-        let key = change.conf(run).iter().last().map(|(key, _)| key.clone());
+        let key = change.differences(run).iter().last().map(|(key, _)| key.clone());
         findings.push(Finding { check, level: Level::Warning, key, message: evidence, fix });
         all = all.and(change);
     }
-    Review { findings, suggested: all.conf(run) }
+    Review { findings, suggested: all.differences(run) }
 }

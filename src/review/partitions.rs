@@ -15,7 +15,10 @@ pub fn split(run: &Run, stage: &Stage, tasks: u64) -> Option<Change> {
     let is_fine_already = |partitions: u64| partitions >= MANY && stage.work.shuffle_read.per(partitions) < SMALL;
     match stage.partitioning {
         Partitioning::SqlShuffle(setting) if !is_fine_already(stage.partitions) => {
-            let partitions = if is_fine_already(setting) { setting } else { setting.saturating_mul(2) }.max(tasks);
+            let doubled = if is_fine_already(setting) { setting } else { setting.saturating_mul(2) }.max(tasks);
+            // Past this many, the stage before has to sort what it writes, and can spill in turn.
+            let unsorted = run.conf.number("spark.shuffle.sort.bypassMergeThreshold").unwrap_or(200);
+            let partitions = if setting.max(tasks) <= unsorted { doubled.min(unsorted) } else { doubled };
             // Adaptive execution would merge the new partitions again, but never to fewer than the parallelism.
             let parallelism = Some(tasks).filter(|&tasks| would_merge(run, stage.work.shuffle_read.per(tasks)));
             let parallelism = parallelism.filter(|&tasks| Some(tasks) > run.conf.number(&key::DEFAULT_PARALLELISM));

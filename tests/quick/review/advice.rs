@@ -23,7 +23,7 @@ fn settings(advice: &Advice) -> String {
 fn it_has_the_shuffle_the_suggestions_and_evidence_that_names_no_run() {
     let advice = advice_from(real("zstd"));
     assert_eq!(advice.shuffle, Some(Mib(33)));
-    assert_eq!(settings(&advice), "default.parallelism=16 driver.memory=1g sql.shuffle.partitions=400");
+    assert_eq!(settings(&advice), "default.parallelism=16 driver.memory=1g sql.shuffle.partitions=200");
     assert!(advice.evidence[1].starts_with("stage 2 spilled 34 MiB"), "{advice:?}");
     assert!(!advice.evidence.concat().contains(&advice.run_id));
 }

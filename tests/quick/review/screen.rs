@@ -29,14 +29,13 @@ Stage  Share  Time  Tasks  Median  Slowest   Spill  Name
     2    45%  4.3s      2    4.2s     4.2s  34 MiB  save
 
 warning[spill]: stage 2 spilled 34 MiB to disk (560 MiB in memory) in 2 of 2 tasks
-  fix: split the data among more tasks: spark.default.parallelism=16 and spark.sql.shuffle.partitions=400
+  fix: split the data among more tasks: spark.default.parallelism=16
 warning[gc-pressure]: garbage collection took 11% of task time (2.0s of 19s) in a heap of 512m
   fix: give each task more heap: spark.driver.memory=1g
 
 [profile.spill.conf]  # paste into sparkrig.toml
 "spark.default.parallelism" = 16
 "spark.driver.memory" = "1g"
-"spark.sql.shuffle.partitions" = 400
 
 "#]]
     );
@@ -55,7 +54,7 @@ fn the_snippet_is_a_profile() {
     let screen = sandbox.run("review log").stdout;
     sandbox.write("sparkrig.toml", &screen[screen.find("[profile.").unwrap()..]);
     let plan = sandbox.plan("--profile spill --master local job.py");
-    assert_eq!(plan["properties"]["spark.sql.shuffle.partitions"]["value"], "400");
+    assert_eq!(plan["properties"]["spark.default.parallelism"]["value"], "16");
 }
 
 #[test]
