@@ -6,7 +6,9 @@ use crate::spark::key;
 
 /// One that also hides the run's secret settings wherever their values turn up.
 pub fn redactor(run: &Run) -> Redactor {
-    let mut redactor = Redactor::new(run.conf.get(&key::REDACTION_REGEX));
+    // Spark has applied its pattern to the log already, often to the pattern itself, which we then cannot read.
+    let own = Redactor::new(run.conf.get(&key::REDACTION_REGEX).filter(|&pattern| pattern != REDACTED));
+    let mut redactor = if own.hides_everything() { Redactor::default() } else { own };
     for (key, value) in run.conf.iter() {
         if key != &key::REDACTION_REGEX && redactor.is_secret(key, value) {
             redactor.declare(key, value);

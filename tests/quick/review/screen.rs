@@ -71,3 +71,9 @@ fn secrets_are_hidden_and_control_characters_shown() {
     }
     sandbox.run("review log").says("etl\\u{1b}[2J");
 }
+
+#[test]
+fn a_pattern_that_spark_hid_from_its_own_log_hides_nothing_more() {
+    let log = Story::new("redaction.regex=*********(redacted) executor.memory=4g").log();
+    Sandbox::empty().file("log", log).run("review log").succeeds().says("spark.executor.memory=4g");
+}
