@@ -66,7 +66,8 @@ fn included(Placed { value, place }: &Placed<String>) -> Result<PathBuf> {
 fn read_file(path: &Path) -> Result<File> {
     let bytes = files::read(path).map_err(|cause| files::unreadable(path, &cause))?;
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let document = Document::new(path, text);
+    // TOML would keep a CRLF inside a multi-line string.
+    let document = Document::new(path, text.replace("\r\n", "\n"));
     match document.text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_malformed) {
         Some(at) => Err(document.at(at..at + 3).error("this is not UTF-8").fix("save the file as UTF-8")),
         None => profile::read(&document),

@@ -84,16 +84,23 @@ pub struct Fault {
     pub place: Place,
     pub message: String,
     pub fix: String,
+    /// False where the line may hold a secret that nothing marks as one.
+    shows_line: bool,
 }
 
 impl Fault {
     pub fn new(place: &Place, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { place: place.clone(), message: message.into(), fix: fix.into() }
+        Self { place: place.clone(), message: message.into(), fix: fix.into(), shows_line: true }
+    }
+
+    pub fn unshown(place: &Place, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { shows_line: false, ..Self::new(place, message, fix) }
     }
 }
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
-        fault.place.error(fault.message).fix(fault.fix)
+        let Fault { place, message, fix, shows_line } = fault;
+        if shows_line { place.error(message) } else { Self::new(format!("{place}: {message}")) }.fix(fix)
     }
 }

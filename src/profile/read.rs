@@ -43,7 +43,7 @@ fn syntax_error(document: &Rc<Document>, error: &toml::de::Error) -> Error {
     let fix = match key {
         Some(key) if key.contains('.') && (cause.contains("dotted key") || cause.contains("duplicate key")) => {
             format!(
-                "a bare key cannot both hold a value and start a longer key; quote the keys, as in \"{}\" = ...",
+                "a bare key cannot both hold a value and start another; quote the keys, as in \"{}\" = ...",
                 excerpt(key)
             )
         }
@@ -135,13 +135,10 @@ fn setting(profile: &str, table: &str, leaf: &Node) -> Outcome<Setting> {
         "append" => (listed()?, Form::Append),
         "from_env" => {
             let name = leaf.text()?;
-            // Not echoed, in case it is the secret itself.
+            // It may be the secret itself.
             if !is_variable_name(&name.value) {
-                return Err(Fault::new(
-                    &leaf.place,
-                    "from_env takes the name of a variable",
-                    "write the name alone, with no `$`",
-                ));
+                let message = format!("from_env takes the name of a variable, and {key} has something else");
+                return Err(Fault::unshown(&leaf.place, message, "write the name alone, with no `$`"));
             }
             (REDACTED.to_owned(), Form::Secret(Secret::Variable(name.value)))
         }

@@ -8,6 +8,7 @@ use super::diagnostic;
 use super::text::{ACCENT, BOLD, DIM, GOOD, WARNING, escape, padding, shorten, width};
 use crate::inputs::Purpose;
 use crate::plan::Plan;
+use crate::secret::REDACTED;
 use crate::setting::{Form, Origin, Setting, Source};
 use crate::settings::Property;
 use crate::spark::key;
@@ -20,15 +21,16 @@ const WIDEST_VALUE_COLUMN: usize = 32;
 const NARROWEST_VALUE: usize = 12;
 /// The indent, and the spaces between three columns.
 const GAPS: usize = 6;
+/// The dry run lists them all.
+const MOST_LOSERS: usize = 3;
 
 pub fn trace(plan: &Plan, columns: Option<usize>) -> String {
     let mut text = format!("{BOLD}sparkrig:{BOLD:#} {}", headline(plan, "sparkrig: ".len(), columns));
-    let rows: Vec<Row> = plan
-        .settings
-        .properties()
-        .filter(|property| property.winner.source != Source::Default)
-        .map(|property| Row::new(plan, property))
-        .collect();
+    let set = plan.settings.properties().filter(|property| property.winner.source != Source::Default);
+    let mut rows: Vec<Row> = set.map(|property| Row::new(plan, property)).collect();
+    let is_unset =
+        |setting: &&Setting| plan.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default);
+    rows.extend(plan.may_override.iter().filter(is_unset).map(Row::doubtful));
     let wide = table(&rows, None);
     match columns.filter(|&columns| wide.iter().any(|(length, _)| *length > columns)) {
         None => text.extend(wide.into_iter().map(|(_, line)| line)),
@@ -104,23 +106,33 @@ impl Row {
         let winner = &property.winner;
         let origins = |name: fn(&Setting) -> String| winner.parts().iter().map(name).collect::<Vec<_>>().join(" + ");
         let (full, terse) = (origins(|part| part.origin.brief()), origins(terse_origin));
-        let loser = property
-            .overridden()
-            .find(|loser| loser.source != Source::Default && (loser.value != winner.value || loser.secret().is_some()));
+        let is_beaten = |loser: &&Setting| {
+            loser.source != Source::Default && (loser.value != winner.value || loser.value == REDACTED)
+        };
+        let losers: Vec<&Setting> = property.overridden().filter(is_beaten).take(MOST_LOSERS).collect();
         let doubt = plan
             .may_override
             .iter()
             .find(|setting| setting.key == winner.key)
             .map(|setting| format!(", unless {} sets it", setting.origin.brief()));
         let doubt = doubt.unwrap_or_default();
-        let mut tails = match loser.map(|loser| (shorten(&escape(&loser.value), 24).into_owned(), loser)) {
-            Some((lost, loser)) => vec![
-                format!("{full}, over {lost} from {}{doubt}", loser.origin.brief()),
-                format!("{terse}, over {lost} ({}){doubt}", terse_origin(loser)),
-                format!("{terse}, over {}{doubt}", terse_origin(loser)),
-            ],
-            None => vec![format!("{full}{doubt}"), format!("{terse}{doubt}")],
+        let over = |losers: &[&Setting], origin: fn(&Setting) -> String| -> String {
+            losers
+                .iter()
+                .map(|loser| format!(", over {} {}", shorten(&escape(&loser.value), 24), origin(loser)))
+                .collect()
         };
+        let in_brackets = |loser: &Setting| format!("({})", terse_origin(loser));
+        let strongest = &losers[..losers.len().min(1)];
+        let mut tails = vec![
+            format!("{full}{}{doubt}", over(&losers, |loser| format!("from {}", loser.origin.brief()))),
+            format!("{terse}{}{doubt}", over(&losers, in_brackets)),
+            format!("{terse}{}{doubt}", over(strongest, in_brackets)),
+            format!(
+                "{terse}{}{doubt}",
+                strongest.iter().map(|loser| format!(", over {}", terse_origin(loser))).collect::<String>()
+            ),
+        ];
         tails.push(terse);
         let site = match (&winner.origin, &winner.form) {
             (Origin::File(place), Form::Plain) if winner.source == Source::Site && doubt.is_empty() => Some(place),
@@ -136,12 +148,24 @@ impl Row {
         .with_line(site.map(|place| place.line()))
     }
 
+    /// A key that only the application's code may set.
+    fn doubtful(setting: &Setting) -> Self {
+        let tail = escape(&format!("{} may set it", setting.origin.brief())).into_owned();
+        let (key, value) = (escape(&setting.key).into_owned(), escape(&setting.value).into_owned());
+        Self { key, value, source: Source::Code, tails: vec![tail; 2], site: None }
+    }
+
     /// Under a heading that names the file, the line is all that a site value needs.
     fn with_line(mut self, line: Option<usize>) -> Self {
         if let Some(line) = line {
             self.tails.splice(1.., [format!("line {line}")]);
         }
         self
+    }
+
+    /// The shortest that still shows the strongest loser's value.
+    fn usual_tail(&self) -> &str {
+        &self.tails[self.tails.len().saturating_sub(3)]
     }
 
     /// The shortest that still says what was beaten.
@@ -178,10 +202,9 @@ fn table(rows: &[Row], columns: Option<usize>) -> Vec<(usize, String)> {
         Some(_) if is_site => {
             widest(|row| &row.value, usize::MAX).min(edge.saturating_sub(key_column + site_tail + GAPS))
         }
-        Some(_) => widest(
-            |row| &row.value,
-            edge.saturating_sub(key_column + widest(Row::modest_tail, usize::MAX) + GAPS).max(5),
-        ),
+        Some(_) => {
+            widest(|row| &row.value, edge.saturating_sub(key_column + widest(Row::usual_tail, edge / 3) + GAPS).max(5))
+        }
         None => widest(|row| &row.value, WIDEST_VALUE_COLUMN),
     };
     let line = |row: &Row| {
