@@ -1,0 +1,65 @@
+//! Each way of installing gives a program that runs the example, outside the checkout.
+
+mod support;
+
+use std::path::Path;
+use std::process::Command;
+
+use support::{REPOSITORY, SPARK_4, Sandbox, provide, python};
+
+#[track_caller]
+fn run(command: &mut Command) {
+    assert!(command.status().unwrap().success(), "{command:?}");
+}
+
+fn machine() -> Sandbox {
+    let machine = Sandbox::with_spark(SPARK_4);
+    run(Command::new("cp").arg("-R").arg(format!("{REPOSITORY}/examples/.")).arg(machine.root()));
+    machine
+}
+
+#[track_caller]
+fn assert_runs_example(machine: &Sandbox, program: &Path) {
+    let ran = machine
+        .run_program(program, "--profile etl,gc-log --conf spark.sql.shuffle.partitions=4 word_count.py")
+        .succeeds();
+    ran.says("--conf, over 100").says("profile gc-log").says("|  the|    4|").says("shuffle partitions: 4");
+}
+
+/// Unoptimised builds, which take a third of the time and link the same way.
+#[test]
+fn cargo_install_from_git() {
+    let (machine, target) = (machine(), Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
+    let mut install = Command::new(env!("CARGO"));
+    run(install
+        .args(["install", "--quiet", "--locked", "--debug", "--git", &format!("file://{REPOSITORY}"), "--root"])
+        .arg(machine.root())
+        .arg("--target-dir")
+        .arg(target));
+    assert_runs_example(&machine, &machine.path("bin/sparkrig"));
+}
+
+#[test]
+fn pip_install_of_a_wheel_that_runs_on_an_old_glibc() {
+    let machine = machine();
+    run(Command::new(format!("{REPOSITORY}/scripts/wheel"))
+        .args(["--quiet", "--profile", "dev", "--out"])
+        .arg(machine.path("dist")));
+    let mut install = Command::new(python());
+    run(install
+        .args(["-m", "pip", "install", "--quiet", "--no-index", "sparkrig", "--find-links", "dist", "--target", "."])
+        .current_dir(machine.root()));
+    assert_runs_example(&machine, &machine.path("bin/sparkrig"));
+    if cfg!(target_os = "linux") {
+        let glibc = provide("old-glibc", &[]);
+        let line = format!(
+            "--inhibit-cache --library-path {} bin/sparkrig --profile nightly --dry-run word_count.py",
+            glibc.display()
+        );
+        machine
+            .env("HADOOP_CONF_DIR", "conf")
+            .run_program(glibc.join("ld-2.17.so"), &line)
+            .succeeds()
+            .says("29 executors");
+    }
+}
