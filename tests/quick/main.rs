@@ -3,8 +3,15 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod checks;
 mod cluster;
 mod code;
+mod generated;
+mod launch;
+mod output;
+mod precedence;
+mod profiles;
 mod review;
+mod secrets;
 mod sizing;
 mod sizing_properties;

@@ -1,0 +1,264 @@
+//! Finding Spark, and what its launcher is handed.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::symlink;
+use std::process::Stdio;
+
+use crate::support::{SPARKRIG, Sandbox, won};
+
+/// A launcher that Spark's own would be taken for.
+const STOCK: &str = "#!/bin/sh\n# source \"$(dirname \"$0\")\"/find-spark-home\nprintf '%s\\n' \"$@\"\n";
+const PROFILE: &str = "[profile.default.conf]\n'spark.team' = 1";
+
+fn machine() -> Sandbox {
+    Sandbox::with_fake_spark("4.3.0")
+}
+
+fn first_on_path(sandbox: Sandbox, folder: &str) -> Sandbox {
+    let path = format!("{}:{}", sandbox.path(folder).display(), sandbox.variable("PATH"));
+    sandbox.env("PATH", path)
+}
+
+#[test]
+fn the_users_words_follow_ours_as_typed() {
+    let ran = machine()
+        .profiles(PROFILE)
+        .run("--name=a --quiet -c spark.x=y --profile default app.py --quiet 'two words' ''")
+        .succeeds();
+    assert_eq!(
+        (ran.stdout.as_str(), ran.stderr.as_str()),
+        ("--conf\nspark.team=1\n--name=a\n-c\nspark.x=y\napp.py\n--quiet\ntwo words\n\n", "")
+    );
+}
+
+#[test]
+fn words_that_are_not_utf8_arrive_byte_for_byte() {
+    let machine = machine().profiles("[profile.default.append]\n'spark.driver.extraJavaOptions' = '-Da'");
+    let words =
+        [&b"--name"[..], b"caf\xe9", b"--driver-java-options=-D\xff", b"app.py", b"\xff\xfe"].map(OsStr::from_bytes);
+    let launched = machine.command(SPARKRIG).args(words).output().unwrap().stdout;
+    assert_eq!(launched, b"--name\ncaf\xe9\n--driver-java-options=-Da -D\xff\napp.py\n\xff\xfe\n");
+    let exported = machine
+        .finish(machine.command(SPARKRIG).args(["--dry-run", "--format", "shell"]).args(words))
+        .succeeds()
+        .stdout;
+    let script = exported.replace("[ROOT]", machine.root().to_str().unwrap());
+    assert_eq!(machine.command("bash").args(["-c", &script]).output().unwrap().stdout, launched);
+    machine.finish(machine.command(SPARKRIG).arg("--profile").arg(words[1])).exits(1).says("UTF-8");
+}
+
+#[test]
+fn the_launcher_keeps_our_process_and_gives_the_exit_status() {
+    let machine = machine().script("spark/bin/spark-submit", "#!/bin/sh\necho $$\nexit 42\n");
+    let child = machine.command(SPARKRIG).args(["--quiet", "app.py"]).stdout(Stdio::piped()).spawn().unwrap();
+    let (id, output) = (child.id(), child.wait_with_output().unwrap());
+    assert_eq!((output.stdout, output.status.code()), (format!("{id}\n").into_bytes(), Some(42)));
+}
+
+#[test]
+fn the_variable_beats_path_which_beats_spark_home() {
+    let says = |name: &str| format!("#!/bin/sh\necho {name}\n");
+    let machine = Sandbox::empty()
+        .script("home/bin/spark-submit", &says("home"))
+        .script("path/spark-submit", &says("path"))
+        .script("named", &says("named"));
+    machine
+        .run("app.py")
+        .exits(127)
+        .says("SPARKRIG_SPARK_SUBMIT (not set), PATH (/usr/bin:/bin) and SPARK_HOME (not set)");
+    let (home, named) = (machine.path("home"), machine.path("named"));
+    let machine = machine.env("SPARK_HOME", home);
+    assert_eq!(machine.run("app.py").stdout, "home\n");
+    let machine = first_on_path(machine, "path");
+    assert_eq!(machine.run("app.py").stdout, "path\n");
+    let machine = machine.env("SPARKRIG_SPARK_SUBMIT", named);
+    assert_eq!(machine.run("app.py").stdout, "named\n");
+    machine.env("SPARKRIG_SPARK_SUBMIT", "/no/such").run("app.py").exits(127).says("/no/such");
+}
+
+#[test]
+fn a_dry_run_needs_no_spark() {
+    let plan = Sandbox::empty().file("app.py", "").plan("app.py");
+    assert_eq!(
+        (&plan["spark"]["version"], &plan["notes"][0]),
+        (&"4.3.0".into(), &"no Spark is installed, so this assumes Spark 4.3".into())
+    );
+}
+
+#[test]
+fn a_pip_install_is_found_behind_pyenv() {
+    let package = "pyenv/versions/3.11/lib/python3.11/site-packages/pyspark";
+    let machine = Sandbox::empty().unset("SPARK_CONF_DIR");
+    let shim = format!(
+        "#!/usr/bin/env bash\nprogram=\"${{0##*/}}\"\nexport PYENV_ROOT=\"{}\"\nexec pyenv exec \"$program\" \"$@\"\n",
+        machine.path("pyenv").display()
+    );
+    let machine = machine
+        .script("pyenv/shims/spark-submit", &shim)
+        .file("pyenv/version", "3.11\n")
+        .script("pyenv/versions/3.11/bin/spark-submit", STOCK)
+        .file("pyenv/versions/3.11/bin/find_spark_home.py", "")
+        .file(&format!("{package}/jars/spark-core_2.12-3.5.1.jar"), "")
+        .file(&format!("{package}/conf/spark-defaults.conf"), "spark.site 1");
+    let plan = first_on_path(machine, "pyenv/shims").plan("app.py");
+    assert_eq!(plan["spark"], serde_json::json!({"home": format!("[ROOT]/{package}"), "version": "3.5.1"}));
+    assert_eq!(won(&plan, "spark.site"), "1 site");
+}
+
+/// A vendor's script in front of the fake Spark, on a machine with no `SPARK_CONF_DIR`.
+fn behind(script: &str) -> Sandbox {
+    let machine = machine().unset("SPARK_CONF_DIR").site("spark.executor.memory 2g");
+    let script = format!("#!/bin/sh\n{}\n", script.replace("ROOT", machine.root().to_str().unwrap()));
+    first_on_path(machine.script("vendor/spark-submit", &script), "vendor")
+}
+
+#[test]
+fn a_plain_script_in_front_is_followed() {
+    let machine = behind("export SPARK_CONF_DIR=${SPARK_CONF_DIR:-ROOT/conf}\nexec ROOT/spark/bin/spark-submit \"$@\"");
+    let plan = machine.plan("--master yarn --cluster 10x16x64g app.py");
+    assert_eq!([won(&plan, "spark.executor.memory"), won(&plan, "spark.executor.cores")], ["2g site", "1 sizing"]);
+    // The script may accept what Spark does not, so Spark decides.
+    machine.run("--vendor-option app.py").succeeds().says("warning[unknown-option]");
+}
+
+#[test]
+fn nothing_is_put_over_a_site_that_cannot_be_seen() {
+    let profiles = "[profile.adds.append]\n'spark.jars' = 'a'\n[profile.secret.from_env]\n'spark.pin' = 'HOME'";
+    let machine = behind(". ROOT/vendor/env.sh\nexec ROOT/spark/bin/spark-submit \"$@\"")
+        .file("vendor/env.sh", "")
+        .profiles(profiles);
+    let ran = machine.run("--master yarn --cluster 10x16x64g app.py").succeeds().says("set SPARK_CONF_DIR");
+    assert_eq!(ran.stdout, "--master\nyarn\napp.py\n");
+    for profile in ["adds", "secret"] {
+        machine.run(&format!("--profile {profile} app.py")).exits(1).says("set SPARK_CONF_DIR");
+    }
+    behind("exec ROOT/spark/bin/spark-submit --executor-cores 2 \"$@\"")
+        .run("--master yarn --cluster 10x16x64g app.py")
+        .says("adds options")
+        .never_says("--conf");
+}
+
+#[test]
+fn spark_env_runs_once_with_all_its_effects() {
+    let launcher = "#!/bin/sh\n[ -n \"$SPARK_ENV_LOADED\" ] || . \"$SPARK_CONF_DIR/spark-env.sh\"\necho \"$(umask) $FROM_ENV $*\"\n";
+    let script = "echo loaded\numask 027\nFROM_ENV=yes\nMASTER=local[3]\nSPARK_CONF_DIR=$HOME/moved\nset -- changed\n";
+    let machine = machine()
+        .script("spark/bin/spark-submit", launcher)
+        .file("conf/spark-env.sh", script)
+        .file("moved/spark-defaults.conf", "spark.site moved");
+    assert_eq!(machine.run("app.py 'a b'").succeeds().stdout, "loaded\n0027 yes app.py a b\n");
+    let plan = machine.plan("app.py");
+    assert_eq!([won(&plan, "spark.master"), won(&plan, "spark.site")], ["local[3] environment", "moved site"]);
+}
+
+#[test]
+fn a_launch_starts_no_other_program() {
+    let machine = machine().profiles(PROFILE).site("spark.master yarn");
+    let only_spark = machine.path("spark/bin");
+    machine.env("PATH", only_spark).run("--cluster 10x16x64g app.py").succeeds().says("spark.executor.cores=5");
+}
+
+#[test]
+fn two_installs_and_a_script_that_leads_back_plan_once() {
+    let machine = machine()
+        .profiles("[profile.default.append]\n'spark.list' = 'once'")
+        .script("back/spark-submit", "#!/bin/sh\nshims/spark-submit -v \"$@\"\n");
+    machine.run("shims shims").succeeds();
+    std::fs::create_dir(machine.path("copy")).unwrap();
+    machine.run_program("cp", &format!("{SPARKRIG} copy/spark-submit")).succeeds();
+    let machine = machine.script("front/spark-submit", &format!("#!/bin/sh\nexec {SPARKRIG} \"$@\"\n"));
+    let machine = ["back", "front", "copy", "shims"].into_iter().fold(machine, first_on_path);
+    let ran = machine.run_program(machine.path("shims/spark-submit"), "app.py").succeeds();
+    assert_eq!(
+        (ran.stdout.as_str(), ran.stderr.matches("sparkrig:").count()),
+        ("-v\n--conf\nspark.list=once\napp.py\n", 1)
+    );
+}
+
+#[test]
+fn a_circle_with_no_spark_in_it_ends() {
+    let machine =
+        first_on_path(Sandbox::empty().script("back/spark-submit", "#!/bin/sh\nshims/spark-submit \"$@\"\n"), "back");
+    machine.run("shims shims").succeeds();
+    machine.run("app.py").exits(127).says("only led back to sparkrig");
+}
+
+#[test]
+fn errands_and_versions_reach_spark_untraced() {
+    let machine = machine().profiles(PROFILE);
+    let killed = machine.run("--master spark://m:7077 --cluster 10x16x64g --kill driver-1").succeeds();
+    assert_eq!(
+        (killed.stdout.as_str(), killed.stderr.as_str()),
+        ("--conf\nspark.team=1\n--master\nspark://m:7077\n--kill\ndriver-1\n", "")
+    );
+    assert_eq!(
+        machine.run("--version").succeeds().stdout,
+        format!("sparkrig {}\n--version\n", env!("CARGO_PKG_VERSION"))
+    );
+    Sandbox::empty().run("--version").succeeds().says("sparkrig 0.");
+    machine.run("--help").succeeds().says("--executor-memory").says("--dry-run");
+}
+
+#[test]
+fn disabled_it_hands_the_line_over_untouched() {
+    let ran = machine().profiles("not toml").env("SPARKRIG_DISABLE", "1").run("--profile x app.py").succeeds();
+    assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("--profile\nx\napp.py\n", ""));
+}
+
+#[test]
+fn a_shim_wraps_its_own_program_and_has_no_subcommands() {
+    let machine = machine().profiles(PROFILE).script("spark/bin/spark-sql", "#!/bin/sh\necho sql \"$@\"\n");
+    machine.run("shims shims").succeeds();
+    let run = |name: &str, line| machine.run_program(machine.path(&format!("shims/{name}")), line).succeeds().stdout;
+    assert_eq!(
+        run("spark-sql", "-e 'select 1' --quiet --master local"),
+        "sql --conf spark.team=1 -e select 1 --master local\n"
+    );
+    assert_eq!([run("spark-submit", "size"), run("spark3-submit", "size")], ["--conf\nspark.team=1\nsize\n"; 2]);
+    assert_eq!(run("spark-submit", "run-example SparkPi"), "run-example\n--conf\nspark.team=1\nSparkPi\n");
+}
+
+#[test]
+fn shims_replace_only_their_own_links() {
+    let machine = Sandbox::empty().file("bin/pyspark", "mine");
+    symlink("/bin/true", machine.path("bin/spark-sql")).unwrap();
+    machine.run("shims bin").exits(1).says("bin/pyspark and [ROOT]/bin/spark-sql");
+    assert_eq!(
+        (std::fs::read_dir(machine.path("bin")).unwrap().count(), std::fs::read(machine.path("bin/pyspark")).unwrap()),
+        (2, b"mine".into())
+    );
+    for _ in 0..2 {
+        machine.run("shims new/bin").succeeds();
+    }
+    assert_eq!(std::fs::read_dir(machine.path("new/bin")).unwrap().count(), 5);
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_named_with_its_cause() {
+    let machine = machine().file("bad.conf", "a 1\nspark.local.dir C:\\users\n");
+    std::fs::File::create(machine.path("huge")).unwrap().set_len((16 << 20) + 1).unwrap();
+    machine.run("--properties-file bad.conf app.py").exits(1).says("bad.conf:2").says("four hex digits");
+    machine.run("--properties-file none.conf app.py").exits(1).says("none.conf: No such file");
+    machine.run("--properties-file conf app.py").exits(1).says("only a regular file");
+    for line in ["--properties-file huge", "--profiles-file huge", "--profiles-file /dev/zero"] {
+        machine.run(&format!("{line} app.py")).exits(1).says("limit of 16 MiB");
+    }
+    machine.site("\\u").file("own.conf", "").run("--properties-file own.conf app.py").succeeds();
+}
+
+#[test]
+fn a_closed_pipe_is_a_message_and_stops_no_launch() {
+    let closed = || std::io::pipe().unwrap().1;
+    let machine = machine();
+    machine
+        .finish(machine.command(SPARKRIG).args(["--dry-run", "app.py"]).stdout(closed()))
+        .exits(1)
+        .says("cannot write to standard output");
+    assert_eq!(machine.finish(machine.command(SPARKRIG).arg("app.py").stderr(closed())).succeeds().stdout, "app.py\n");
+}
+
+#[test]
+fn a_format_without_a_dry_run_launches_nothing() {
+    assert_eq!(machine().run("--format json app.py").exits(1).says("--dry-run").stdout, "");
+}

@@ -1,0 +1,174 @@
+//! The trace, the dry run and the exports.
+
+use serde_json::json;
+use snapbox::{assert_data_eq, str};
+
+use crate::support::{SPARKRIG, Sandbox};
+
+const LINE: &str = "--profile etl --conf spark.sql.shuffle.partitions=400 app.py 2026-12-01";
+
+fn machine() -> Sandbox {
+    let class_path: Vec<_> = (0..30).map(|n| format!("/usr/share/vendor/part-{n}/lib/*")).collect();
+    let site = format!(
+        "spark.master yarn\nspark.sql.shuffle.partitions 100\nspark.driver.extraClassPath {}\nspark.executor.extraJavaOptions -verbose:gc\n\
+         spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version.vendor_internal_use_only.FileSystem 2\n",
+        class_path.join(":")
+    );
+    let profiles = "[profile.etl]\ncluster = '10x16x64g'\nappend.'spark.executor.extraJavaOptions' = '-XX:+UseG1GC'";
+    Sandbox::with_fake_spark("4.3.0").site(&site).profiles(profiles)
+}
+
+/// What a terminal of 80 columns shows.
+fn on_terminal(machine: &Sandbox, line: &str) -> String {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    use std::io::Read;
+
+    let screen = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&screen).and_then(|()| unlockpt(&screen)).unwrap();
+    let terminal = std::fs::File::options().write(true).open(ptsname(&screen, []).unwrap().to_str().unwrap()).unwrap();
+    rustix::termios::tcsetwinsize(
+        &terminal,
+        rustix::termios::Winsize { ws_row: 24, ws_col: 80, ws_xpixel: 0, ws_ypixel: 0 },
+    )
+    .unwrap();
+    let mut child = machine
+        .command(SPARKRIG)
+        .args(line.split(' '))
+        .stdout(std::process::Stdio::null())
+        .stderr(terminal)
+        .spawn()
+        .unwrap();
+    let mut shown = Vec::new();
+    // Reading ends in an error once the program has closed the terminal.
+    _ = std::fs::File::from(screen).read_to_end(&mut shown);
+    child.wait().unwrap();
+    String::from_utf8(shown).unwrap().replace('\r', "").replace(machine.root().to_str().unwrap(), "[ROOT]")
+}
+
+#[test]
+fn the_trace_fits_a_terminal() {
+    let shown = on_terminal(&machine().env("TERM", "xterm").env("NO_COLOR", "1"), LINE);
+    assert!(shown.lines().all(|line| line.chars().count() <= 80), "{shown}");
+    assert_data_eq!(
+        shown,
+        str![[r#"
+sparkrig: Spark 4.3.0 on yarn (client), profile etl,
+          declared cluster (10 nodes, 16 cores, 64g)
+ from [ROOT]/conf/spark-defaults.conf
+  spark.driver.extraClassPath  /usr/share/vendor/p...endor/part-29/lib/*  line 3
+  spark.hadoop.mapreduce.fileoutpu...dor_internal_use_only.FileSystem  2  line 5
+  spark.master                 yarn                                       line 1
+ for this launch
+  spark.executor.cores             5    sizing
+  spark.executor.extraJavaOptions  -verbose:gc -XX:+UseG1GC  site + profile etl
+  spark.executor.instances         29   sizing
+  spark.executor.memory            19g  sizing
+  spark.sql.shuffle.partitions     400  --conf, over 100 (site)
+note: the application's own settings were not read; if it sets sizes itself,
+  pass --no-sizing
+
+"#]]
+    );
+}
+
+#[test]
+fn colour_is_only_for_a_terminal() {
+    let machine = machine().env("TERM", "xterm");
+    assert!(on_terminal(&machine, LINE).contains("\x1b["));
+    machine.run(LINE).never_says("\x1b");
+}
+
+#[test]
+fn a_log_gets_one_line_for_each_key() {
+    assert_data_eq!(
+        machine().run(LINE).succeeds().stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on yarn (client), profile etl, declared cluster (10 nodes, 16 cores, 64g)
+  spark.driver.extraClassPath      /usr/share/vendor/part-0/lib/*:/usr/share/vendor...dor/part-28/lib/*:/usr/share/vendor/part-29/lib/*  spark-defaults.conf:3
+  spark.executor.cores             5                         sizing
+  spark.executor.extraJavaOptions  -verbose:gc -XX:+UseG1GC  spark-defaults.conf:4 + profile etl, sparkrig.toml:3
+  spark.executor.instances         29                        sizing
+  spark.executor.memory            19g                       sizing
+  spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version.vendor_internal_use_only.FileSystem  2  spark-defaults.conf:5
+  spark.master                     yarn                      spark-defaults.conf:1
+  spark.sql.shuffle.partitions     400                       --conf, over 100 from spark-defaults.conf:2
+note: the application's own settings were not read; if it sets sizes itself, pass --no-sizing
+
+"#]]
+    );
+}
+
+#[test]
+fn quiet_leaves_only_findings() {
+    let ran = machine().env("SPARKRIG_QUIET", "1").run(&format!("--driver-cores 2 {LINE}")).succeeds();
+    assert!(ran.stderr.starts_with("warning[no-effect]"), "{}", ran.stderr);
+}
+
+#[test]
+fn control_characters_are_shown_escaped() {
+    let machine = machine().file("own.conf", "spark.k\\u001b=\\u001b[2J\\nforged\\u009b");
+    for options in
+        ["", "--dry-run", "--dry-run --format json", "--dry-run --format shell", "--dry-run --format properties"]
+    {
+        let ran = machine
+            .run(&format!("{options} --no-sizing --properties-file own.conf --name '\x1b]0;x' app.py"))
+            .succeeds();
+        let ours = if options.is_empty() { ran.stderr } else { ran.output() };
+        assert!(!ours.contains(['\x1b', '\u{9b}']) && !ours.contains("\nforged"), "{ours}");
+    }
+}
+
+#[test]
+fn the_shell_export_runs_what_a_launch_would() {
+    let machine = machine()
+        .profiles("[profile.etl]\ncluster = '10x16x64g'\nconf.'spark.x' = \"$(id) 'a' {b,c} !d *\"\nenv.A = 'a b'");
+    let exported = machine.run(&format!("--dry-run --format shell {LINE}")).succeeds().stdout;
+    assert!(exported.starts_with("A='a b' "));
+    let script = exported.replace("[ROOT]", machine.root().to_str().unwrap());
+    assert_eq!(machine.finish(machine.command("sh").args(["-c", &script])).stdout, machine.run(LINE).stdout);
+}
+
+#[test]
+fn an_export_leaves_secrets_out_and_says_so() {
+    let machine = Sandbox::with_fake_spark("4.3.0")
+        .profiles("[profile.default]\nfrom_env.'spark.pin' = 'PIN'\nconf.'spark.city' = 'Zürich'");
+    assert_eq!(
+        machine.run("--dry-run --format properties").succeeds().says("leaves out the secrets in spark.pin").stdout,
+        "spark.city=Z\\u00fcrich\n"
+    );
+    let shell = machine.run("--dry-run --format shell app.py").succeeds().says("leaves out the secrets in spark.pin");
+    assert_eq!(shell.stdout, "[ROOT]/spark/bin/spark-submit --conf spark.city=Zürich app.py\n");
+}
+
+#[test]
+fn the_emr_export_holds_nothing_of_this_machine() {
+    let machine = machine().env("SPARK_DRIVER_MEMORY", "9g").unset("SLURM_MEM_PER_NODE");
+    let line =
+        "--profile gc-log --master yarn --class a.Main --executor-memory 10g --num-executors 3 s3://b/app.jar 'a b'";
+    let job = machine.run(&format!("--dry-run --format emr-serverless {line}")).succeeds().never_says("warning").json();
+    let parameters = "--class a.Main --conf spark.executor.instances=3 --conf spark.executor.memory=10g";
+    let spaced = json!({"spark.driver.extraJavaOptions": "-verbose:gc -XX:+PrintGCDetails -XX:+PrintGCTimeStamps"});
+    let expected = json!({
+        "jobDriver": {"sparkSubmit": {"entryPoint": "s3://b/app.jar", "entryPointArguments": ["a b"], "sparkSubmitParameters": parameters}},
+        "configurationOverrides": {"applicationConfiguration": [{"classification": "spark-defaults", "properties": spaced}]},
+    });
+    assert_eq!(job, expected);
+}
+
+#[test]
+fn the_emr_export_warns_of_a_worker_that_emr_refuses() {
+    let export = |sizes: &str| {
+        Sandbox::empty().run(&format!("--dry-run --format emr-serverless {sizes} s3://b/app.py")).succeeds()
+    };
+    export("--executor-cores 4 --executor-memory 30g").says("8 to 30 GB").says("--executor-memory 27g");
+    export("--executor-cores 5").says("--executor-cores 4");
+    export("--driver-cores 1").says("refuses this driver");
+    export("--profile emr-geospatial").never_says("warning");
+}
+
+#[test]
+fn our_words_never_look_like_what_airflow_reads() {
+    let airflows = regex_lite::Regex::new(r"application[0-9_]+|driver-[0-9\-]+|exit code: |pod name:").unwrap();
+    let ran = machine().run("--driver-cores 2 --driver-memory 1gb --nope --profile etl missing.py --jars a").exits(1);
+    assert!(ran.stderr.contains("error[") && !airflows.is_match(&ran.stderr), "{}", ran.stderr);
+}

@@ -1,0 +1,253 @@
+//! Profile files: where they are found, how they merge, and what their faults say.
+
+use std::fs::{Permissions, set_permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+use snapbox::{assert_data_eq, str};
+
+use crate::support::{SPARKRIG, Sandbox, findings, won};
+
+fn machine() -> Sandbox {
+    Sandbox::with_fake_spark("4.3.0")
+}
+
+fn sets(key: &str, value: &str) -> String {
+    format!("[profile.default.conf]\n'spark.{key}' = '{value}'\n'spark.last' = '{value}'\n")
+}
+
+#[test]
+fn files_merge_key_by_key_from_the_weakest() {
+    let machine = machine()
+        .file("conf/sparkrig.toml", sets("a", "conf"))
+        .file(".config/sparkrig/sparkrig.toml", sets("b", "user"))
+        .profiles(&sets("c", "farther"))
+        .file("team/platform.toml", sets("d", "included"))
+        .file("team/sparkrig.toml", format!("include = ['platform.toml']\n{}", sets("e", "nearest")))
+        .file("team/job/named.toml", sets("f", "named"));
+    let line = ["--dry-run", "--format=json", "--profiles-file=named.toml"];
+    let plan = machine.finish(machine.command(SPARKRIG).args(line).current_dir(machine.path("team/job"))).json();
+    let losers: Vec<_> = plan["properties"]["spark.last"]["overridden"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|loser| &loser["value"])
+        .collect();
+    assert_eq!(losers, ["nearest", "included", "user", "conf"]);
+    assert_eq!(
+        [won(&plan, "spark.last"), won(&plan, "spark.a"), won(&plan, "spark.c")],
+        ["named profile", "conf profile", "unset"]
+    );
+}
+
+#[test]
+fn a_file_that_anyone_may_write_is_skipped_unless_named() {
+    let machine = machine().profiles(&sets("a", "stranger"));
+    set_permissions(machine.path("sparkrig.toml"), Permissions::from_mode(0o666)).unwrap();
+    machine.run("app.py").succeeds().says("--profiles-file").never_says("stranger");
+    machine.run("--profiles-file sparkrig.toml app.py").succeeds().says("spark.a=stranger").never_says("skipped");
+}
+
+#[test]
+fn profiles_are_chosen_by_option_property_or_variable() {
+    let machine = machine()
+        .profiles("profile.a.conf.'spark.x' = 'a'\nprofile.b.conf.'spark.x' = 'b'")
+        .env("SPARKRIG_PROFILE", "a");
+    for (line, profiles) in [
+        ("", json!(["a"])),
+        ("--profile b", json!(["b"])),
+        ("--conf spark.sparkrig.profile=b", json!(["b"])),
+        ("--profile b,a", json!(["b", "a"])),
+        ("--profile a --profile b --profile a", json!(["b", "a"])),
+    ] {
+        assert_eq!(machine.plan(&format!("{line} app.py"))["profiles"], profiles, "{line}");
+    }
+    machine.run("--profile dynamc app.py").exits(1).says("did you mean `dynamic`?");
+}
+
+#[test]
+fn a_named_cluster_brings_its_shape_and_master() {
+    let machine = machine().profiles(
+        "[cluster.prod]\nmaster = 'yarn'\nnodes = 10\ncores = 16\nmemory = '64g'\n[profile.etl]\ncluster = 'prod'",
+    );
+    for line in ["--profile etl", "--cluster prod", "--conf spark.sparkrig.cluster=prod"] {
+        let plan = machine.plan(&format!("{line} app.py"));
+        assert_eq!(
+            [won(&plan, "spark.master"), won(&plan, "spark.executor.instances")],
+            ["yarn profile", "29 sizing"],
+            "{line}"
+        );
+    }
+    assert_eq!(won(&machine.plan("--profile etl --master local app.py"), "spark.executor.instances"), "unset");
+    assert_eq!(machine.run("size prod --format json").json()["sizing"]["executors"], 29);
+    machine.run("--cluster prd app.py").exits(1).says("did you mean `prod`?");
+}
+
+#[test]
+fn values_of_every_type_reach_spark_as_text() {
+    let conf = "spark.a = 1_000\nspark.b = 0.90\nspark.c = true\nspark.d = 2026-12-01\nspark.jars = ['a', 'b']\nspark.driver.extraClassPath = ['a', 'b']";
+    let plan = machine().profiles(&format!("[profile.default.conf]\n{conf}")).plan("app.py");
+    let values = ["a", "b", "c", "d", "jars", "driver.extraClassPath"]
+        .map(|key| &plan["properties"][format!("spark.{key}")]["value"]);
+    assert_eq!(values, ["1000", "0.90", "true", "2026-12-01", "a,b", "a:b"]);
+}
+
+#[test]
+fn env_reaches_the_launcher_unless_set() {
+    let machine =
+        machine().profiles("[profile.default.env]\nA = 'profile'\nB = 'profile'\nMASTER = 'local[3]'").env("B", "user");
+    let machine = machine.script("spark/bin/spark-submit", "#!/bin/sh\necho $A $B\n");
+    assert_eq!(machine.run("app.py").stdout, "profile user\n");
+    assert_eq!(won(&machine.plan("app.py"), "spark.master"), "local[3] environment");
+    machine.profiles("[profile.default.env]\nSPARK_HOME = '/x'").run("app.py").exits(1).says("cannot set SPARK_HOME");
+}
+
+#[test]
+fn a_file_reads_alike_however_it_was_saved() {
+    let text = "# é\n[profile.default.conf]\n'spark.a' = 'x'\n'spark.b' = '''\ny\nz'''\n";
+    let expected = machine().profiles(text).plan("app.py");
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for saved in [text.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{text}").into_bytes(), utf16] {
+        assert_eq!(machine().file("sparkrig.toml", saved).plan("app.py"), expected);
+    }
+    machine().file("sparkrig.toml", b"\n# caf\xe9\n").run("app.py").exits(1).says("not UTF-8").says("sparkrig.toml:2");
+}
+
+#[test]
+fn a_key_that_starts_another_must_be_quoted() {
+    let machine =
+        machine().profiles("[profile.etl.conf]\nspark.speculation = true\nspark.speculation.quantile = 0.9\n");
+    assert_data_eq!(
+        machine.run("app.py").exits(1).stderr,
+        str![[r#"
+sparkrig: error: this is not valid TOML: cannot extend value of type boolean with a dotted key
+ --> [ROOT]/sparkrig.toml:3:7
+  |
+3 | spark.speculation.quantile = 0.9
+  |       ^^^^^^^^^^^
+  fix: a bare key cannot both hold a value and start another; quote the keys, as in "spark.speculation.quantile" = ...
+
+"#]]
+    );
+}
+
+#[test]
+fn a_fault_stops_only_the_launches_that_use_it() {
+    let machine = machine().profiles("[profile.etl]\nextend = ['dynamic']\n[profile.other]\n");
+    assert_data_eq!(
+        machine.run("--profile etl app.py").exits(1).stderr,
+        str![[r#"
+sparkrig: error: a profile has no field `extend`
+ --> [ROOT]/sparkrig.toml:2:1
+  |
+2 | extend = ['dynamic']
+  | ^^^^^^
+  fix: did you mean `extends`?
+
+"#]]
+    );
+    assert_eq!(findings(&machine.plan("--profile other app.py")), ["warning profile-fault"]);
+    machine.run("--profile other app.py").succeeds();
+    machine.run("profiles").exits(1).says("sparkrig.toml:2");
+}
+
+#[test]
+fn each_fault_names_its_line_and_its_fix() {
+    for (text, expected) in [
+        ("\n[profiles.etl]", "did you mean `profile`?"),
+        ("[profile.default]\nextends = ['dynamc']", "did you mean `dynamic`?"),
+        ("[profile.default]\ncluster = 'prod'", "shapes such as 10x16x64g"),
+        ("[profile.default]\nallow = ['unknown-keys']", "did you mean `unknown-key`?"),
+        ("[profile.default]\n'spark.master' = 'yarn'", "[profile.NAME.conf]"),
+        ("[profile.default.sizing]\nshuffle_size = '100'", "has no unit"),
+        ("[profile.default.sizing]\nmax_executors = 0", "a whole number from 1"),
+        ("[profile.default.conf]\n'spark.a' = 4g", "text in double quotes"),
+        ("[profile.default.conf]\n'spark.a' = “x”", "typographic quotes"),
+        ("[profile.default]\nconf = {'spark.a' = 1, spark.a = 2}", "sets spark.a twice"),
+        ("profile.default.cluster = 'c'\n[cluster.c]\nnodes = 1", "lacks its nodes, cores or memory"),
+        ("\ninclude = ['none.toml']", "cannot include [ROOT]/none.toml"),
+    ] {
+        machine().profiles(text).run("app.py").exits(1).says("sparkrig.toml:2").says(expected);
+    }
+}
+
+#[test]
+fn cycles_are_refused_by_name() {
+    machine()
+        .profiles("profile.a.extends = ['b']\nprofile.b.extends = ['a']")
+        .run("--profile a app.py")
+        .exits(1)
+        .says("a -> b -> a");
+    let machine = machine().profiles("include = ['b.toml']").file("b.toml", "include = ['./sparkrig.toml']");
+    machine.run("app.py").exits(1).says("[ROOT]/sparkrig.toml -> [ROOT]/b.toml -> [ROOT]/sparkrig.toml");
+}
+
+#[test]
+fn a_diamond_applies_once() {
+    let machine = machine()
+        .file("base.toml", "profile.base.append.'spark.list' = 'once'\nprofile.base.conf.'spark.x' = 1")
+        .file("left.toml", "include = 'base.toml'\nprofile.left.extends = 'base'")
+        .file("right.toml", "include = 'base.toml'\nprofile.right.extends = 'base'")
+        .profiles("include = ['left.toml', 'right.toml']\nprofile.top.extends = ['left', 'right']");
+    let plan = machine.plan("--profile top app.py");
+    assert_eq!(
+        (won(&plan, "spark.list"), &plan["properties"]["spark.x"]["overridden"]),
+        ("once profile".into(), &json!([]))
+    );
+}
+
+#[test]
+fn a_thousand_profiles_of_diamonds_resolve() {
+    let rung = |n: usize| format!("[profile.p{n}]\nextends = ['p{}', 'p{}']\nconf.'spark.k' = {n}\n", n - 1, n - 2);
+    let machine =
+        machine().profiles(&format!("[profile.p0]\n[profile.p1]\n{}", (2..1000).map(rung).collect::<String>()));
+    let plan = machine.plan("--profile p999 app.py");
+    assert_eq!((plan["profiles"].as_array().unwrap().len(), won(&plan, "spark.k")), (1000, "999 profile".into()));
+    machine.run("profiles").succeeds().says("p999");
+}
+
+#[test]
+fn the_subcommand_checks_every_profile() {
+    machine()
+        .profiles("[profile.etl.conf]\n'spark.executors.memory' = '4g'")
+        .run("profiles")
+        .exits(1)
+        .says("error[unknown-key]")
+        .says("sparkrig.toml:2");
+    machine()
+        .profiles("[profile.etl.conf]\n'spark.memory.offHeap.enabled' = true")
+        .run("profiles")
+        .exits(1)
+        .says("error[contradiction]");
+    let sound = "[profile.etl]\nallow = ['unknown-key']\nconf = {'spark.executors.memory' = '4g', 'spark.submit.deployMode' = 'cluster'}";
+    machine().profiles(sound).run("profiles").succeeds();
+    Sandbox::empty()
+        .run("profiles emr-geospatial")
+        .succeeds()
+        .says("spark.executor.cores = 4")
+        .says("-Djts.overlay=ng");
+}
+
+#[test]
+fn every_shipped_profile_is_compiled_in_and_earns_no_finding() {
+    let machine = machine().unset("SLURM_MEM_PER_NODE");
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/profiles")).unwrap() {
+        let name = file.unwrap().path().file_stem().unwrap().display().to_string();
+        let plan = machine
+            .plan(&format!("--strict --profile {name} --master yarn --deploy-mode cluster --cluster 10x16x64g app.py"));
+        assert_eq!(plan["findings"], json!([]), "{name}");
+    }
+}
+
+#[test]
+fn init_writes_a_file_that_is_sound_with_every_line_in_use() {
+    let machine = machine();
+    machine.run("init").succeeds();
+    machine.run("profiles").succeeds().says("Batch jobs");
+    let text = std::fs::read_to_string(machine.path("sparkrig.toml")).unwrap();
+    let in_use: Vec<_> =
+        text.lines().map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line)).collect();
+    let machine = machine.profiles(&in_use.join("\n"));
+    machine.run("init").exits(1).says("exists");
+    machine.run("profiles etl").succeeds().says("10 nodes");
+}
