@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use sparkrig::cli::{self, Call};
-use sparkrig::finding::Level;
+
 use sparkrig::host::terminal;
 use sparkrig::render::diagnostic;
 use sparkrig::spark::line::Program;
@@ -14,7 +14,7 @@ fn main() -> ExitCode {
     let name = arguments.first().and_then(|path| Path::new(path).file_name());
     let shim = Program::ALL.into_iter().find(|program| name == Some(program.name().as_ref()));
     cli::run(&Call { shim, arguments, env: std::env::vars_os().collect() }).unwrap_or_else(|error| {
-        terminal::log(&diagnostic::fault(Level::Error, &error, terminal::stderr_width()));
+        terminal::log(&diagnostic::fault(&error, terminal::stderr_width()));
         ExitCode::from(error.exit_status)
     })
 }

@@ -65,7 +65,7 @@ fn cluster_mode(launch: &Launch) -> Option<Mistake> {
 
 fn remote(launch: &Launch) -> Option<Mistake> {
     let settings = &launch.merged.settings;
-    let remote = settings.submitted(&key::REMOTE).filter(|_| launch.version() >= Version(3, 4))?;
+    let remote = settings.submitted(&key::REMOTE).filter(|_| launch.version() >= Version::WITH_CONNECT)?;
     let placement = settings.submitted(&key::MASTER).or(settings.submitted(&key::DEPLOY_MODE))?;
     // `pyspark` goes to a remote without starting spark-submit, and so without reading the site file.
     let weight = if launch.line().kind.is_shell() { Weight::Doubtful } else { Weight::Refused };

@@ -3,7 +3,7 @@ use super::mistake::{Check, Mistake, Weight};
 use crate::inputs::Purpose;
 use crate::needs::named_files;
 use crate::prose::quote;
-use crate::spark::key;
+use crate::spark::key::{self, Key};
 use crate::spark::line::Kind;
 use crate::spark::master::{DeployMode, Master};
 use crate::spark::resource::local_path;
@@ -18,6 +18,8 @@ pub static CHECK: Check = Check {
     with: None,
     find,
 };
+
+static IMAGE: Key = Key::named("spark.kubernetes.container.image");
 
 fn find(launch: &Launch) -> Vec<Mistake> {
     if !launch.purpose().is_for_here() {
@@ -100,12 +102,12 @@ fn image(launch: &Launch) -> Option<Mistake> {
     let master = launch.winner(&key::MASTER).filter(|_| matches!(target.master, Master::Kubernetes(_)))?;
     let is_unsettled = launch.merged.code.may_override.iter().any(|setting| setting.key.ends_with(".image"));
     let roles = ["driver", "executor"].into_iter().skip(usize::from(target.mode == DeployMode::Client));
-    let role = roles.filter(|_| !has("spark.kubernetes.container.image") && !is_unsettled).find(|role| {
+    let role = roles.filter(|_| !has(&IMAGE) && !is_unsettled).find(|role| {
         !has(&format!("spark.kubernetes.{role}.container.image"))
             && !has(&format!("spark.kubernetes.{role}.podTemplateFile"))
     })?;
-    let message = format!("Kubernetes needs an image for the {role}, and spark.kubernetes.container.image is not set");
-    Some(Mistake::new(Weight::Breaks, message, conf("spark.kubernetes.container.image", "IMAGE")).about(master))
+    let message = format!("Kubernetes needs an image for the {role}, and {IMAGE} is not set");
+    Some(Mistake::new(Weight::Breaks, message, conf(&IMAGE, "IMAGE")).about(master).keyed(&IMAGE))
 }
 
 fn upload_path(launch: &Launch) -> Option<Mistake> {

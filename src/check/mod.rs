@@ -94,7 +94,11 @@ fn without_symptoms(mut found: Vec<(&'static str, Mistake)>) -> Vec<(&'static st
         |mistake: &Mistake| mistake.key.clone().map(Some).into_iter().chain(mistake.is_in_words.then_some(None));
     let causes = found.iter().filter(|(_, mistake)| mistake.is_root_cause).flat_map(|(_, mistake)| subjects(mistake));
     let mut worst: HashMap<Option<Key>, Weight> = causes.map(|subject| (subject, Weight::Doubtful)).collect();
-    found.retain(|(_, mistake)| {
+    found.retain(|(check, mistake)| {
+        // These hold whatever the value is.
+        if [no_effect::CHECK.name, secret_exposed::CHECK.name].contains(check) {
+            return true;
+        }
         let Some(subject) = subjects(mistake).find(|subject| worst.contains_key(subject) && !mistake.is_root_cause)
         else {
             return true;

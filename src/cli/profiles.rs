@@ -53,14 +53,15 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     })?;
 
     let columns = terminal::stderr_width();
+    // A file that was skipped was not checked, so it must not pass a team's CI.
     let skipped = inputs
         .profiles
         .skipped
         .iter()
         .map(|reason| Error::new(reason).fix("if you trust it, name it with --profiles-file"));
-    terminal::log(&skipped.map(|warning| diagnostic::fault(Level::Warning, &warning, columns)).collect::<String>());
-    let faults =
-        library.faults().take(MOST_FAULTS).map(|fault| diagnostic::fault(Level::Error, &fault.into(), columns));
+    let faults = skipped
+        .chain(library.faults().take(MOST_FAULTS).map(Error::from))
+        .map(|fault| diagnostic::fault(&fault, columns));
     let findings = findings(&inputs)
         .into_iter()
         .map(|finding| diagnostic::finding(&Finding { level: Level::Error, ..finding }, columns));

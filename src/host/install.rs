@@ -18,6 +18,7 @@ pub fn locate(launcher: Option<PathBuf>, env: &Env) -> Install {
         let Some(path) = last.clone() else { break };
         let text = script(&path).unwrap_or_default();
         if text.contains("/find-spark-home") {
+            install.is_stock = !install.is_wrapped;
             break;
         }
         let wrapper = Wrapper::read(&text, &env);

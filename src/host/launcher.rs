@@ -22,7 +22,9 @@ pub fn find(program: Program, env: &Env, tried: &[PathBuf]) -> Result<PathBuf> {
             .filter_map(|path| std::path::absolute(path).ok())
             .find(|path| !tried.contains(path) && !is_sparkrig(path, env))
     };
-    let named = env.path(VARIABLE).filter(|_| tried.is_empty());
+    let named = env
+        .path(VARIABLE)
+        .filter(|named| !tried.iter().any(|path| path.ends_with(named.strip_prefix(".").unwrap_or(named))));
     if let Some(named) = named.filter(|_| !program.is_shell()) {
         let error = Error::new(format!(
             "{VARIABLE} is {}, which is not Spark's launcher or cannot be executed",

@@ -22,22 +22,23 @@ pub fn plan(plan: &Plan, launcher: &Path, trail: &Trail) -> Result<std::convert:
         Word::Text(text) => Some(text.clone()),
         Word::PrivateFile => private.as_ref().map(|file| file.path.clone().into()),
     });
-    // Spark's own launcher never leads back to us, so whatever calls us next is a new launch.
-    let may_return = plan.install.is_wrapped;
-    Err(exec(launcher, &words.collect::<Vec<_>>(), &plan.env, trail, may_return))
+    // Spark's own `spark-submit` never leads back to us, so whatever calls us after it is a new launch.
+    let trail = Some(trail).filter(|_| !plan.install.is_stock || plan.program.is_shell());
+    Err(exec(launcher, &words.collect::<Vec<_>>(), &plan.env, trail))
 }
 
 /// Hands words over as they are.
 pub fn untouched(launcher: &Path, words: &[OsString], trail: &Trail) -> Error {
-    exec(launcher, words, &[], trail, true)
+    exec(launcher, words, &[], Some(trail))
 }
 
-fn exec(launcher: &Path, words: &[OsString], env: &[(String, String)], trail: &Trail, may_return: bool) -> Error {
+fn exec(launcher: &Path, words: &[OsString], env: &[(String, String)], trail: Option<&Trail>) -> Error {
     let cause = Command::new(launcher)
         .args(words)
         .envs(env.iter().cloned())
         .env_remove(CHOSEN_LAUNCHER)
-        .env(trail::VARIABLE, trail.onward(launcher, may_return.then_some(words)))
+        .env_remove(trail::VARIABLE)
+        .envs(trail.map(|trail| (trail::VARIABLE, trail.onward(launcher, words))))
         .exec();
     let status = if cause.kind() == ErrorKind::NotFound { 127 } else { 126 };
     Error::new(format!("cannot execute {}: {cause}", launcher.display()))

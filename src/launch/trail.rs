@@ -8,11 +8,12 @@ use twox_hash::XxHash32;
 
 use crate::env::Env;
 use crate::error::{Error, Result};
-use crate::spark::line::Program;
+use crate::spark::line::{Line, Program};
 
 /// Holds lines: the depth, the count and hash of the words last handed on, then each launcher tried.
 pub const VARIABLE: &str = "SPARKRIG_TRAIL";
-const DEEPEST: u32 = 16;
+/// Ends a circle whose script changes the words each time round.
+const DEEPEST: u32 = 32;
 
 pub struct Trail {
     depth: u32,
@@ -26,7 +27,8 @@ impl Trail {
     pub fn read(program: Program, words: &[OsString], env: &Env) -> Result<Self> {
         // A Python job's own launch has the job's gateway in its environment.
         let gateway = env.raw("PYSPARK_GATEWAY_PORT").unwrap_or_default();
-        let context = XxHash32::oneshot(program.is_shell().into(), gateway.as_bytes());
+        let context =
+            XxHash32::oneshot(Line::split(program, words, |_| None).kind.is_shell().into(), gateway.as_bytes());
         let mut lines =
             env.raw(VARIABLE).unwrap_or_default().as_bytes().split(|&byte| byte == b'\n').map(OsStr::from_bytes);
         let [depth, count, sent] = [(); 3].map(|()| lines.next().and_then(|line| line.to_str()?.parse::<u32>().ok()));
@@ -46,14 +48,12 @@ impl Trail {
         Ok(Self { depth, context, tried: lines.filter(|_| is_same_launch).map(PathBuf::from).collect() })
     }
 
-    /// The variable's value for the launcher, which is told the words if it might bring them back.
-    pub fn onward(&self, launcher: &Path, words: Option<&[OsString]>) -> OsString {
-        let mut lines = vec![OsString::from((self.depth + 1).to_string())];
-        if let Some(words) = words {
-            lines.extend([words.len().to_string().into(), hash(self.context, words).to_string().into()]);
-            lines.extend(self.tried.iter().map(PathBuf::as_path).chain([launcher]).map(OsString::from));
-        }
-        lines.join("\n".as_ref())
+    /// The variable's value for a launcher that is handed these words.
+    pub fn onward(&self, launcher: &Path, words: &[OsString]) -> OsString {
+        let numbers =
+            [self.depth + 1, words.len() as u32, hash(self.context, words)].map(|number| number.to_string().into());
+        let tried = self.tried.iter().map(PathBuf::as_path).chain([launcher]).map(OsString::from);
+        numbers.into_iter().chain(tried).collect::<Vec<_>>().join("\n".as_ref())
     }
 }
 

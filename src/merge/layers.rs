@@ -3,25 +3,33 @@
 use crate::env::Env;
 use crate::setting::{Origin, Setting, Source};
 use crate::spark::key::{self, Key};
-use crate::spark::line::{Line, Program};
+use crate::spark::line::{Kind, Line, Program};
 use crate::spark::master::{DeployMode, Master, Target};
 use crate::spark::options::{Scope, SparkOption};
 use crate::spark::properties::{self, Properties};
+use crate::spark::version::Version;
 
 /// The variables that Spark falls back on, weakest first, and where each counts.
-static VARIABLES: [(&str, &Key, Scope); 8] = [
+static VARIABLES: [(&str, &Key, Scope); 9] = [
     ("MASTER", &key::MASTER, Scope::Everywhere),
     ("DEPLOY_MODE", &key::DEPLOY_MODE, Scope::Everywhere),
     ("SPARK_REMOTE", &key::REMOTE, Scope::Everywhere),
     ("SPARK_YARN_APP_NAME", &key::APP_NAME, Scope::Yarn),
     ("SPARK_MEM", &key::DRIVER_MEMORY, Scope::Everywhere),
     ("SPARK_DRIVER_MEMORY", &key::DRIVER_MEMORY, Scope::Everywhere),
+    ("SPARK_DAEMON_MEMORY", &key::DRIVER_MEMORY, Scope::Everywhere),
     ("SPARK_EXECUTOR_MEMORY", &key::EXECUTOR_MEMORY, Scope::AnyCluster),
     ("SPARK_EXECUTOR_CORES", &key::EXECUTOR_CORES, Scope::AnyCluster),
 ];
 
-pub fn environment(env: &Env) -> impl Iterator<Item = Setting> {
-    VARIABLES.iter().filter_map(|&(name, key, _)| {
+pub fn environment(env: &Env, kind: Kind, version: Version) -> impl Iterator<Item = Setting> {
+    let is_read = move |name: &str| match name {
+        "SPARK_REMOTE" => version >= Version::WITH_CONNECT,
+        "SPARK_MEM" => env.text(name).is_some(),
+        "SPARK_DAEMON_MEMORY" => env.text(name).is_some() && kind == Kind::Server,
+        _ => true,
+    };
+    VARIABLES.iter().filter(move |variable| is_read(variable.0)).filter_map(|&(name, key, _)| {
         Some(Setting::new(key, env.raw(name)?.to_string_lossy(), Source::Environment, Origin::Variable(name)))
     })
 }

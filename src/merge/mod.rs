@@ -92,7 +92,7 @@ fn environment(inputs: &Inputs, selection: &Selection) -> (Env, Vec<(String, Str
 fn offers(inputs: &Inputs, selection: &Selection, env: &Env) -> impl Iterator<Item = Setting> {
     let files = &inputs.files;
     let site = files.site.iter().filter(|_| !inputs.line.hides_site());
-    layers::environment(env)
+    layers::environment(env, inputs.line.kind, inputs.install.version())
         .filter(|_| inputs.choices.purpose != Purpose::EmrExport)
         .chain(site.flat_map(|file| layers::file(file, Source::Site)))
         .chain(selection.settings.iter().cloned())

@@ -15,9 +15,8 @@ pub fn note(note: &str, columns: Option<usize>) -> String {
     paragraph(&format!("{DIM}note:{DIM:#} "), "  ", note, columns)
 }
 
-/// A fault in sparkrig's own input, which stops it or, as a warning, does not.
-pub fn fault(level: Level, error: &Error, columns: Option<usize>) -> String {
-    let mut text = paragraph(&format!("sparkrig: {}: ", label(level)), "  ", &error.message, columns);
+pub fn fault(error: &Error, columns: Option<usize>) -> String {
+    let mut text = paragraph(&format!("sparkrig: {}: ", label(Level::Error)), "  ", &error.message, columns);
     text.extend(error.snippet.as_deref().map(snippet));
     text.extend(error.fix.as_deref().map(|advice| fix(advice, columns)));
     text

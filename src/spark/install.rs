@@ -14,7 +14,9 @@ pub struct Install {
     pub conf_dir: Option<PathBuf>,
     /// The launcher is a script or program other than Spark's own, which may accept what Spark does not.
     pub is_wrapped: bool,
-    /// That script puts options of its own on the line.
+    /// The launcher is the very script that Spark ships.
+    pub is_stock: bool,
+    /// A script in front puts options of its own on the line.
     pub adds_options: bool,
     /// The variables that it exports.
     pub exports: Vec<(String, String)>,
@@ -32,7 +34,10 @@ impl Install {
 
     /// Whether we can be sure of what this launcher refuses.
     pub fn is_predictable(&self) -> bool {
-        self.launcher.is_none() || !self.is_wrapped && self.known_version().is_some_and(Version::is_known)
+        // A vendor's build, such as `3.5.1-amzn-0`, may take masters and options of its own.
+        let is_apaches =
+            self.release.as_ref().is_some_and(|release| release.split('.').all(|part| part.parse::<u8>().is_ok()));
+        self.launcher.is_none() || !self.is_wrapped && is_apaches && self.known_version().is_some_and(Version::is_known)
     }
 
     /// Whether the launcher may read a site file that we cannot find.

@@ -9,6 +9,8 @@ pub struct Version(pub u8, pub u8);
 impl Version {
     pub const OLDEST: Self = Self(3, 3);
     pub const NEWEST: Self = Self(4, 3);
+    /// The first with `--remote`.
+    pub const WITH_CONNECT: Self = Self(3, 4);
 
     /// Reads `4.3.0`, and vendors' forms such as `3.5.1-amzn-0`.
     pub fn parse(text: &str) -> Option<Self> {

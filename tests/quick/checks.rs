@@ -278,7 +278,9 @@ fn sound_launches_pass() {
 fn only_what_spark_is_certain_to_refuse_stops_a_launch() {
     let line = "--driver-memory 1.5g app.py";
     assert_eq!(machine().run(line).exits(1).says("nothing was launched").stdout, "");
-    Sandbox::with_fake_spark("5.0.0").run(line).succeeds().says("warning[bad-value]");
+    for release in ["5.0.0", "3.5.1-amzn-0"] {
+        Sandbox::with_fake_spark(release).run(line).succeeds().says("warning[bad-value]");
+    }
     machine().run(&format!("--allow bad-value {line}")).succeeds();
     machine().profiles("profile.default.allow = ['bad-value']").run(line).succeeds();
     machine().run("--strict --queue q app.py").exits(1).says("error[no-effect]");

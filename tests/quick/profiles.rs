@@ -45,6 +45,7 @@ fn a_file_that_anyone_may_write_is_skipped_unless_named() {
     let machine = machine().profiles(&sets("a", "stranger"));
     set_permissions(machine.path("sparkrig.toml"), Permissions::from_mode(0o666)).unwrap();
     machine.run("app.py").succeeds().says("--profiles-file").never_says("stranger");
+    machine.run("profiles").exits(1).says("anyone may write to it");
     machine.run("--profiles-file sparkrig.toml app.py").succeeds().says("spark.a=stranger").never_says("skipped");
 }
 
@@ -250,4 +251,27 @@ fn init_writes_a_file_that_is_sound_with_every_line_in_use() {
     let machine = machine.profiles(&in_use.join("\n"));
     machine.run("init").exits(1).says("exists");
     machine.run("profiles etl").succeeds().says("10 nodes");
+}
+
+/// Users keep their files for years. This one is never edited: a later format gets a file of its own beside it.
+#[test]
+fn a_file_of_format_1_opens_whole() {
+    let machine = machine()
+        .profiles(include_str!("../fixtures/format-1.toml"))
+        .file("base.toml", "")
+        .file("key", "k")
+        .env("PIN", "1");
+    let plan = machine.plan("--profile etl app.py");
+    let keys = [
+        "master",
+        "team",
+        "executor.extraJavaOptions",
+        "dynamicAllocation.maxExecutors",
+        "sql.shuffle.partitions",
+        "default.parallelism",
+    ];
+    let expected = ["yarn profile", "a,b profile", "-Da profile", "20 sizing", "800 sizing", "300 sizing"];
+    assert_eq!(keys.map(|key| won(&plan, &format!("spark.{key}"))), expected);
+    assert_eq!([won(&plan, "spark.pin"), won(&plan, "spark.key")], ["*********(redacted) profile"; 2]);
+    assert_eq!((&plan["env"], findings(&plan)), (&json!({"TZ": "UTC"}), vec![]));
 }

@@ -72,7 +72,7 @@ fn implausible(launch: &Launch, Setting { key, value, .. }: &Setting, is_heap: b
         let meant = meant.unwrap_or_else(|| (size / 1024).to_string());
         Some(Flaw::mended(Weight::Breaks, &format!("is {} TiB", size.0 >> 20), &meant))
     } else if is_heap && size < LEAST_HEAP && !launch.job.conf.has("spark.testing.reservedMemory") {
-        let cause = format!("is {size}, and Spark will not start with a heap under {LEAST_HEAP}");
+        let cause = format!("is under the {LEAST_HEAP} of heap that Spark needs to start");
         Some(Flaw::mended(
             Weight::Breaks,
             &cause,

@@ -42,7 +42,9 @@ pub fn judge(launch: &Launch, setting: &Setting) -> Option<Flaw> {
 }
 
 fn counts(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw> {
-    let is_fixed_count = *key == key::EXECUTOR_INSTANCES && !launch.job.is_dynamic();
+    let dynamic = launch.merged.settings.submitted(&key::DYNAMIC_ALLOCATION);
+    let is_fixed_count =
+        *key == key::EXECUTOR_INSTANCES && dynamic.is_none_or(|dynamic| !dynamic.value.eq_ignore_ascii_case("true"));
     let is_checked = is_fixed_count || [&key::EXECUTOR_CORES, &key::DRIVER_CORES, &key::CORES_MAX].contains(&key);
     if !is_checked || value.parse::<i32>().is_ok_and(|count| count > 0) {
         return None;
