@@ -15,7 +15,7 @@ pub struct Shape {
     pub limits: Limits,
     /// `None` where nothing but the nodes limits this user.
     pub share: Option<Share>,
-    /// What detection left out or could not learn, a sentence each.
+    /// What detection left out or could not learn.
     pub notes: Vec<String>,
 }
 
@@ -65,6 +65,11 @@ impl Room {
         self.millicores / 1000
     }
 
+    /// The lesser of each amount.
+    pub fn least(self, other: Self) -> Self {
+        Self { millicores: self.millicores.min(other.millicores), memory: self.memory.min(other.memory) }
+    }
+
     pub fn plus(self, other: Self) -> Self {
         Self { millicores: self.millicores.saturating_add(other.millicores), memory: self.memory + other.memory }
     }
@@ -89,10 +94,17 @@ pub struct Limits {
     /// Memory is granted in multiples of this.
     #[serde(rename = "memory_step_mib")]
     pub memory_step: Mib,
+    /// YARN rounds no further than the cluster's maximum, though it does round past a queue's.
+    #[serde(rename = "rounds_up_to_mib")]
+    pub rounds_up_to: Option<Mib>,
     /// False where the manager places by memory alone, as YARN's default resource calculator does.
     pub places_by_cores: bool,
     /// The CPU limit that a LimitRange gives a pod that states none. A pod that requests more is refused.
     pub default_limit_millicores: Option<Limit<u64>>,
+    /// A LimitRange that refuses a pod with no CPU limit.
+    pub demands_cpu_limit: Option<String>,
+    /// What sizing leaves on each node for DaemonSets that could not be listed.
+    pub unseen: Room,
 }
 
 impl Default for Limits {
@@ -103,7 +115,10 @@ impl Default for Limits {
             min: Room::default(),
             memory_step: Mib(1),
             places_by_cores: true,
+            rounds_up_to: None,
             default_limit_millicores: None,
+            demands_cpu_limit: None,
+            unseen: Room::default(),
         }
     }
 }
@@ -132,6 +147,8 @@ pub struct Share {
     pub total: Allowance,
     /// What is left of it now.
     pub free: Allowance,
+    /// How far one last container may pass `total`: YARN checks a user limit before it adds a container, not after.
+    pub overshoot: Room,
 }
 
 /// `None` is no limit.

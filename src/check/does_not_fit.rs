@@ -50,8 +50,9 @@ fn sum(launch: &Launch, shape: &Shape, container: &Container) -> String {
     if parts.len() > 1 {
         sum += &format!(" = {total}");
     }
+    let is_refused = shape.limits.max_memory.as_ref().is_some_and(|limit| total > limit.value);
     match Claim::charged(shape, container).room.memory {
-        granted if granted > total => format!("{sum}, which {} rounds up to {granted}", shape.manager),
+        granted if granted > total && !is_refused => format!("{sum}, which {} rounds up to {granted}", shape.manager),
         _ => sum,
     }
 }
@@ -99,12 +100,12 @@ fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<
                 ),
             )
         }
-        Obstacle::NoCpuLimit(quota) => {
+        Obstacle::NoCpuLimit(reason) => {
             let key = format!("spark.kubernetes.{role}.limit.cores");
             (
                 &cores,
-                format!("{quota} counts CPU limits, and {key} is not set"),
-                conf(&key, &container.cores.to_string()),
+                format!("it has no CPU limit ({key}), and {reason}"),
+                conf(&key, &(container.millicores() as f64 / 1000.0).to_string()),
             )
         }
     };
@@ -127,10 +128,11 @@ fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
         false => counts.map(|key| (key, job.count(key))).max_by_key(|&(_, count)| count)?,
     };
     let companion = job.companion();
-    let fit = |heap| {
+    let fit_at = |moment, heap| {
         let claim = Claim::charged(shape, &executor.sized(executor.cores, heap));
-        Fit::of(shape, Moment::Idle, claim, companion.map(|companion| Claim::charged(shape, &companion)))
+        Fit::of(shape, moment, claim, companion.map(|companion| Claim::charged(shape, &companion)))
     };
+    let fit = |heap| fit_at(Moment::Idle, heap);
     let (needed, found) = (asked.unwrap_or(1).max(1), fit(executor.heap));
     let start = Some(found.count()).filter(|&start| start < needed)?;
     let limit = match &shape.share {
@@ -142,9 +144,11 @@ fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
         .winner(count_key)
         .filter(|_| asked.is_some())
         .map(|count| format!(" of the {needed} that {} asks for", launch.cite(count)));
+    let now = Some(fit_at(Moment::Now, executor.heap).count()).filter(|&now| now < start);
+    let now = now.map(|now| format!(", and only {now} while others run")).unwrap_or_default();
     let each = format!("each needs {} and {}", counted(executor.cores, "core"), sum(launch, shape, &executor));
     let message = format!(
-        "{} will start{}: {each}, and {limit} {start}{beside}",
+        "{} will start{}: {each}, and {limit} {start}{beside}{now}",
         counted(start, "executor"),
         of_asked.unwrap_or_default()
     );

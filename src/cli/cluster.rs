@@ -21,6 +21,9 @@ pub struct Arguments {
     /// The YARN queue whose share to show
     #[arg(long)]
     queue: Option<String>,
+    /// The user whose share to show
+    #[arg(long, value_name = "NAME")]
+    proxy_user: Option<String>,
     /// What to print
     #[arg(long, default_value = "text")]
     format: Format,
@@ -35,7 +38,8 @@ enum Format {
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
-    let options = [("--master", &arguments.master), ("--queue", &arguments.queue)];
+    let options =
+        [("--master", &arguments.master), ("--queue", &arguments.queue), ("--proxy-user", &arguments.proxy_user)];
     let (inputs, merged) = arguments
         .context
         .merge(call, options.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?))))?;

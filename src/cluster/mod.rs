@@ -2,6 +2,7 @@
 
 mod errand;
 mod kubernetes;
+mod left_out;
 mod standalone;
 mod web;
 mod yarn;

@@ -4,9 +4,8 @@ use serde::Deserialize;
 use url::Url;
 
 use super::errand::{self, Errand};
-use super::web;
+use super::{left_out, web};
 use crate::error::{Error, Result};
-use crate::render::text::counted;
 use crate::shape::{Limits, Nodes, Room, Shape};
 use crate::spark::conf::Conf;
 use crate::spark::master::Manager;
@@ -84,13 +83,12 @@ fn shape(workers: Vec<Worker>) -> Shape {
         free: Room::new(worker.coresfree, Mib(worker.memoryfree)),
         free_pods: None,
     });
-    let left_out = format!("Left out {}: not alive.", counted(others.len() as u64, "worker"));
     Shape {
         manager: Manager::Standalone,
         nodes: Some(Nodes::grouped(nodes)),
         limits: Limits::default(),
         share: None,
-        notes: Vec::from_iter((!others.is_empty()).then_some(left_out)),
+        notes: Vec::from_iter(left_out::note(others.iter().map(|_| "not alive"))),
     }
 }
 

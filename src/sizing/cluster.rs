@@ -29,6 +29,10 @@ impl Cluster<'_> {
             self.sizer(Job { conf: &conf, ..request.job }).choose().map(|_| overhead).zip(Some(conf))
         });
         let sizer = self.sizer(advised_overhead.as_ref().map_or(request.job, |(_, conf)| Job { conf, ..request.job }));
+        if let Some(leftovers) = self.leftovers(&sizer) {
+            sizing.notes.push("no node has room for the usual executor, so it is sized to what is free now".to_owned());
+            return Cluster { shape: &leftovers, ..*self }.fill(sizing);
+        }
         let mut held_back = Vec::new();
         let executor = match sizer.choose() {
             Some(choice) => self.fill_size(&sizer, choice, sizing, &mut held_back),
@@ -49,6 +53,18 @@ impl Cluster<'_> {
         if !held_back.is_empty() {
             sizing.notes.push(format!("on a shared cluster sizing {}; --cluster auto lifts this", listed(held_back)));
         }
+    }
+
+    /// The nodes as what is free of them, where only a smaller executor than the usual one would start. Kubernetes's
+    /// other pods are often services that never leave, so waiting for room, as on YARN, could be waiting for ever.
+    fn leftovers(&self, sizer: &Sizer) -> Option<Shape> {
+        let starts = |sizer: &Sizer| Some(sizer.fit(&sizer.choose()?.executor, Moment::Now).on_nodes > 0);
+        if self.shape.manager != Manager::Kubernetes || starts(sizer)? {
+            return None;
+        }
+        let mut shape = self.shape.clone();
+        shape.nodes.iter_mut().flatten().for_each(|nodes| nodes.capacity = nodes.free);
+        starts(&Sizer { shape: &shape, ..*sizer })?.then_some(shape)
     }
 
     fn sizer<'a>(&'a self, job: Job<'a>) -> Sizer<'a> {
@@ -232,12 +248,12 @@ impl Cluster<'_> {
         count.max(1)
     }
 
-    /// A quota on CPU limits refuses any pod that states none.
+    /// A namespace may refuse a pod that states no CPU limit.
     fn fill_cpu_limits(&self, sizer: &Sizer, executor: &Container, sizing: &mut Sizing) {
         for pod in [Some(*executor), sizer.companion_of(executor)].into_iter().flatten() {
-            if let Some(Obstacle::NoCpuLimit(quota)) = obstacle(self.shape, &pod) {
+            if let Some(Obstacle::NoCpuLimit(reason)) = obstacle(self.shape, &pod) {
                 let limit = pod.request_millicores.map_or(pod.cores.to_string(), |millicores| format!("{millicores}m"));
-                sizing.step("limit", format!("{limit} for the {}'s CPU, as {quota} demands one", pod.role.name()));
+                sizing.step("limit", format!("{limit} for the {}'s CPU, as {reason}", pod.role.name()));
                 sizing.fill(&format!("spark.kubernetes.{}.limit.cores", pod.role.name()).into(), limit, false);
             }
         }

@@ -90,7 +90,7 @@ impl Sizer<'_> {
         })
     }
 
-    /// Whether the manager would ever start this container, once given any CPU limit that a quota demands.
+    /// Whether the manager would ever start this container, once given any CPU limit that it needs.
     pub fn admits(&self, container: &Container) -> bool {
         matches!(obstacle(self.shape, container), None | Some(Obstacle::NoCpuLimit(_)))
     }
@@ -125,11 +125,11 @@ impl Sizer<'_> {
             });
         };
         let (smallest, mut kinds) = (self.claim(&self.smallest()), BTreeMap::new());
-        for nodes in nodes.iter().filter(|nodes| smallest.within(nodes.capacity) > 0) {
-            let room = nodes.capacity;
+        let rooms = nodes.iter().map(|nodes| (nodes, nodes.capacity.less(self.shape.limits.unseen)));
+        for (nodes, room) in rooms.filter(|&(_, room)| smallest.within(room) > 0) {
             let (count, least) = kinds.entry((room.cores(), (room.memory + Mib(512)).0 / 1024)).or_insert((0, room));
             *count += nodes.count;
-            *least = Room { millicores: least.millicores.min(room.millicores), memory: least.memory.min(room.memory) };
+            *least = least.least(room);
         }
         // Of two kinds as common, the smaller: its executors fit on both.
         kinds.into_values().rev().max_by_key(|&(count, _)| count).map(|(_, room)| room)
@@ -149,12 +149,9 @@ impl Sizer<'_> {
 
     fn most_cores(&self, node: Room) -> u64 {
         let limits = &self.shape.limits;
-        let default_limit =
-            limits.default_limit_millicores.as_ref().filter(|_| self.executor.limit_millicores.is_none());
         let millicores = [
             Some(node.millicores.min(self.share_of_one().millicores)),
             limits.max_millicores.as_ref().map(|limit| limit.value),
-            default_limit.map(|limit| limit.value),
             self.executor.request_millicores,
             self.executor.limit_millicores,
             self.job.count(&key::CORES_MAX).map(|cores| cores * 1000),

@@ -1,7 +1,7 @@
 //! Where containers fit on a shape, by its manager's arithmetic.
 
 use super::job::Container;
-use crate::shape::{Allowance, Limit, Nodes, Room, Shape};
+use crate::shape::{Limit, Nodes, Room, Shape, Share};
 use crate::spark::master::Manager;
 use crate::spark::size::Mib;
 
@@ -10,13 +10,15 @@ use crate::spark::size::Mib;
 pub struct Claim {
     pub room: Room,
     limit_millicores: u64,
+    /// Whether the last one may pass a limit that the manager enforces loosely.
+    overshoots: bool,
 }
 
 impl Claim {
     /// What the manager charges, which decides whether a container starts.
     pub fn charged(shape: &Shape, container: &Container) -> Self {
         let millicores = if shape.limits.places_by_cores { container.millicores() } else { 0 };
-        Self::new(shape, container, millicores, container.requested(shape.manager))
+        Self { overshoots: true, ..Self::new(shape, container, millicores, container.requested(shape.manager)) }
     }
 
     /// What the container may really use, which sizing leaves room for even where the manager would overbook.
@@ -25,10 +27,13 @@ impl Claim {
     }
 
     fn new(Shape { limits, .. }: &Shape, container: &Container, millicores: u64, memory: Mib) -> Self {
-        let default_limit = limits.default_limit_millicores.as_ref().map(|limit| limit.value);
+        let default_limit = limits.default_limit_millicores.as_ref().map_or(0, |limit| limit.value);
+        let rounded = memory.max(limits.min.memory).round_up(limits.memory_step);
+        let cap = limits.rounds_up_to.filter(|&cap| memory <= cap);
         Self {
-            room: Room { millicores, memory: memory.max(limits.min.memory).round_up(limits.memory_step) },
-            limit_millicores: container.limit_millicores.or(default_limit).unwrap_or(millicores),
+            room: Room { millicores, memory: rounded.min(cap.unwrap_or(rounded)) },
+            limit_millicores: container.limit_millicores.unwrap_or(default_limit.max(millicores)),
+            overshoots: false,
         }
     }
 
@@ -56,8 +61,7 @@ pub struct Fit {
 
 impl Fit {
     pub fn of(shape: &Shape, moment: Moment, executor: Claim, companion: Option<Claim>) -> Self {
-        let allowance = shape.share.as_ref().map(|share| if moment == Moment::Now { share.free } else { share.total });
-        let in_share = allowance.map_or(u64::MAX, |allowance| in_share(allowance, executor, companion));
+        let in_share = shape.share.as_ref().map_or(u64::MAX, |share| in_share(share, moment, executor, companion));
         let Some(nodes) = &shape.nodes else { return Self { slots: u64::MAX, on_nodes: u64::MAX, in_share } };
         let space = |nodes: &Nodes| match moment {
             Moment::Idle => (nodes.capacity, u64::MAX),
@@ -80,14 +84,20 @@ impl Fit {
     }
 }
 
-fn in_share(allowance: Allowance, executor: Claim, companion: Option<Claim>) -> u64 {
-    let count = |allowed: Option<u64>, need: fn(Claim) -> u64| {
-        allowed.map_or(u64::MAX, |allowed| times(allowed.saturating_sub(companion.map_or(0, need)), need(executor)))
+fn in_share(share: &Share, moment: Moment, executor: Claim, companion: Option<Claim>) -> u64 {
+    let allowance = if moment == Moment::Now { share.free } else { share.total };
+    let overshoot = if executor.overshoots && allowance == share.total { share.overshoot } else { Room::default() };
+    let count = |allowed: Option<u64>, overshoot: u64, need: fn(Claim) -> u64| {
+        let within = |allowed: u64| times(allowed.saturating_sub(companion.map_or(0, need)), need(executor));
+        allowed.map_or(u64::MAX, |allowed| {
+            let one_more = u64::from(companion.map_or(0, need) <= allowed);
+            within(allowed).saturating_add(one_more).min(within(allowed.saturating_add(overshoot)))
+        })
     };
-    count(allowance.millicores, |claim| claim.room.millicores)
-        .min(count(allowance.memory.map(|memory| memory.0), |claim| claim.room.memory.0))
-        .min(count(allowance.limit_millicores, |claim| claim.limit_millicores))
-        .min(count(allowance.pods, |_| 1))
+    count(allowance.millicores, overshoot.millicores, |claim| claim.room.millicores)
+        .min(count(allowance.memory.map(|memory| memory.0), overshoot.memory.0, |claim| claim.room.memory.0))
+        .min(count(allowance.limit_millicores, 0, |claim| claim.limit_millicores))
+        .min(count(allowance.pods, 0, |_| 1))
 }
 
 fn times(whole: u64, part: u64) -> u64 {
@@ -101,20 +111,20 @@ pub enum Obstacle {
     Millicores(Limit<u64>),
     /// A LimitRange's minimum.
     TooSmall(Room),
-    /// The quota of this name counts CPU limits, and the pod states none.
+    /// The pod states no CPU limit, and is refused for this reason.
     NoCpuLimit(String),
 }
 
 pub fn obstacle(shape: &Shape, container: &Container) -> Option<Obstacle> {
     let (Shape { limits, .. }, claim) = (shape, Claim::charged(shape, container));
     let own_limit = container.limit_millicores.map(|value| Limit { value, origin: "its own limit.cores".to_owned() });
-    let cpu_limit = own_limit.as_ref().or(limits.default_limit_millicores.as_ref());
-    if let Some(limit) = limits.max_memory.as_ref().filter(|limit| claim.room.memory > limit.value) {
+    // YARN holds the request against its maximum before it rounds it up.
+    if let Some(limit) = limits.max_memory.as_ref().filter(|limit| container.requested(shape.manager) > limit.value) {
         return Some(Obstacle::Memory(limit.clone()));
     }
     let most_cpu = container.millicores().max(container.limit_millicores.unwrap_or(0));
     let exceeded = limits.max_millicores.as_ref().filter(|limit| most_cpu > limit.value);
-    if let Some(limit) = exceeded.or(cpu_limit.filter(|limit| container.millicores() > limit.value)) {
+    if let Some(limit) = exceeded.or(own_limit.as_ref().filter(|limit| container.millicores() > limit.value)) {
         return Some(Obstacle::Millicores(limit.clone()));
     }
     let is_small =
@@ -122,8 +132,18 @@ pub fn obstacle(shape: &Shape, container: &Container) -> Option<Obstacle> {
     if shape.manager == Manager::Kubernetes && is_small {
         return Some(Obstacle::TooSmall(limits.min));
     }
-    let quota = shape.share.as_ref().filter(|share| share.total.limit_millicores.is_some() && cpu_limit.is_none());
-    larger_than_every_node(shape, claim).or(quota.map(|share| Obstacle::NoCpuLimit(share.origin.clone())))
+    larger_than_every_node(shape, claim).or_else(|| needs_cpu_limit(shape, container).map(Obstacle::NoCpuLimit))
+}
+
+fn needs_cpu_limit(Shape { limits, share, .. }: &Shape, container: &Container) -> Option<String> {
+    let quota = share.as_ref().filter(|share| share.total.limit_millicores.is_some()).map(|share| &share.origin);
+    match &limits.default_limit_millicores {
+        _ if container.limit_millicores.is_some() => None,
+        Some(Limit { value, origin }) => {
+            (container.millicores() > *value).then(|| format!("the default of {origin} is below the request"))
+        }
+        None => quota.or(limits.demands_cpu_limit.as_ref()).map(|origin| format!("{origin} demands one")),
+    }
 }
 
 fn larger_than_every_node(shape: &Shape, claim: Claim) -> Option<Obstacle> {

@@ -13,19 +13,21 @@ use url::Url;
 use url::form_urlencoded::byte_serialize;
 
 use super::errand::{Errand, Pending, TOO_SLOW, quote};
-use super::web;
+use super::{left_out, web};
 use crate::error::{Error, Result};
-use crate::render::text::counted;
-use crate::shape::{Nodes, Shape};
+use crate::shape::{Limits, Nodes, Room, Shape};
 use crate::spark::conf::Conf;
 use crate::spark::master::Manager;
 use kubectl::Kubectl;
-use list::{List, Tally};
+use list::{Amount, List, Tally};
 use namespace::{LimitRange, Quota};
 use nodes::Node;
 use pods::{Use, UseByNode};
 
 const NAMESPACE: &str = "spark.kubernetes.namespace";
+const POD_TEMPLATE: &str = "spark.kubernetes.executor.podTemplateFile";
+/// An executor that fills a whole node never starts beside DaemonSets, so where they are hidden they get this much.
+const USUAL_DAEMONS: Amount = Amount { millicores: 500, bytes: 1 << 30 };
 /// Answered from the API server's cache, so that a launch puts no load on etcd.
 const CACHED: &str = "resourceVersion=0";
 const UNFINISHED: &str = "fieldSelector=status.phase!%3DSucceeded,status.phase!%3DFailed";
@@ -46,21 +48,17 @@ fn ask(errand: &Errand, server: &Url, conf: &Conf) -> Result<Shape> {
     }
     let (kubectl, _kubeconfig) = Kubectl::open(errand, server, conf)?;
     let api = Api { errand, kubectl };
-    let nodes = api.list::<Vec<Node>>(format!("nodes?{CACHED}"));
     let quotas = api.list::<Vec<Quota>>(format!("namespaces/{namespace}/resourcequotas"));
     let ranges = api.list::<Vec<LimitRange>>(format!("namespaces/{namespace}/limitranges"));
-    let pods = api.list::<UseByNode>(format!("pods?{CACHED}&{UNFINISHED}"));
-
     let mut notes = Vec::new();
-    let nodes = unless_forbidden(nodes.wait(), "nodes", &mut notes)?;
-    let nodes = nodes.map(|nodes| rooms(&api, &usable(nodes, conf, &mut notes), pods, &mut notes));
+    let (nodes, unseen) = nodes(&api, conf, &mut notes)?.unzip();
     let quotas = unless_forbidden(quotas.wait(), &format!("the quotas of namespace {namespace}"), &mut notes)?;
     let ranges = unless_forbidden(ranges.wait(), &format!("the limit ranges of namespace {namespace}"), &mut notes)?;
     if nodes.is_none() && quotas.is_none() && ranges.is_none() {
-        return Err(Error::new(format!("you may not list nodes, nor the quotas of namespace {namespace}")));
+        return Err(Error::new(notes.join("; ")));
     }
-    let (limits, share) =
-        (namespace::limits(&ranges.unwrap_or_default()), namespace::share(&quotas.unwrap_or_default()));
+    let limits = Limits { unseen: unseen.unwrap_or_default(), ..namespace::limits(&ranges.unwrap_or_default()) };
+    let share = namespace::share(&quotas.unwrap_or_default());
     Ok(Shape { manager: Manager::Kubernetes, nodes, limits, share, notes })
 }
 
@@ -87,27 +85,31 @@ fn is_forbidden(fault: &Error) -> bool {
 fn unless_forbidden<T>(outcome: Result<T>, what: &str, notes: &mut Vec<String>) -> Result<Option<T>> {
     match outcome {
         Err(fault) if is_forbidden(&fault) => {
-            notes.push(format!("You may not list {what}."));
+            notes.push(format!("you may not list {what}"));
             Ok(None)
         }
         outcome => outcome.map(Some),
     }
 }
 
-fn usable(mut nodes: Vec<Node>, conf: &Conf, notes: &mut Vec<String>) -> Vec<Node> {
+/// The nodes for executors, if they can be told, and the room to leave on each for what cannot be seen.
+fn nodes(api: &Api, conf: &Conf, notes: &mut Vec<String>) -> Result<Option<(Vec<Nodes>, Room)>> {
+    if conf.has(POD_TEMPLATE) {
+        notes.push("the nodes are not counted, since a pod template may choose others".into());
+        return Ok(None);
+    }
+    let nodes = api.list::<Vec<Node>>(format!("nodes?{CACHED}"));
+    let pods = api.list::<UseByNode>(format!("pods?{CACHED}&{UNFINISHED}"));
+    let Some(mut nodes) = unless_forbidden(nodes.wait(), "nodes", notes)? else { return Ok(None) };
     let selectors = nodes::selectors(conf);
-    let mut left_out = BTreeMap::<_, u64>::new();
-    nodes
-        .retain(|node| node.obstacle(&selectors).map(|obstacle| *left_out.entry(obstacle).or_default() += 1).is_none());
-    notes.extend(
-        left_out.into_iter().map(|(obstacle, count)| format!("Left out {}: {obstacle}.", counted(count, "node"))),
-    );
-    nodes
+    notes.extend(left_out::note(nodes.iter().filter_map(|node| node.obstacle(&selectors))));
+    nodes.retain(|node| node.obstacle(&selectors).is_none());
+    Ok(Some(rooms(api, &nodes, pods, notes)))
 }
 
 /// Where all the pods cannot arrive in time, those of one node still tell what DaemonSets take from each.
-fn rooms(api: &Api, nodes: &[Node], pods: Pending<UseByNode>, notes: &mut Vec<String>) -> Vec<Nodes> {
-    let Some(typical) = most_common(nodes) else { return Vec::new() };
+fn rooms(api: &Api, nodes: &[Node], pods: Pending<UseByNode>, notes: &mut Vec<String>) -> (Vec<Nodes>, Room) {
+    let Some(typical) = most_common(nodes) else { return Default::default() };
     let (pods, sample) = match pods.wait_for(PATIENCE_FOR_PODS.min(api.errand.time_left())) {
         Some(pods) => (pods, None),
         None => {
@@ -119,17 +121,17 @@ fn rooms(api: &Api, nodes: &[Node], pods: Pending<UseByNode>, notes: &mut Vec<St
     let fault = match pods {
         Ok(pods) => {
             let used = |node: &Node| pods.0.get(node.name()).copied().unwrap_or_default();
-            return Nodes::grouped(nodes.iter().map(|node| node.room(used(node))));
+            return (Nodes::grouped(nodes.iter().map(|node| node.room(used(node)))), Room::default());
         }
-        Err(fault) if is_forbidden(&fault) => "You may not list every namespace's pods".into(),
-        Err(fault) if fault.message == TOO_SLOW => "The list of pods did not arrive in time".into(),
-        Err(fault) => format!("The pods could not be listed ({})", quote(&fault.message)),
+        Err(fault) if is_forbidden(&fault) => "you may not list every namespace's pods".into(),
+        Err(fault) if fault.message == TOO_SLOW => "the list of pods did not arrive in time".into(),
+        Err(fault) => format!("the pods could not be listed ({})", quote(&fault.message)),
     };
     let for_good = sample.map(|sample| sample.0.get(typical.name()).copied().unwrap_or_default().for_good);
-    let except = if for_good.is_some() { " but for the DaemonSets seen on one" } else { ", even of DaemonSets" };
-    notes.push(format!("{fault}, so the nodes count as empty{except}."));
-    let for_good = for_good.unwrap_or_default();
-    Nodes::grouped(nodes.iter().map(|node| node.room(Use { pods: 0, requested: for_good, for_good })))
+    let daemons = if for_good.is_some() { "the DaemonSets seen on one" } else { "half a core and 1g for DaemonSets" };
+    notes.push(format!("{fault}, so the nodes count as empty but for {daemons}"));
+    let used = Use { pods: 0, requested: for_good.unwrap_or(USUAL_DAEMONS), for_good: for_good.unwrap_or_default() };
+    (Nodes::grouped(nodes.iter().map(|node| node.room(used))), used.requested.room_after(used.for_good))
 }
 
 fn most_common(nodes: &[Node]) -> Option<&Node> {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::list::Resources;
-use crate::shape::{Allowance, Limit, Limits, Share};
+use crate::prose::listed;
+use crate::shape::{Allowance, Limit, Limits, Room, Share};
 use crate::spark::quantity;
 use crate::spark::size::Mib;
 
@@ -93,8 +94,8 @@ pub fn share(quotas: &[Quota]) -> Option<Share> {
         pods: pods[which],
         limit_millicores: limit_millicores[which],
     });
-    let names: Vec<_> = names.into_iter().collect();
-    (!names.is_empty()).then(|| Share { origin: format!("ResourceQuota {}", names.join(" and ")), total, free })
+    let origin = format!("ResourceQuota {}", listed(&names));
+    (!names.is_empty()).then_some(Share { origin, total, free, overshoot: Room::default() })
 }
 
 #[derive(Deserialize)]
@@ -109,12 +110,13 @@ struct LimitRangeSpec {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Range {
     r#type: String,
     min: Resources,
     max: Resources,
     default: Resources,
+    max_limit_request_ratio: Resources,
 }
 
 /// An executor's pod has one container, so the limits on either are the same to it.
@@ -126,6 +128,9 @@ pub fn limits(ranges: &[LimitRange]) -> Limits {
             Limit::lower(&mut limits.max_millicores, range.max.millicores, &origin);
             Limit::lower(&mut limits.max_memory, range.max.bytes.map(Mib::floor), &origin);
             Limit::lower(&mut limits.default_limit_millicores, range.default.millicores, &origin);
+            if range.max.millicores.or(range.max_limit_request_ratio.millicores).is_some() {
+                limits.demands_cpu_limit = Some(origin.clone());
+            }
             limits.min.millicores = limits.min.millicores.max(range.min.millicores.unwrap_or(0));
             limits.min.memory = limits.min.memory.max(Mib::ceil(range.min.bytes.unwrap_or(0)));
         }

@@ -20,6 +20,7 @@ pub fn limits(site: &Site, is_fair: bool, queue: Option<&str>) -> Limits {
     let mut limits = Limits {
         min: Room::new(min_cores.unwrap_or(0), Mib(min_memory.unwrap_or(0))),
         memory_step: step.filter(|&step| step > 0).map_or(DEFAULT_STEP, Mib),
+        rounds_up_to: max_memory.as_ref().map(|limit| Mib(limit.value)),
         ..Limits::default()
     };
     let path = queue.filter(|_| !is_fair).and_then(|queue| capacity_path(site, queue));

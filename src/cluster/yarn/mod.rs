@@ -5,22 +5,21 @@ mod allocation;
 mod queue;
 mod site;
 
-use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 
 use serde::Deserialize;
 use url::Url;
 
 use super::errand::{Errand, Pending, Reply};
-use super::{Query, web};
+use super::{Query, left_out, web};
 use crate::error::{Error, Result};
-use crate::render::text::counted;
 use crate::shape::{Limit, Limits, Nodes, Room, Shape};
+use crate::spark::conf::Conf;
 use crate::spark::key::YARN_QUEUE;
 use crate::spark::master::Manager;
-use crate::spark::size::Mib;
 use allocation::CAPACITY;
-use queue::{Partition, SchedulerPage};
+use queue::{Partition, SchedulerPage, room};
 use site::Site;
 
 const EXECUTOR_LABEL: &str = "spark.yarn.executor.nodeLabelExpression";
@@ -28,11 +27,12 @@ const EXECUTOR_LABEL: &str = "spark.yarn.executor.nodeLabelExpression";
 pub fn detect(errand: &Errand, query: &Query) -> Result<Shape> {
     let site = client_site(query)?;
     let servers = address::resource_managers(&site)?;
-    let login = login(query).to_owned();
+    let login = login(errand, query);
+    let user = query.proxy_user.or(query.env.text("HADOOP_PROXY_USER")).unwrap_or(&login).to_owned();
     let pages = errand
         .first(&servers, move |errand, server| ask(errand, &server, &login))
         .map_err(|faults| web::all_failed("the ResourceManager", &servers, &faults))?;
-    shape(pages, site, query)
+    shape(pages, site, query.conf, &user)
 }
 
 /// A file that cannot be read states nothing; Spark will report it.
@@ -60,10 +60,14 @@ fn client_site(query: &Query) -> Result<Site> {
 }
 
 /// Who Hadoop takes the launcher for.
-fn login<'a>(query: &Query<'a>) -> &'a str {
+fn login(errand: &Errand, query: &Query) -> String {
     let principal = query.conf.get("spark.kerberos.principal").and_then(|principal| principal.split(['/', '@']).next());
     let variable = ["HADOOP_USER_NAME", "USER", "LOGNAME"].into_iter().find_map(|name| query.env.text(name));
-    principal.or(variable).unwrap_or("sparkrig")
+    principal.or(variable).map(String::from).unwrap_or_else(|| {
+        // A container often sets none of them.
+        let name = errand.read_output(errand.command("id").arg("-un"), |reply| Ok(io::read_to_string(reply).ok()));
+        name.ok().flatten().unwrap_or_default().trim().to_owned()
+    })
 }
 
 struct Pages {
@@ -103,6 +107,13 @@ struct Node {
     available_virtual_cores: i64,
 }
 
+impl Node {
+    fn capacity(&self) -> Room {
+        let cores = self.used_virtual_cores.saturating_add(self.available_virtual_cores);
+        room(cores, self.used_memory.saturating_add(self.available_memory))
+    }
+}
+
 fn ask(errand: &Errand, server: &Url, login: &str) -> Result<Pages> {
     fn page<T: Send + 'static>(
         errand: &Errand,
@@ -128,15 +139,14 @@ fn ask(errand: &Errand, server: &Url, login: &str) -> Result<Pages> {
     Ok(Pages { nodes, scheduler: scheduler.wait()?, site: site.wait().ok() })
 }
 
-fn shape(pages: Pages, mut site: Site, query: &Query) -> Result<Shape> {
+fn shape(pages: Pages, mut site: Site, conf: &Conf, user: &str) -> Result<Shape> {
     let mut notes = Vec::new();
     // The server's page leaves out capacity-scheduler.xml, so this machine's files still count beneath it.
     match pages.site {
         Some(servers) => site.overlay(servers),
-        None => notes.push("The ResourceManager hides its configuration, so this machine's copy stands in.".into()),
+        None => notes.push("the ResourceManager hides its configuration, so this machine's copy stands in".into()),
     }
-    let user = query.proxy_user.or(query.env.text("HADOOP_PROXY_USER")).unwrap_or(login(query));
-    let placement = pages.scheduler.place(query.conf.get(&YARN_QUEUE).unwrap_or("default"), user, &site, &mut notes);
+    let placement = pages.scheduler.place(conf.get(&YARN_QUEUE).unwrap_or("default"), user, &site, &mut notes);
 
     let is_fair = pages.scheduler.is_fair();
     let mut limits = allocation::limits(&site, is_fair, Some(&placement.path()));
@@ -148,11 +158,13 @@ fn shape(pages: Pages, mut site: Site, query: &Query) -> Result<Shape> {
         Limit::lower(&mut limits.max_memory, Some(max.memory), &origin);
         Limit::lower(&mut limits.max_millicores, Some(max.millicores), &origin);
     }
+    // A stale file must not cap what the scheduler says that it grants.
+    limits.rounds_up_to.take_if(|most| limits.max_memory.as_ref().is_some_and(|limit| limit.value > *most));
     if limits.max_memory.is_none() {
         return Err(Error::new("neither the ResourceManager nor yarn-site.xml tells YARN's maximum allocation"));
     }
 
-    let label = query.conf.get(EXECUTOR_LABEL).or(placement.default_label()).unwrap_or_default().trim();
+    let label = conf.get(EXECUTOR_LABEL).or(placement.default_label()).unwrap_or_default().trim();
     let nodes = usable(&pages.nodes, label, &mut notes);
     let size = nodes.iter().fold(Room::default(), |sum, nodes| sum.plus(nodes.capacity.times(nodes.count)));
     let calculator = site.get(&format!("{CAPACITY}resource-calculator"));
@@ -160,6 +172,9 @@ fn shape(pages: Pages, mut site: Site, query: &Query) -> Result<Shape> {
         .or(calculator.map(|class| !class.ends_with("DefaultResourceCalculator")))
         // Where nothing tells, counting cores asks for no more than will be granted.
         .unwrap_or_else(|| pages.nodes.iter().all(|node| node.available_virtual_cores >= 0));
+    // Even where it places by memory alone, YARN refuses more vcores than any node has.
+    let most_cores = pages.nodes.iter().map(|node| node.capacity().millicores).max().filter(|&most| most > 0);
+    Limit::lower(&mut limits.max_millicores, most_cores, "the largest node");
     let partition = Partition { label, size, step: limits.memory_step, places_by_cores: limits.places_by_cores };
     let share = placement.share(user, &partition);
     notes.extend(placement.masters_note(limits.min.memory.max(limits.memory_step)));
@@ -167,20 +182,17 @@ fn shape(pages: Pages, mut site: Site, query: &Query) -> Result<Shape> {
 }
 
 fn usable(nodes: &[Node], label: &str, notes: &mut Vec<String>) -> Vec<Nodes> {
-    let room = |cores: i64, memory: i64| Room::new(cores.max(0) as u64, Mib(memory.max(0) as u64));
-    let (mut usable, mut left_out) = (Vec::new(), BTreeMap::<_, u64>::new());
+    let (mut usable, mut reasons) = (Vec::new(), Vec::new());
     for node in nodes {
         if node.state != "RUNNING" {
-            *left_out.entry("not running").or_default() += 1;
+            reasons.push("not running");
         } else if node.node_labels.first().map_or("", String::as_str) != label {
-            *left_out.entry("under another node label").or_default() += 1;
+            reasons.push("under another node label");
         } else {
-            let cores = node.used_virtual_cores.saturating_add(node.available_virtual_cores);
-            let capacity = room(cores, node.used_memory.saturating_add(node.available_memory));
-            let free = room(node.available_virtual_cores, node.available_memory);
+            let (capacity, free) = (node.capacity(), room(node.available_virtual_cores, node.available_memory));
             usable.push(Nodes { name: node.id.clone(), count: 1, capacity, free, free_pods: None });
         }
     }
-    notes.extend(left_out.into_iter().map(|(why, count)| format!("Left out {}: {why}.", counted(count, "node"))));
+    notes.extend(left_out::note(reasons));
     Nodes::grouped(usable)
 }

@@ -100,8 +100,13 @@ struct Resource {
 
 impl Resource {
     fn room(self) -> Room {
-        Room::new(self.v_cores.max(0) as u64, Mib(self.memory.max(0) as u64))
+        room(self.v_cores, self.memory)
     }
+}
+
+/// YARN's amounts are signed.
+pub fn room(vcores: i64, megabytes: i64) -> Room {
+    Room::new(vcores.max(0) as u64, Mib(megabytes.max(0) as u64))
 }
 
 impl Usages {
@@ -149,17 +154,17 @@ impl SchedulerPage {
         };
         let root = || Placement { queues: vec![self.root()] };
         let found = if self.is_fair() && asked == "default" {
-            notes.push("With no queue named, the fair scheduler's own rules choose one.".into());
+            notes.push("with no queue named, the fair scheduler's own rules choose one".into());
             Ok(find(&user.replace('.', "_dot_")).or_else(|| find(asked)).unwrap_or_else(root))
         } else if !self.is_fair() && self.root().children().is_empty() {
             Ok(root()) // The FIFO scheduler.
         } else {
             let name = if self.is_fair() { Some(asked.into()) } else { mapped(site, asked, user) };
-            let name = name.ok_or_else(|| "The scheduler's mapping rules choose the queue".to_owned());
+            let name = name.ok_or_else(|| "the scheduler's mapping rules choose the queue".to_owned());
             name.and_then(|name| find(&name).ok_or_else(|| format!("YARN lists no queue {name}")))
         };
         found.unwrap_or_else(|cause| {
-            notes.push(format!("{cause}, so no queue's limit is counted."));
+            notes.push(format!("{cause}, so no queue's limit is counted"));
             root()
         })
     }
@@ -253,8 +258,8 @@ impl<'a> Placement<'a> {
         let (used, limit) = (self.leaf().masters_use.room().memory, self.leaf().masters_limit?.room().memory);
         (used > Mib(0) && used + smallest > limit).then(|| {
             format!(
-                "A new job waits until another in queue {} ends: their masters hold {used}, and \
-                 maximum-am-resource-percent allows {limit}.",
+                "a new job waits until another in queue {} ends: their masters hold {used}, and \
+                 maximum-am-resource-percent allows {limit}",
                 self.path()
             )
         })
@@ -271,15 +276,16 @@ impl<'a> Placement<'a> {
         ceilings.retain(|(max, _)| max.memory < size.memory || places_by_cores && max.millicores < size.millicores);
         let mut origin = format!("queue {}", self.path());
 
-        let leaf = self.leaf();
+        let (leaf, mut overshoot) = (self.leaf(), Room::default());
+        let firm = ceilings.iter().fold(size, |least, (max, _)| least.least(*max));
         let factor = leaf.user_limit_factor.filter(|&factor| factor >= 0.0);
         let guaranteed =
             leaf.capacity(label, size).map(|(guaranteed, _)| guaranteed).filter(|room| room.memory > Mib(0));
         if let Some((factor, guaranteed)) = factor.zip(guaranteed) {
             let limit = scaled(Room { memory: guaranteed.memory.max(step), ..guaranteed }, factor);
             let limit = Room { memory: limit.memory.round_up(step), ..limit };
-            if ceilings.iter().all(|(max, _)| limit.memory < max.memory) && limit.memory < size.memory {
-                origin = format!("the user limit of {origin}");
+            if limit.memory < firm.memory {
+                (origin, overshoot) = (format!("the user limit of {origin}"), firm.less(limit));
             }
             let own = leaf.users.iter().flat_map(|users| &users.user).find(|it| it.username == user);
             let used = own.map(|own| own.resources.of(label)).unwrap_or_default();
@@ -292,7 +298,7 @@ impl<'a> Placement<'a> {
         };
         let total = allowance(ceilings.iter().map(|(max, _)| *max).collect());
         let free = allowance(ceilings.iter().map(|(max, used)| max.less(*used)).collect());
-        (!ceilings.is_empty()).then_some(Share { origin, total, free })
+        (!ceilings.is_empty()).then_some(Share { origin, total, free, overshoot })
     }
 }
 
