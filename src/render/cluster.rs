@@ -95,16 +95,27 @@ fn nodes(kinds: &[Kind]) -> String {
 fn limits(limits: &Limits, manager: Manager) -> Vec<[String; 3]> {
     let of_cores = |label: &str, limit: &Limit<u64>| [label.into(), cores(limit.value), limit.origin.clone()];
     let plain = |label: &str, value: String| [label.into(), value, String::new()];
-    let Limits { max_millicores, max_memory, min, memory_step, places_by_cores, default_limit_millicores, .. } = limits;
+    let Limits {
+        max_millicores,
+        max_memory,
+        min,
+        memory_step,
+        places_by_cores,
+        default_limit_millicores,
+        demands_cpu_limit,
+        ..
+    } = limits;
     let rows = [
         max_memory.as_ref().map(|limit| ["at most".into(), limit.value.to_string(), limit.origin.clone()]),
         max_millicores.as_ref().map(|limit| of_cores("at most", limit)),
         (min.memory > Mib(0)).then(|| plain("at least", min.memory.to_string())),
         (min.millicores > 0).then(|| plain("at least", cores(min.millicores))),
         (*memory_step > Mib(1)).then(|| plain("in steps of", memory_step.to_string())),
-        default_limit_millicores.as_ref().map(|limit| of_cores("default CPU limit", limit)),
-        (manager == Manager::Yarn)
-            .then(|| plain("placed by", if *places_by_cores { "memory and cores" } else { "memory alone" }.into())),
+        default_limit_millicores.as_ref().map(|limit| of_cores("default limit", limit)),
+        demands_cpu_limit.as_ref().map(|origin| ["a CPU limit".into(), "needed".into(), origin.clone()]),
+        (manager == Manager::Yarn).then(|| {
+            ["placed by".into(), "memory".into(), if *places_by_cores { "and cores" } else { "alone" }.into()]
+        }),
     ];
     rows.into_iter().flatten().collect()
 }

@@ -143,7 +143,7 @@ impl Cluster<'_> {
         );
 
         if self.leaves_cores() {
-            held_back.push("leaves the cores alone, as memory is set".to_owned());
+            held_back.push("leaves the cores alone (as memory is set)".to_owned());
         } else if !request.job.conf.has(&key::EXECUTOR_CORES) {
             sizing.fill(&key::EXECUTOR_CORES, executor.cores, request.advised_count(&key::EXECUTOR_CORES).is_some());
         }

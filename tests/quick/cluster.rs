@@ -1,1 +1,7 @@
-//! Tests of cluster.
+//! Detection, on replies recorded from real managers, and on servers that go wrong.
+
+mod faults;
+mod kubernetes;
+mod server;
+mod standalone;
+mod yarn;

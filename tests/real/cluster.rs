@@ -1,1 +1,8 @@
-//! Tests of cluster.
+//! Real managers on loopback judge what sparkrig plans. Each test shares one cluster among its cases.
+//!
+//! With `SPARKRIG_RECORD=1` they also write the managers' replies to `tests/fixtures/cluster/`, for the quick tests.
+
+mod harness;
+mod kubernetes;
+mod standalone;
+mod yarn;

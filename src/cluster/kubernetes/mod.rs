@@ -25,7 +25,6 @@ use nodes::Node;
 use pods::{Use, UseByNode};
 
 const NAMESPACE: &str = "spark.kubernetes.namespace";
-const POD_TEMPLATE: &str = "spark.kubernetes.executor.podTemplateFile";
 /// An executor that fills a whole node never starts beside DaemonSets, so where they are hidden they get this much.
 const USUAL_DAEMONS: Amount = Amount { millicores: 500, bytes: 1 << 30 };
 /// Answered from the API server's cache, so that a launch puts no load on etcd.
@@ -92,12 +91,8 @@ fn unless_forbidden<T>(outcome: Result<T>, what: &str, notes: &mut Vec<String>) 
     }
 }
 
-/// The nodes for executors, if they can be told, and the room to leave on each for what cannot be seen.
+/// The nodes for executors, if they may be listed, and the room to leave on each for what cannot be seen.
 fn nodes(api: &Api, conf: &Conf, notes: &mut Vec<String>) -> Result<Option<(Vec<Nodes>, Room)>> {
-    if conf.has(POD_TEMPLATE) {
-        notes.push("the nodes are not counted, since a pod template may choose others".into());
-        return Ok(None);
-    }
     let nodes = api.list::<Vec<Node>>(format!("nodes?{CACHED}"));
     let pods = api.list::<UseByNode>(format!("pods?{CACHED}&{UNFINISHED}"));
     let Some(mut nodes) = unless_forbidden(nodes.wait(), "nodes", notes)? else { return Ok(None) };

@@ -1,0 +1,169 @@
+use std::fs;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::server::{kinds, recorded};
+use crate::support::Sandbox;
+
+/// Never dialled: the script below answers for kubectl.
+const SERVER: &str = "https://127.0.0.1:6443";
+const FORBIDDEN: &str = "echo 'Error from server (Forbidden): User \"analyst\" cannot list it' >&2; exit 1";
+
+/// `cases` are branches of a shell `case` on kubectl's arguments, which come before the recorded replies.
+fn user(cases: &str) -> Sandbox {
+    let kubectl = format!(
+        "#!/bin/sh\necho \"$*\" >>calls\ncase \"$*\" in\n{cases}\n\
+         config*) cat kubeconfig.json ;;\n*/nodes*) cat nodes.json ;;\n*/pods*) cat pods.json ;;\n\
+         */team/resourcequotas) cat resourcequotas.json ;;\n*/team/limitranges) cat limitranges.json ;;\n\
+         *) echo '{{\"items\": []}}' ;;\nesac"
+    );
+    let cluster = |name: &str, cluster: Value| json!({"name": name, "cluster": cluster});
+    let kubeconfig = json!({
+        "current-context": "here",
+        "contexts": (["here", "there", "careless"].map(|name| json!({"name": name, "context": {"cluster": name}}))),
+        "clusters": [
+            cluster("here", json!({"server": format!("{SERVER}/")})),
+            cluster("there", json!({"server": "https://127.0.0.1:6444"})),
+            cluster("careless", json!({"server": SERVER, "insecure-skip-tls-verify": true})),
+        ],
+    });
+    let user = Sandbox::empty().script("bin/kubectl", &kubectl).file("kubeconfig.json", kubeconfig.to_string());
+    for list in ["nodes", "pods", "resourcequotas", "limitranges"] {
+        user.write(&format!("{list}.json"), recorded(&format!("kubernetes/{list}.json")));
+    }
+    let path = format!("{}:/usr/bin:/bin", user.path("bin").display());
+    user.env("PATH", path).file("job.py", "").file(
+        "conf/spark-defaults.conf",
+        format!("spark.master k8s://{SERVER}\nspark.kubernetes.container.image spark"),
+    )
+}
+
+fn shape(user: &Sandbox, options: &str) -> Value {
+    user.run(&format!("cluster --format json {options}")).succeeds().json()
+}
+
+fn calls(user: &Sandbox) -> String {
+    fs::read_to_string(user.path("calls")).unwrap()
+}
+
+#[test]
+fn a_node_offers_its_allocatable_less_its_daemons_and_has_the_rest_free() {
+    let shape = shape(&user(""), "");
+    assert_eq!(kinds(&shape), ["3x7710x29220", "1x15690x59940"]);
+    let busy = shape["nodes"].as_array().unwrap().iter().find(|nodes| nodes["name"] == "node-1").unwrap();
+    assert_eq!((&busy["free"], &busy["free_pods"]), (&json!({"millicores": 4710, "memory_mib": 21028}), &json!(108)));
+    assert_eq!(shape["notes"], json!(["left out 3 nodes: 1 cordoned, 1 not ready and 1 tainted"]));
+}
+
+#[test]
+fn sparks_node_selectors_choose_the_nodes() {
+    let user = user("");
+    assert_eq!(kinds(&shape(&user, "--conf spark.kubernetes.executor.node.selector.pool=large")), ["1x15690x59940"]);
+    let scaled_to_zero = user.plan("--conf spark.kubernetes.node.selector.pool=spot --executor-memory 900g job.py");
+    assert_eq!(
+        (&scaled_to_zero["findings"], &scaled_to_zero["properties"]["spark.executor.instances"]),
+        (&json!([]), &Value::Null)
+    );
+}
+
+#[test]
+fn a_user_who_may_not_list_nodes_has_the_quota_and_limit_range_alone() {
+    let user = user(&format!("*/nodes*|*/pods*) {FORBIDDEN} ;;"));
+    let shape = shape(&user, "--conf spark.kubernetes.namespace=team");
+    assert_eq!((&shape["nodes"], &shape["share"]["origin"]), (&Value::Null, &json!("ResourceQuota budget")));
+    assert_eq!(shape["share"]["total"]["pods"], 10, "the quota for pods with a deadline is not Spark's");
+    assert_eq!(shape["limits"]["max_memory_mib"], json!({"value": 6144, "origin": "LimitRange modest"}));
+}
+
+#[test]
+fn room_is_left_for_daemons_that_may_not_be_listed() {
+    let user = user(&format!("*/pods*) {FORBIDDEN} ;;"));
+    let sizing = user.plan("--executor-cores 7 --conf spark.executor.memoryOverhead=1g job.py")["sizing"].clone();
+    assert_eq!(sizing["heap_mib"], 28 * 1024);
+    let whole_node =
+        user.plan("--num-executors 1 --executor-memory 59g --conf spark.executor.memoryOverhead=1g job.py");
+    assert!(!whole_node["findings"].to_string().contains("does-not-fit"), "the guess is no ground for a finding");
+}
+
+#[test]
+fn a_cpu_limit_is_filled_where_the_namespace_would_refuse_the_pod() {
+    let limit = |range: Value| {
+        let ranges = json!({"items": [{"metadata": {"name": "range"}, "spec": {"limits": [range]}}]});
+        let user = user("*/limitranges) cat range.json ;;").file("range.json", ranges.to_string());
+        user.plan("job.py")["properties"]["spark.kubernetes.executor.limit.cores"]["value"].clone()
+    };
+    assert_eq!(limit(json!({"type": "Container", "default": {"cpu": "500m"}})), "3");
+    assert_eq!(limit(json!({"type": "Pod", "max": {"cpu": "2"}})), "2");
+    assert_eq!(limit(json!({"type": "Container", "default": {"cpu": "4"}})), Value::Null);
+}
+
+#[test]
+fn nodes_are_not_judged_for_a_pod_template_which_may_tolerate_taints() {
+    let user = user("").file("pod.yaml", "");
+    let plan = user.plan("--conf spark.kubernetes.executor.podTemplateFile=pod.yaml --executor-memory 100g job.py");
+    assert!(!plan["findings"].to_string().contains("does-not-fit"));
+}
+
+#[test]
+fn a_limit_that_cannot_be_read_ends_detection() {
+    user("*/resourcequotas) echo 'Error from server (InternalError): etcd' >&2; exit 1 ;;")
+        .run("cluster")
+        .exits(1)
+        .says("etcd");
+    user(&format!("*--raw*) {FORBIDDEN} ;;")).run("cluster").exits(1).says("you may not list nodes");
+    user("*/nodes*) echo '<html>' ;;").run("cluster").exits(1).says("the reply is not the API's");
+    user("").env("PATH", "/nonexistent").run("cluster").exits(1).says("kubectl is not on PATH");
+}
+
+#[test]
+fn late_pods_leave_the_nodes_alone_and_no_process_behind() {
+    let user = user("*spec.nodeName*) cat pods.json ;;\n*/pods*) sleep 3600 & echo $! >plugin; wait ;;");
+    let shape = shape(&user, "");
+    assert_eq!(kinds(&shape), ["3x7710x29220", "1x15690x59940"]);
+    assert!(shape["notes"].to_string().contains("did not arrive in time"), "{shape}");
+    let plugin = fs::read_to_string(user.path("plugin")).unwrap();
+    let is_running = || user.run_program("ps", &format!("-o args= -p {plugin}")).stdout.contains("sleep 3600");
+    assert!((0..100).any(|_| !is_running() || {
+        std::thread::sleep(Duration::from_millis(50));
+        false
+    }));
+}
+
+#[test]
+fn credentials_go_only_to_their_own_server_over_verified_tls() {
+    for (context, cause) in
+        [("there", "is for another server"), ("careless", "does not verify TLS"), ("none", "has no context")]
+    {
+        let user = user("");
+        user.run(&format!("cluster --conf spark.kubernetes.context={context}")).exits(1).says(cause);
+        assert!(!calls(&user).contains("--raw"));
+    }
+    let user = user("");
+    user.run("cluster --master k8s://127.0.0.1:6444").exits(1).says("spark.kubernetes.context=there is for this one");
+    user.run("cluster --conf spark.kubernetes.namespace=../secrets").exits(1).says("not the name of a namespace");
+    assert!(!calls(&user).contains("--raw"));
+}
+
+#[test]
+fn a_token_reaches_no_command_line_and_no_file() {
+    let user = user("--kubeconfig*/nodes*) cp \"$2\" written; printenv >environment; cat nodes.json ;;");
+    let scratch = user.path("conf");
+    let user = user.env("TMPDIR", &scratch);
+    shape(&user, "--conf spark.kubernetes.authenticate.oauthToken=hunter2");
+    let holds_token = |file| fs::read_to_string(user.path(file)).unwrap().contains("hunter2");
+    assert_eq!(["calls", "written", "environment"].map(holds_token), [false, false, true]);
+    assert_eq!(fs::read_dir(scratch).unwrap().count(), 1, "only spark-defaults.conf is left");
+}
+
+#[test]
+fn kubectl_neither_reads_the_launchs_input_nor_speaks_for_the_job() {
+    let user = user("config*) cat >stolen; echo 'plugin failed, exit code: 3, token=hunter2' >&2; exit 1 ;;");
+    let user = user.script("bin/spark-submit", "#!/bin/sh\ncat").file("input", "select 1");
+    let mut launch = user.command(crate::support::SPARKRIG);
+    let ran = user.finish(launch.arg("job.py").stdin(fs::File::open(user.path("input")).unwrap()));
+    assert_eq!(
+        ran.succeeds().says("plugin failed").never_says("exit code: 3").never_says("hunter2").stdout,
+        "select 1"
+    );
+}

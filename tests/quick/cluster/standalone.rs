@@ -1,0 +1,54 @@
+use serde_json::json;
+
+use super::server::{Server, kinds, recorded_json};
+use crate::support::Sandbox;
+
+const MASTER: &str = "spark://127.0.0.1:7077";
+
+fn master(reply: &str, edit: impl Fn(&mut serde_json::Value)) -> Server {
+    let mut state = recorded_json(&format!("standalone/{reply}.json"));
+    state["url"] = "spark://its-own-name:7077".into();
+    edit(&mut state);
+    Server::always("200 OK", &state.to_string())
+}
+
+fn user(server: &Server) -> Sandbox {
+    Sandbox::empty()
+        .file("conf/spark-defaults.conf", format!("spark.master {MASTER}\nspark.master.ui.port {}", server.port))
+}
+
+#[test]
+fn only_living_workers_count_with_what_they_have_left() {
+    let server = master("alive", |state| state["workers"][1]["state"] = "DEAD".into());
+    let shape = user(&server).run("cluster --format json").succeeds().json();
+    assert_eq!((&shape["format"], kinds(&shape)), (&json!(1), vec!["1x4000x6144".into()]));
+    assert_eq!(shape["nodes"][0]["free"], json!({"millicores": 3000, "memory_mib": 0}));
+    assert_eq!(shape["notes"], json!(["left out 1 node: 1 not alive"]));
+}
+
+#[test]
+fn a_standby_is_passed_over_and_named_when_alone() {
+    let (standby, alive) = (master("standby", |_| {}), master("alive", |_| {}));
+    user(&standby).run("cluster").exits(1).says("the master is STANDBY");
+    user(&standby).env("SPARK_MASTER_WEBUI_PORT", alive.port.to_string()).run("cluster").succeeds().says("nodes = 2");
+}
+
+#[test]
+fn another_masters_page_is_not_taken_for_ours() {
+    let server = master("alive", |state| state["url"] = "spark://127.0.0.1:7078".into());
+    user(&server).run("cluster").exits(1).says("belongs to another master");
+}
+
+#[test]
+fn the_snippet_declares_a_cluster_that_sizes_alike() {
+    let server = master("alive", |state| {
+        for worker in state["workers"].as_array_mut().unwrap() {
+            (worker["coresfree"], worker["memoryfree"]) = (worker["cores"].clone(), worker["memory"].clone());
+        }
+    });
+    let user = user(&server).file("job.py", "");
+    let page = user.run("cluster").succeeds().stdout;
+    user.write("sparkrig.toml", &page[page.find("# To declare").unwrap()..]);
+    let detected = user.plan("--cluster auto job.py")["sizing"].clone();
+    assert_eq!((&detected["executors"], &detected), (&json!(2), &user.plan("--cluster standalone job.py")["sizing"]));
+}

@@ -1,0 +1,186 @@
+use serde_json::{Value, json};
+
+use super::server::{Server, kinds, recorded, recorded_json, reply};
+use crate::support::{REPOSITORY, Sandbox};
+
+/// Plays the recorded pages, of which `edit` may change the nodes and the queues.
+fn manager(scheduler: &str, shows_conf: bool, edit: impl Fn(&mut Value, &mut Value)) -> Server {
+    let [mut nodes, mut queues] =
+        ["nodes", "scheduler"].map(|page| recorded_json(&format!("yarn/{scheduler}/{page}.json")));
+    edit(&mut nodes["nodes"]["node"], &mut queues["scheduler"]["schedulerInfo"]);
+    let conf = recorded(&format!("yarn/{scheduler}/conf.xml"));
+    Server::new(move |path, stream| match path {
+        "/ws/v1/cluster/nodes" => reply(stream, "200 OK", &nodes.to_string()),
+        "/ws/v1/cluster/scheduler" => reply(stream, "200 OK", &queues.to_string()),
+        "/conf" if shows_conf => reply(stream, "200 OK", &conf),
+        _ => reply(stream, "403 Forbidden", ""),
+    })
+}
+
+fn properties(settings: &str) -> String {
+    let property = |(name, value)| format!("<property><name>{name}</name><value>{value}</value></property>");
+    settings.split_whitespace().filter_map(|setting| setting.split_once('=')).map(property).collect()
+}
+
+fn site(settings: &str) -> String {
+    format!("<configuration>{}</configuration>", properties(settings))
+}
+
+fn user(yarn_site: impl AsRef<[u8]>) -> Sandbox {
+    let user = Sandbox::empty().file("hadoop/yarn-site.xml", yarn_site).file("job.py", "").env("USER", "analyst");
+    let folder = user.path("hadoop");
+    user.env("HADOOP_CONF_DIR", folder).file("conf/spark-defaults.conf", "spark.master yarn")
+}
+
+fn address(server: &Server) -> String {
+    format!("yarn.resourcemanager.webapp.address=127.0.0.1:{}", server.port)
+}
+
+fn shape(server: &Server, options: &str) -> Value {
+    user(site(&address(server))).run(&format!("cluster --format json {options}")).succeeds().json()
+}
+
+fn remove(value: &mut Value, field: &str) {
+    match value {
+        Value::Object(fields) => {
+            fields.remove(field);
+            fields.values_mut().for_each(|value| remove(value, field));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|value| remove(value, field)),
+        _ => {}
+    }
+}
+
+#[test]
+fn the_page_shows_nodes_limits_and_the_share_as_in_the_manual() {
+    let ran = user(site(&address(&manager("fair", true, |_, _| {})))).run("cluster --queue teams.small").succeeds();
+    let manual = std::fs::read_to_string(format!("{REPOSITORY}/docs/clusters.md")).unwrap();
+    assert!(manual.contains(&format!("teams.small\n{}```", ran.stdout)), "{}", ran.stdout);
+}
+
+#[test]
+fn the_servers_limits_beat_the_clients_files() {
+    let server = manager("capacity", true, |_, _| {});
+    let stale = site(&format!("{} yarn.scheduler.maximum-allocation-mb=65536", address(&server)));
+    let shape = user(stale).run("cluster --format json").json();
+    assert_eq!(kinds(&shape), ["2x8000x16384"]);
+    assert_eq!(
+        shape["limits"]["max_memory_mib"],
+        json!({"value": 8192, "origin": "yarn.scheduler.maximum-allocation-mb"})
+    );
+    assert_eq!((&shape["limits"]["places_by_cores"], &shape["share"]), (&json!(false), &Value::Null));
+}
+
+#[test]
+fn a_share_is_the_least_of_the_queue_its_parents_and_the_user_limit() {
+    let (capacity, fair) = (manager("capacity", true, |_, _| {}), manager("fair", true, |_, _| {}));
+    let share = |server, options| {
+        let share = shape(server, options)["share"].clone();
+        json!([share["origin"], share["total"]["memory_mib"], share["free"]["memory_mib"]])
+    };
+    // The user holds 9g in etl, which leaves 7g of the parent's 16g.
+    assert_eq!(share(&capacity, "--queue small"), json!(["queue root.teams.small", 10240, 7168]));
+    assert_eq!(share(&capacity, "--queue root.teams.etl"), json!(["the user limit of queue root.teams.etl", 6144, 0]));
+    assert_eq!(share(&capacity, "--queue etl --proxy-user other")[2], 6144);
+    assert_eq!(share(&fair, "--queue teams.etl"), json!(["queue root.teams.etl", 20480, 14336]));
+    assert_eq!(shape(&capacity, "--queue ml")["notes"][0], "YARN lists no queue ml, so no queue's limit is counted");
+}
+
+#[test]
+fn older_releases_state_shares_in_percent_and_no_maximum_allocation() {
+    let older = |_: &mut Value, queues: &mut Value| {
+        ["effectiveMinResource", "effectiveMaxResource", "maximumAllocation"]
+            .iter()
+            .for_each(|field| remove(queues, field));
+    };
+    let shape = shape(&manager("capacity", true, older), "--queue small");
+    assert_eq!(
+        (&shape["share"]["total"]["memory_mib"], &shape["limits"]["max_memory_mib"]["value"]),
+        (&json!(10240), &json!(8192))
+    );
+
+    let secretive = manager("capacity", false, older);
+    user(site(&address(&secretive))).run("cluster").exits(1).says("maximum allocation");
+    let informed = site(&format!("{} yarn.scheduler.maximum-allocation-mb=4096", address(&secretive)));
+    user(informed).run("cluster").succeeds().says("4g").says("this machine's copy stands in");
+}
+
+#[test]
+fn nodes_that_are_not_running_or_under_another_label_are_left_out() {
+    let lost = shape(&manager("capacity", true, |nodes, _| nodes[0]["state"] = "UNHEALTHY".into()), "");
+    assert_eq!(
+        (kinds(&lost), &lost["notes"][0]),
+        (vec!["1x8000x16384".into()], &json!("left out 1 node: 1 not running"))
+    );
+    let labelled = manager("capacity", true, |nodes, _| nodes[0]["nodeLabels"] = json!(["gpu"]));
+    assert_eq!(kinds(&shape(&labelled, "")), ["1x8000x16384"]);
+    assert_eq!(kinds(&shape(&labelled, "--conf spark.yarn.executor.nodeLabelExpression=gpu")), ["1x8000x16384"]);
+    assert_eq!(kinds(&shape(&labelled, "--conf spark.yarn.executor.nodeLabelExpression=ssd")), [""; 0]);
+}
+
+#[test]
+fn a_standby_leads_only_to_a_manager_that_the_configuration_names() {
+    let active = manager("capacity", true, |_, _| {});
+    let standby = Server::always(&format!("307 Temporary Redirect\r\nLocation: http://127.0.0.1:{}/", active.port), "");
+    user(site(&address(&standby))).run("cluster").exits(1).says("it stands by for");
+    assert_eq!(active.requests(), [""; 0]);
+
+    let both = format!(
+        "yarn.resourcemanager.ha.enabled=true yarn.resourcemanager.ha.rm-ids=a,b {} {}",
+        address(&standby).replace('=', ".a="),
+        address(&active).replace('=', ".b=")
+    );
+    user(site(&both)).run("cluster").succeeds().says("nodes = 2");
+}
+
+#[test]
+fn hadoops_files_are_read_as_hadoop_reads_them() {
+    let server = manager("capacity", true, |_, _| {});
+    let yarn_site = format!(
+        "\u{feff}<?xml version=\"1.0\"?>\r\n<?xml-stylesheet type=\"text/xsl\" href=\"configuration.xsl\"?>\r\n\
+         <configuration xmlns:xi=\"http://www.w3.org/2001/XInclude\">{}\
+         <xi:include href=\"absent.xml\"><xi:fallback/></xi:include><xi:include href=\"parts/web.xml\"/>\
+         </configuration>",
+        properties("port=1")
+    );
+    let core_site = format!(
+        "<configuration><property><name>port</name><value>{}</value><final>true</final></property></configuration>",
+        server.port
+    );
+    let web = "<configuration><property><name> yarn.resourcemanager.webapp.address </name>\
+               <value>\n <!-- the new one --><![CDATA[${env.RM_HOST}]]>:${port}\n</value></property></configuration>";
+    let user = user(yarn_site).file("hadoop/core-site.xml", core_site).file("hadoop/parts/web.xml", web);
+    user.env("RM_HOST", "127.0.0.1").run("cluster").succeeds().says("nodes = 2");
+}
+
+#[test]
+fn a_broken_file_is_named_with_its_fault() {
+    let include = |href| {
+        format!("<configuration><include xmlns=\"http://www.w3.org/2001/XInclude\" href=\"{href}\"/></configuration>")
+    };
+    for (yarn_site, fault) in [
+        ("<configuration><property></configuration>".into(), "at 1:26"),
+        ("<html/>".into(), "not a Hadoop configuration"),
+        ("<configuration>".repeat(100_000), "nest too deeply"),
+        (include("yarn-site.xml"), "includes itself"),
+        (include("absent.xml"), "absent.xml, which is not a file"),
+    ] {
+        user(yarn_site).run("cluster").exits(1).says("[ROOT]/hadoop/yarn-site.xml").says(fault);
+    }
+    user(site("")).run("cluster").exits(1).says("names no ResourceManager");
+}
+
+#[test]
+fn a_declared_shape_obeys_the_limits_that_the_files_state() {
+    let heap_and_cores = |user: &Sandbox, options: &str| {
+        let sizing = user.plan(&format!("--cluster 10x16x64g {options} job.py"))["sizing"].clone();
+        json!([sizing["heap_mib"], sizing["cores"]])
+    };
+    let user = user(site("yarn.scheduler.maximum-allocation-mb=12288"));
+    assert_eq!(heap_and_cores(&user, ""), json!([10240, 5]));
+    assert_eq!(heap_and_cores(&user, "--conf spark.hadoop.yarn.scheduler.maximum-allocation-vcores=3")[1], 3);
+    let queues =
+        "yarn.scheduler.capacity.root.teams.queues=small yarn.scheduler.capacity.root.teams.maximum-allocation-mb=8192";
+    let user = user.file("hadoop/capacity-scheduler.xml", site(queues));
+    assert_eq!(heap_and_cores(&user, "--queue small")[0], 7424);
+}

@@ -1,0 +1,140 @@
+//! A running cluster, and a job that holds its executors while a test looks at them.
+
+use std::fmt::Debug;
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::process::{Child, Command};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::support::{REPOSITORY, SPARKRIG, Sandbox};
+
+pub const QUICK_JVMS: &str = "\
+spark.ui.enabled false
+spark.executor.extraJavaOptions -XX:TieredStopAtLevel=1 -XX:+UseSerialGC
+spark.scheduler.maxRegisteredResourcesWaitingTime 1s
+";
+
+pub fn fixture(name: &str) -> String {
+    format!("{REPOSITORY}/tests/fixtures/cluster/{name}")
+}
+
+pub fn record(name: &str, reply: &str) {
+    if std::env::var_os("SPARKRIG_RECORD").is_some() {
+        let path = PathBuf::from(fixture(name));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, format!("{}\n", reply.trim_end())).unwrap();
+    }
+}
+
+/// Stops when dropped.
+pub struct Cluster {
+    script: String,
+    folder: TempDir,
+    /// What the script printed.
+    pub lines: Vec<String>,
+}
+
+impl Cluster {
+    pub fn up(manager: &str, variables: &[(&str, &str)], arguments: &str) -> Self {
+        let script = format!("{REPOSITORY}/scripts/clusters/{manager}");
+        let mut cluster = Self { script, folder: tempfile::tempdir().unwrap(), lines: Vec::new() };
+        let mut up = Command::new(&cluster.script);
+        up.arg("up").arg(cluster.folder.path()).args(arguments.split_whitespace()).envs(variables.iter().copied());
+        let output = up.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        cluster.lines = String::from_utf8(output.stdout).unwrap().lines().map(String::from).collect();
+        cluster
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+}
+
+impl Drop for Cluster {
+    fn drop(&mut self) {
+        let _ = Command::new(&self.script).arg("down").arg(self.folder.path()).status();
+    }
+}
+
+/// `hold.py`, running. It is released when dropped.
+pub struct Job {
+    driver: Child,
+    folder: TempDir,
+}
+
+impl Job {
+    /// Launches through sparkrig, and returns once so many executors have run a job.
+    pub fn hold(user: &Sandbox, options: &str, executors: u64) -> Self {
+        Self::hold_with(user, SPARKRIG, options, executors)
+    }
+
+    pub fn hold_with(user: &Sandbox, launcher: &str, options: &str, executors: u64) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let log = File::create(folder.path().join("log")).unwrap();
+        let mut launch = user.command(launcher);
+        launch.args(shell_words::split(options).unwrap()).arg(fixture("hold.py"));
+        launch.arg(executors.to_string()).arg(folder.path()).stdout(log.try_clone().unwrap()).stderr(log);
+        let mut job = Self { driver: launch.spawn().unwrap(), folder };
+        while !job.folder.path().join("holding").exists() {
+            assert!(job.driver.try_wait().unwrap().is_none(), "{options}: the job ended early:\n{}", job.log());
+            sleep(Duration::from_millis(100));
+        }
+        job
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.folder.path().join("log")).unwrap()
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        let _ = File::create(self.folder.path().join("release"));
+        let status = self.driver.wait().unwrap();
+        assert!(status.success() || std::thread::panicking(), "{}", self.log());
+    }
+}
+
+/// The dry run for `hold.py`.
+pub struct Plan(pub Value);
+
+impl Plan {
+    pub fn of(user: &Sandbox, options: &str) -> Self {
+        Self(patiently(|| user.run(&format!("--dry-run --format json {options} {}", fixture("hold.py"))).json()))
+    }
+
+    /// Executors, cores and heap in MiB.
+    pub fn executors(&self) -> [u64; 3] {
+        ["executors", "cores", "heap_mib"].map(|field| self.0["sizing"][field].as_u64().expect("a sized launch"))
+    }
+
+    /// What `does-not-fit` says, with its fix; empty if nothing.
+    pub fn misfit(&self) -> String {
+        let findings =
+            self.0["findings"].as_array().unwrap().iter().filter(|finding| finding["check"] == "does-not-fit");
+        let text = |finding: &Value, field: &str| finding[field].as_str().unwrap().to_owned();
+        findings.map(|finding| format!("{}\n{}\n", text(finding, "message"), text(finding, "fix"))).collect()
+    }
+}
+
+/// A manager that has just started may need longer for its first answers than sparkrig waits.
+fn patiently(ask: impl Fn() -> Value) -> Value {
+    let is_late = |answer: &Value| ["within 2 seconds", "in time"].iter().any(|late| answer.to_string().contains(late));
+    (0..10).map(|_| ask()).find(|answer| !is_late(answer)).expect("an answer in time")
+}
+
+#[track_caller]
+pub fn settles_at<T: PartialEq + Debug>(expected: T, look: impl Fn() -> T) {
+    let deadline = Instant::now() + Duration::from_secs(90);
+    while look() != expected && Instant::now() < deadline {
+        sleep(Duration::from_millis(300));
+    }
+    // Long enough for a manager to grant one more, if it would.
+    sleep(Duration::from_secs(1));
+    assert_eq!(look(), expected);
+}

@@ -1,0 +1,127 @@
+//! There is no kubelet, so the judge is the API server, which admits a pod, and the scheduler, which binds it.
+
+use serde_json::Value;
+
+use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, record, settles_at};
+use crate::support::{SPARK_4, Sandbox, provide};
+
+struct Kubernetes {
+    user: Sandbox,
+    _cluster: Cluster,
+}
+
+impl Kubernetes {
+    /// Executors may run on three nodes of one kind, the first partly taken, and on one of a larger kind.
+    fn up() -> Self {
+        let cluster = Cluster::up("kubernetes", &[], "4 7910m 30Gi");
+        let user = Sandbox::with_spark(SPARK_4).env("KUBECONFIG", cluster.path("kubeconfig"));
+        let path = format!("{}:{}", provide("kubernetes", &[]).display(), user.variable("PATH"));
+        let site = format!(
+            "{QUICK_JVMS}spark.master {}\nspark.kubernetes.container.image none\nspark.driver.host 127.0.0.1\n\
+             spark.kubernetes.allocation.batch.size 20\nspark.kubernetes.allocation.batch.delay 200ms\n\
+             spark.kubernetes.executor.deleteOnTermination false\nspark.kubernetes.submission.waitAppCompletion false\n",
+            cluster.lines[0]
+        );
+        let this = Self { user: user.env("PATH", path).file("conf/spark-defaults.conf", site), _cluster: cluster };
+        this.kubectl("cordon node-4");
+        for scene in ["nodes", "tenants"] {
+            this.kubectl(&format!("create --validate=false -f {}", fixture(&format!("kubernetes/{scene}.yaml"))));
+        }
+        settles_at([6, 0], || this.pods("others"));
+        this.kubectl("wait --namespace team --for jsonpath={.status.hard} resourcequota --all");
+        this
+    }
+
+    fn kubectl(&self, line: &str) -> String {
+        self.user.run_program("kubectl", line).succeeds().stdout
+    }
+
+    fn list(&self, path: &str) -> Vec<Value> {
+        let list: Value = serde_json::from_str(&self.kubectl(&format!("get --raw /api/v1/{path}"))).unwrap();
+        list["items"].as_array().unwrap().clone()
+    }
+
+    /// Those that are bound to a node, and those that wait.
+    fn pods(&self, namespace: &str) -> [u64; 2] {
+        let pods = self.list(&format!("namespaces/{namespace}/pods"));
+        let bound = pods.iter().filter(|pod| pod["spec"]["nodeName"].is_string()).count();
+        [bound as u64, (pods.len() - bound) as u64]
+    }
+
+    fn clear(&self, namespace: &str) {
+        self.kubectl(&format!("delete pods,configmaps --all --force --grace-period=0 --namespace {namespace}"));
+    }
+
+    #[track_caller]
+    fn binds(&self, namespace: &str, options: &str, executors: [u64; 3]) {
+        let options = format!("--conf spark.kubernetes.namespace={namespace} {options}");
+        let plan = Plan::of(&self.user, &options);
+        assert_eq!((plan.executors(), plan.misfit()), (executors, String::new()), "{options}");
+        let job = Job::hold(&self.user, &options, 0);
+        settles_at([executors[0], 0], || self.pods(namespace));
+        drop(job);
+        self.clear(namespace);
+    }
+}
+
+#[test]
+fn the_scheduler_binds_every_planned_pod() {
+    let cluster = Kubernetes::up();
+    for path in ["nodes", "pods", "namespaces/team/resourcequotas", "namespaces/team/limitranges"] {
+        let name = path.rsplit('/').next().unwrap();
+        record(&format!("kubernetes/{name}.json"), &cluster.kubectl(&format!("get --raw /api/v1/{path}")));
+    }
+    cluster.binds("default", "--cluster auto", [9, 3, 12288]);
+    cluster.binds("team", "--conf spark.kubernetes.context=analyst --cluster auto", [3, 3, 5504]);
+    a_python_driver_in_the_cluster_has_room_beside_its_executors(&cluster);
+    as_many_start_as_does_not_fit_says(&cluster);
+    sparks_own_credentials_are_used(&cluster);
+    an_executor_shrinks_to_start_beside_services(&cluster);
+}
+
+fn a_python_driver_in_the_cluster_has_room_beside_its_executors(cluster: &Kubernetes) {
+    let options = "--cluster auto --deploy-mode cluster --conf spark.executor.pyspark.memory=1g";
+    let [executors, ..] = Plan::of(&cluster.user, options).executors();
+    cluster.user.run(&format!("{options} local://{}", fixture("hold.py"))).succeeds();
+    settles_at([1, 0], || cluster.pods("default"));
+
+    // As the image's entry point would, start the driver with the properties that were made for its pod.
+    let maps = cluster.list("namespaces/default/configmaps");
+    let properties = maps.iter().find_map(|map| map["data"]["spark.properties"].as_str()).unwrap();
+    let here = "--conf spark.kubernetes.submitInDriver=false --conf spark.driver.host=127.0.0.1 \
+                --conf spark.driver.port=0 --conf spark.driver.blockManager.port=0";
+    cluster.user.write("driver.properties", properties);
+    let options = format!("--deploy-mode client --properties-file driver.properties {here}");
+    let driver = Job::hold_with(&cluster.user, "spark-submit", &options, 0);
+    settles_at([executors + 1, 0], || cluster.pods("default"));
+    let memory = |pod: &Value| pod["spec"]["containers"][0]["resources"]["requests"]["memory"].clone();
+    let requests: Vec<_> = cluster.list("namespaces/default/pods").iter().map(memory).collect();
+    assert!(executors >= 7 && requests.contains(&"13926Mi".into()), "{executors} of {requests:?}");
+    drop(driver);
+    cluster.clear("default");
+}
+
+fn as_many_start_as_does_not_fit_says(cluster: &Kubernetes) {
+    let too_many = "--num-executors 7 --executor-cores 4 --executor-memory 4g";
+    let misfit = Plan::of(&cluster.user, too_many).misfit();
+    assert!(misfit.contains("6 executors will start"), "{misfit}");
+    let job = Job::hold(&cluster.user, too_many, 0);
+    settles_at([6, 1], || cluster.pods("default"));
+    drop(job);
+    cluster.clear("default");
+}
+
+fn sparks_own_credentials_are_used(cluster: &Kubernetes) {
+    let token = cluster.kubectl("config view --raw --output jsonpath={.users[0].user.token}");
+    let options =
+        format!("--conf spark.kubernetes.context=analyst --conf spark.kubernetes.authenticate.oauthToken={token}");
+    let plan = Plan::of(&cluster.user, &options);
+    assert_eq!(plan.executors(), [4, 3, 12288]);
+    assert!(!plan.0.to_string().contains(&token));
+}
+
+/// The usual executor would take all of this node's memory, of which a database holds a part.
+fn an_executor_shrinks_to_start_beside_services(cluster: &Kubernetes) {
+    let options = "--conf spark.kubernetes.node.selector.kubernetes.io/hostname=node-1 --executor-cores 4";
+    cluster.binds("default", options, [1, 4, 18432]);
+}

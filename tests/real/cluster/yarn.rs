@@ -1,0 +1,131 @@
+use std::fs;
+
+use serde_json::Value;
+
+use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, record, settles_at};
+use crate::support::{SPARK_3, SPARK_4, SPARKRIG, Sandbox};
+
+/// Of two nodes' 32g, `etl` lets one user have 6g and `small` holds 10g in all.
+const QUEUES: [&str; 11] = [
+    "queues=default,teams",
+    "default.capacity=50",
+    "default.user-limit-factor=-1",
+    "teams.capacity=50",
+    "teams.queues=etl,small",
+    "teams.etl.capacity=37.5",
+    "teams.small.capacity=62.5",
+    "teams.small.maximum-capacity=62.5",
+    "teams.maximum-capacity=50",
+    "teams.maximum-allocation-mb=3584",
+    "teams.etl.maximum-am-resource-percent=0.01",
+];
+
+struct Yarn {
+    user: Sandbox,
+    cluster: Cluster,
+}
+
+impl Yarn {
+    fn new(spark: &str, cluster: Cluster) -> Self {
+        let mut user =
+            Sandbox::with_spark(spark).env("HADOOP_CONF_DIR", &cluster.lines[0]).env("HADOOP_USER_NAME", "analyst");
+        for line in fs::read_to_string(cluster.path("secure/env")).unwrap_or_default().lines() {
+            let (name, value) = line.split_once('=').unwrap();
+            user = user.env(name, value);
+        }
+        let site = format!(
+            "{QUICK_JVMS}spark.master yarn\nspark.yarn.jars local:{}/jars/*\nspark.yarn.stagingDir {}\n\
+             spark.yarn.am.extraJavaOptions -XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n\
+             spark.yarn.scheduler.heartbeat.interval-ms 300ms\nspark.yarn.report.interval 200ms\n",
+            user.variable("SPARK_HOME"),
+            user.root().display(),
+        );
+        Self { user: user.file("conf/spark-defaults.conf", site), cluster }
+    }
+
+    fn page(&self, path: &str) -> String {
+        let url = format!("{}/{path}", self.cluster.lines.last().unwrap());
+        self.user.run_program("curl", &format!("-fs --negotiate --user : {url}")).succeeds().stdout
+    }
+
+    /// Containers granted, their memory, and containers still asked for.
+    fn containers(&self) -> [u64; 3] {
+        let metrics: Value = serde_json::from_str(&self.page("ws/v1/cluster/metrics")).unwrap();
+        ["containersAllocated", "allocatedMB", "containersPending"]
+            .map(|field| metrics["clusterMetrics"][field].as_u64().unwrap())
+    }
+
+    /// Runs what is planned, and checks that each executor gets `container` MiB, beside a master of 1g.
+    #[track_caller]
+    fn grants(&self, options: &str, executors: [u64; 3], container: u64) -> Job {
+        settles_at([0; 3], || self.containers());
+        let plan = Plan::of(&self.user, options);
+        assert_eq!((plan.executors(), plan.misfit()), (executors, String::new()), "{options}");
+        let job = Job::hold(&self.user, options, executors[0]);
+        settles_at([executors[0] + 1, executors[0] * container + 1024, 0], || self.containers());
+        job
+    }
+
+    fn record(&self, scheduler: &str) {
+        record(&format!("yarn/{scheduler}/nodes.json"), &self.page("ws/v1/cluster/nodes"));
+        record(&format!("yarn/{scheduler}/scheduler.json"), &self.page("ws/v1/cluster/scheduler"));
+        let settings = self.page("conf");
+        let is_kept = |line: &&str| {
+            line.contains("configuration>") || line.contains("scheduler.") && line.contains("-allocation-")
+        };
+        record(&format!("yarn/{scheduler}/conf.xml"), &settings.lines().filter(is_kept).collect::<Vec<_>>().join("\n"));
+    }
+}
+
+#[test]
+fn the_capacity_scheduler_grants_the_planned_containers() {
+    let queues = QUEUES.map(|setting| format!("yarn.scheduler.capacity.root.{setting}")).join(" ");
+    let yarn = Yarn::new(SPARK_4, Cluster::up("yarn", &[], &format!("2 8 16384 {queues}")));
+
+    // The stock maximum of 8192 MB and 4 vcores is known only to the server.
+    drop(yarn.grants("--cluster auto", [3, 4, 7424], 8192));
+    let misfit = Plan::of(&yarn.user, "--executor-memory 8g").misfit();
+    for part in ["9011m", "yarn.scheduler.maximum-allocation-mb", "--executor-memory 7424m"] {
+        assert!(misfit.contains(part), "{part} is not in: {misfit}");
+    }
+    let unchecked = format!("--no-sizing --executor-memory 8g {} 0 .", fixture("hold.py"));
+    yarn.user.run_program(SPARKRIG, &unchecked).exits(1).says("above the max threshold");
+
+    // The queue is filled to its last MiB.
+    drop(yarn.grants("--queue small --cluster auto", [3, 4, 2688], 3072));
+
+    // A request is held against the queue's maximum allocation before it is rounded up to 4g, and against the user's
+    // limit before it is added, so the last container ends up beyond that.
+    assert!(Plan::of(&yarn.user, "--queue etl --executor-memory 3201m").misfit().contains("allows 3584m"));
+    let too_many = "--queue etl --num-executors 4 --executor-memory 3200m";
+    let misfit = Plan::of(&yarn.user, too_many).misfit();
+    for part in ["2 executors will start", "rounds up to 4g", "the user limit of queue root.teams.etl"] {
+        assert!(misfit.contains(part), "{part} is not in: {misfit}");
+    }
+    settles_at([0; 3], || yarn.containers());
+    let _job = Job::hold(&yarn.user, too_many, 2);
+    settles_at([3, 1024 + 2 * 4096, 2], || yarn.containers());
+    yarn.record("capacity");
+
+    assert!(Plan::of(&yarn.user, "--queue etl").0["notes"].to_string().contains("maximum-am-resource-percent"));
+    let second = "--queue etl --deploy-mode cluster --conf spark.yarn.submit.waitAppCompletion=false --class None";
+    yarn.user.run(&format!("{second} local:///none.jar")).succeeds();
+    settles_at(true, || yarn.page("ws/v1/cluster/apps").contains("AM resource limit exceeded"));
+}
+
+#[test]
+fn the_fair_scheduler_does_behind_a_standby_with_tls_and_kerberos() {
+    let settings = format!(
+        "1 8 32768 yarn.scheduler.increment-allocation-mb=512 yarn.scheduler.fair.allocation.file={} \
+         yarn.resourcemanager.scheduler.class=org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FairScheduler",
+        fixture("yarn/fair-scheduler.xml")
+    );
+    let yarn = Yarn::new(SPARK_3, Cluster::up("yarn", &[("STANDBY", "1"), ("SECURE", "1")], &settings));
+    let _job = yarn.grants("--queue teams.small", [2, 2, 2176], 2560);
+    yarn.record("fair");
+
+    let mut ask = yarn.user.command(SPARKRIG);
+    yarn.user.finish(ask.arg("cluster").env("KRB5CCNAME", "/nonexistent")).exits(1).says("needs a Kerberos ticket");
+    let distrustful = yarn.user.finish(yarn.user.command(SPARKRIG).arg("cluster").env_remove("SSL_CERT_FILE"));
+    distrustful.exits(1).says("invalid peer certificate");
+}
