@@ -4,6 +4,12 @@
 mod support;
 
 mod catalog;
+mod checks;
 mod cluster;
 mod code;
+mod formats;
+mod probe;
+mod probe_jar;
+mod profiles;
+mod properties;
 mod review;

@@ -1,0 +1,256 @@
+//! The trace is true: what the plan says is what a probe application receives from real Spark.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use crate::probe_jar::{machine, on_both_sparks, report};
+use crate::support::{SPARK_4, SPARKRIG, Sandbox, provide, python};
+
+on_both_sparks!(
+    the_line_the_site_file_and_a_profile,
+    flags_that_local_mode_drops,
+    flags_that_standalone_drops,
+    sizing_and_lists_on_yarn,
+    a_properties_file_hides_the_site,
+    other_roads_to_a_key,
+    spark_env_and_variables,
+    status_input_and_arguments,
+    sigterm,
+    exported_properties_read_back,
+);
+
+/// What spark-submit adds by itself.
+const SPARKS_OWN: [&str; 7] = [
+    "spark.app.name",
+    "spark.app.submitTime",
+    "spark.jars",
+    "spark.submit.pyFiles",
+    "spark.repl.local.jars",
+    "spark.kubernetes.submitInDriver",
+    "spark.driver.defaultExtraClassPath",
+];
+
+/// Launches the line, and holds all that the probe received against all that the dry run says, and against `expected`.
+#[track_caller]
+fn assert_true_trace(machine: &Sandbox, line: &str, expected: Value) -> Value {
+    let (plan, report) = (machine.plan(line), report(&machine.run(line).succeeds()));
+    let (planned, received) = (plan["properties"].as_object().unwrap(), report["properties"].as_object().unwrap());
+    // Spark turns the files that it ships into URLs, and adds the application to its jars and Python files to its files.
+    let as_typed = |value: &Value| {
+        let value = value.as_str()?.replace(machine.root().to_str().unwrap(), "[ROOT]");
+        Some(
+            value
+                .replace("file:///", "/")
+                .replace("file://", "")
+                .replace("file:", "")
+                .replace(",[ROOT]/probe.jar", "")
+                .replace("[ROOT]/", "").replace(",a.py", ""),
+        )
+    };
+    for key in planned.keys().chain(received.keys().filter(|key| !SPARKS_OWN.contains(&key.as_str()))) {
+        assert_eq!(
+            as_typed(&plan["properties"][key]["value"]),
+            as_typed(&report["properties"][key]),
+            "{key} in {line}"
+        );
+    }
+    for (key, value) in expected.as_object().unwrap() {
+        assert_eq!(as_typed(&report["properties"][key]), as_typed(value), "{key} in {line}");
+    }
+    report
+}
+
+fn the_line_the_site_file_and_a_profile(version: &str) {
+    let site = "\u{feff}spark.lost 1\r\nspark.equals=a\nspark.colon : b\n! comment\nspark.inline c # stays\nspark.long d,\\\n   e\n\
+                spark.quoted \"f\"\nspark.plain $HOME\nspark.escaped \\u00e9\\tg\\n  \nspark.over site\nother.key 1\n\
+                spark.executor.extraJavaOptions -Da\nspark.driver.extraLibraryPath /site\n";
+    let profiles = "[profile.default]\nconf = {'spark.over' = 'profile', 'spark.typed' = 'profile'}\n\
+                    append = {'spark.executor.extraJavaOptions' = '-Db', 'spark.driver.extraJavaOptions' = '-Db'}";
+    let line = "--name first --conf spark.app.name=conf --name=-last -c spark.typed=1 --conf=spark.typed=2 --conf 'spark. pad = x ' --conf other=1 \
+                --conf spark.driver.memory=900m --driver-memory 600m --conf spark.driver.memory=700m --driver-java-options=-Dc \
+                --conf spark.driver.extraClassPath=/conf --driver-class-path /flag --driver-library-path /flag --conf spark.driver.extraLibraryPath=/conf probe.jar";
+    let expected = json!({
+        "spark.lost": null, "spark.inline": "c # stays", "spark.long": "d,e", "spark.escaped": "é\tg\n", "spark.over": "profile",
+        "spark.app.name": "-last", "spark.typed": "2", "spark. pad ": " x ", "spark.driver.memory": "700m",
+        "spark.executor.extraJavaOptions": "-Da -Db", "spark.driver.extraJavaOptions": "-Db -Dc",
+        "spark.driver.extraClassPath": "/flag", "spark.driver.extraLibraryPath": "/conf", "spark.master": "local[*]",
+    });
+    let heap = assert_true_trace(&machine(version).site(site).profiles(profiles), line, expected)["heap_mib"]
+        .as_u64()
+        .unwrap();
+    assert!((650..=700).contains(&heap), "{heap}");
+}
+
+const EVERY_SIZE: &str = "--executor-memory 3g --executor-cores 3 --num-executors 3 --total-executor-cores 3 --driver-cores 3 --queue q --supervise";
+
+fn flags_that_local_mode_drops(version: &str) {
+    let machine = machine(version).env("SPARK_EXECUTOR_CORES", "2").file("a.txt", "").file("a.py", "");
+    let line =
+        format!("--master local {EVERY_SIZE} --conf spark.executor.memory=2g --files a.txt --py-files a.py probe.jar");
+    assert_true_trace(
+        &machine,
+        &line,
+        json!({"spark.executor.memory": "2g", "spark.executor.cores": null, "spark.files": "a.txt"}),
+    );
+}
+
+fn flags_that_standalone_drops(version: &str) {
+    let line = format!("--master spark://127.0.0.1:1 {EVERY_SIZE} --conf spark.executor.memory=2g probe.jar");
+    assert_true_trace(
+        &machine(version),
+        &line,
+        json!({"spark.executor.memory": "3g", "spark.cores.max": "3", "spark.executor.instances": null}),
+    );
+    let line = format!("--master k8s://https://127.0.0.1:1 {EVERY_SIZE} probe.jar");
+    assert_true_trace(
+        &machine(version),
+        &line,
+        json!({"spark.executor.instances": "3", "spark.cores.max": null, "spark.yarn.queue": null}),
+    );
+}
+
+fn sizing_and_lists_on_yarn(version: &str) {
+    let machine =
+        machine(version).unset("SPARKRIG_NO_SIZING").site("spark.yarn.dist.files site.txt\nspark.executor.cores 2");
+    let machine = machine
+        .file("site.txt", "")
+        .file("a.txt", "")
+        .file("a.jar", "")
+        .file("b.jar", "")
+        .profiles("profile.default.append.'spark.jars' = 'a.jar'");
+    let line = "--master yarn --cluster 10x16x64g --resize --queue q --total-executor-cores 9 --files a.txt --jars b.jar probe.jar";
+    let expected = json!({
+        "spark.executor.instances": "29", "spark.executor.cores": "5", "spark.executor.memory": "19g", "spark.yarn.queue": "q",
+        "spark.yarn.dist.files": "site.txt,a.txt", "spark.yarn.dist.jars": "a.jar,b.jar", "spark.cores.max": null,
+    });
+    assert_true_trace(&machine, line, expected);
+}
+
+fn a_properties_file_hides_the_site(version: &str) {
+    let machine = machine(version)
+        .site("spark.site 1")
+        .file("first.conf", "spark.first 1")
+        .file("own.conf", "spark.own 1\nspark.over own");
+    let machine = machine.profiles("profile.default.conf = {'spark.over' = 'profile', 'spark.team' = 1}");
+    let expected = json!({"spark.site": null, "spark.first": null, "spark.over": "own", "spark.team": "1"});
+    assert_true_trace(&machine, "--properties-file first.conf --properties-file own.conf probe.jar", expected);
+}
+
+#[test]
+fn the_options_of_spark_4() {
+    let machine =
+        machine(SPARK_4).site("spark.site 1\nspark.a site").file("own.conf", "spark.a own\nspark.b own\nspark.c own");
+    let machine = machine.file("1.conf", "spark.b first\nspark.c first\nspark.list a").file("2.conf", "spark.c second");
+    let machine = machine.profiles("profile.default.append.'spark.list' = 'é'");
+    let line = "--extra-properties-file 1.conf --extra-properties-file 2.conf --properties-file own.conf --load-spark-defaults --driver-default-class-path /d probe.jar";
+    assert_true_trace(
+        &machine,
+        line,
+        json!({"spark.site": "1", "spark.a": "own", "spark.b": "first", "spark.c": "second", "spark.list": "é,a"}),
+    );
+}
+
+fn other_roads_to_a_key(version: &str) {
+    let profiles = "profile.default.conf = {'spark.d' = 'profile', 'spark.executor.memoryOverhead' = '1g'}";
+    let machine = machine(version).site("spark.site site").profiles(profiles);
+    let line = "--driver-java-options '-Dspark.d=java -Dspark.site=java -Dspark.typed=java' --conf spark.typed=conf --conf spark.yarn.executor.memoryOverhead=2g probe.jar";
+    let expected =
+        json!({"spark.d": "java", "spark.site": "site", "spark.typed": "conf", "spark.executor.memoryOverhead": null});
+    assert_true_trace(&machine, line, expected);
+}
+
+fn spark_env_and_variables(version: &str) {
+    let script = "echo once >>\"$HOME/loads\"\nMARK=set\nSPARK_EXECUTOR_MEMORY=3g\nSPARK_CONF_DIR=$HOME/moved\n";
+    let machine = machine(version)
+        .file("conf/spark-env.sh", script)
+        .file("moved/spark-defaults.conf", "spark.executor.cores 4")
+        .site("spark.unmoved 1");
+    let variables = [
+        ("MASTER", "yarn"),
+        ("DEPLOY_MODE", "client"),
+        ("SPARK_DRIVER_MEMORY", "600m"),
+        ("SPARK_EXECUTOR_MEMORY", "2g"),
+        ("SPARK_EXECUTOR_CORES", "2"),
+    ];
+    let machine = variables.into_iter().fold(machine, |machine, (name, value)| machine.env(name, value));
+    let expected = json!({"spark.master": "yarn", "spark.executor.memory": "3g", "spark.executor.cores": "4", "spark.driver.memory": "600m"});
+    assert_eq!(assert_true_trace(&machine, "probe.jar", expected)["mark"], "set");
+    assert_eq!(std::fs::read_to_string(machine.path("loads")).unwrap(), "once\nonce\n", "one dry run and one launch");
+}
+
+#[test]
+fn a_pip_install_with_no_spark_home() {
+    let installed = provide("spark", &[SPARK_4]).parent().unwrap().to_owned();
+    let path = format!(
+        "{}/bin:{}:{}",
+        installed.display(),
+        python().parent().unwrap().display(),
+        std::env::var("PATH").unwrap()
+    );
+    let machine =
+        machine(SPARK_4).unset("SPARK_HOME").unset("SPARK_CONF_DIR").env("PATH", path).env("PYTHONPATH", &installed);
+    assert_eq!(machine.plan("probe.jar")["spark"], json!({"home": installed.join("pyspark"), "version": SPARK_4}));
+    assert_true_trace(&machine.profiles("profile.default.conf.'spark.a' = 1"), "probe.jar", json!({"spark.a": "1"}));
+}
+
+#[test]
+fn a_script_in_front() {
+    let machine =
+        machine(SPARK_4).file("etc/spark-defaults.conf", "spark.vendor 1").file("etc/spark-env.sh", "MARK=$VENDOR");
+    let script = format!(
+        "#!/bin/bash\nexport VENDOR=yes SPARK_HOME={}\nexport SPARK_CONF_DIR=${{SPARK_CONF_DIR:-$HOME/etc}}\nexec $SPARK_HOME/bin/spark-submit \"$@\"\n",
+        machine.variable("SPARK_HOME")
+    );
+    let path = format!("{}:{}", machine.path("vendor").display(), std::env::var("PATH").unwrap());
+    let machine =
+        machine.script("vendor/spark-submit", &script).unset("SPARK_HOME").unset("SPARK_CONF_DIR").env("PATH", path);
+    assert_eq!(assert_true_trace(&machine, "probe.jar", json!({"spark.vendor": "1"}))["mark"], "yes");
+}
+
+fn status_input_and_arguments(version: &str) {
+    let machine = machine(version);
+    let ran = machine.run("probe.jar exit 7 --dry-run --conf 'a  b' '' '*' é").exits(7);
+    assert_eq!(report(&ran)["arguments"], json!(["exit", "7", "--dry-run", "--conf", "a  b", "", "*", "é"]));
+    let (output, mut input) = std::io::pipe().unwrap();
+    input.write_all(b"typed\n").unwrap();
+    drop(input);
+    assert_eq!(
+        report(&machine.finish(machine.command(SPARKRIG).args(["probe.jar", "read"]).stdin(output)).succeeds())["input"],
+        "typed\n"
+    );
+}
+
+fn sigterm(version: &str) {
+    let machine = machine(version);
+    let mut child = machine
+        .command(SPARKRIG)
+        .args(["probe.jar", "wait"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    assert!(BufReader::new(child.stdout.take().unwrap()).lines().any(|line| line.unwrap().starts_with('{')));
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    // The JVM's own answer to the signal, which shows that it was the JVM that got it.
+    assert_eq!(child.wait().unwrap().code(), Some(143));
+}
+
+fn exported_properties_read_back(version: &str) {
+    let profiles = "profile.a.conf = {'spark.a b:c' = \"é 🙂 \\\\ # = \\\"\\nx\", 'spark.empty' = ''}";
+    let machine = machine(version).site("spark.site 1").profiles(profiles);
+    let line = "--profile a,geospatial --master yarn --executor-memory 2g probe.jar";
+    let (planned, exported) =
+        (machine.plan(line), machine.run(&format!("--dry-run --format properties {line}")).succeeds().stdout);
+    let received = report(
+        &machine
+            .file("exported.conf", exported)
+            .env("LANG", "C")
+            .run_program("spark-submit", "--properties-file exported.conf probe.jar"),
+    );
+    for (key, property) in planned["properties"].as_object().unwrap() {
+        assert_eq!(received["properties"][key], property["value"], "{key}");
+    }
+}

@@ -1,0 +1,56 @@
+//! The probe application, built once.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+use crate::support::{REPOSITORY, Ran, Sandbox};
+
+pub static JAR: LazyLock<PathBuf> = LazyLock::new(|| {
+    let (sources, built) =
+        (Path::new(REPOSITORY).join("tests/apps/probe"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("probe"));
+    let jar = built.with_extension("jar");
+    let compiled = Command::new("javac")
+        .arg("-d")
+        .arg(&built)
+        .args(["Probe.java", "ReadProperties.java"])
+        .current_dir(sources)
+        .status();
+    assert!(compiled.unwrap().success());
+    assert!(
+        Command::new("jar").arg("cfe").arg(&jar).args(["Probe", "."]).current_dir(built).status().unwrap().success()
+    );
+    jar
+});
+
+/// Real Spark, with `probe.jar` at hand. In client mode the probe needs no cluster, whatever the master.
+pub fn machine(version: &str) -> Sandbox {
+    let sandbox = Sandbox::with_spark(version).file("probe.jar", std::fs::read(&*JAR).unwrap());
+    let hadoop = sandbox.path("conf");
+    sandbox.env("HADOOP_CONF_DIR", hadoop).env("SPARKRIG_NO_SIZING", "1")
+}
+
+#[track_caller]
+pub fn report(ran: &Ran) -> Value {
+    let line = ran
+        .stdout
+        .lines()
+        .find(|line| line.starts_with('{'))
+        .unwrap_or_else(|| panic!("no report in:\n{}", ran.output()));
+    serde_json::from_str(line).unwrap()
+}
+
+/// Runs a test on Spark 3.5 and on the newest 4.x.
+macro_rules! on_both_sparks {
+    ($($test:ident),* $(,)?) => {
+        mod spark_3 {
+            $(#[test] fn $test() { super::$test(crate::support::SPARK_3) })*
+        }
+        mod spark_4 {
+            $(#[test] fn $test() { super::$test(crate::support::SPARK_4) })*
+        }
+    };
+}
+pub(crate) use on_both_sparks;
