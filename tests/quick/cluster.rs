@@ -2,6 +2,7 @@
 
 mod faults;
 mod kubernetes;
+mod properties;
 mod server;
 mod standalone;
 mod yarn;
