@@ -132,7 +132,7 @@ impl Errand {
             _ => {
                 let complaint = complaint.wait()?;
                 let last_line = complaint.lines().rfind(|line| !line.trim().is_empty());
-                Err(Error::new(last_line.map_or_else(|| format!("{program} failed"), quote)))
+                Err(Error::new(last_line.map_or_else(|| format!("{program} failed"), one_line)))
             }
         }
     }
@@ -197,12 +197,12 @@ pub fn read_fault(cause: &io::Error) -> Error {
         io::ErrorKind::TimedOut => TOO_SLOW.into(),
         io::ErrorKind::FileTooLarge => format!("the reply is over {} MiB", LARGEST_REPLY >> 20),
         io::ErrorKind::ConnectionRefused => "connection refused".into(),
-        _ => quote(&cause.to_string()),
+        _ => one_line(&cause.to_string()),
     })
 }
 
 /// Another program's words, made fit for one line of a job's log.
-pub fn quote(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     // Airflow would take a credential plugin's "exit code: 1" for the job's.
     shorten(&Redactor::new(None).text(&line), 240).replace("xit code:", "xit code")

@@ -66,11 +66,11 @@ fn ask(errand: &Errand, mut url: Url, masters: &[Url]) -> Result<MasterState> {
     // A master may know its host by another name than its users do, so on that host its port identifies it.
     let port = state.url.rsplit(':').next().and_then(|port| port.parse().ok());
     if !masters.iter().any(|master| master.port() == port) {
-        return Err(Error::new(format!("it belongs to another master, {}", errand::quote(&state.url))));
+        return Err(Error::new(format!("it belongs to another master, {}", errand::one_line(&state.url))));
     }
     match state.status.as_str() {
         "ALIVE" => Ok(state),
-        status => Err(Error::new(format!("the master is {}", errand::quote(status)))),
+        status => Err(Error::new(format!("the master is {}", errand::one_line(status)))),
     }
 }
 

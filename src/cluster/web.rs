@@ -12,7 +12,7 @@ pub fn server(scheme: &str, address: &str) -> Result<Url> {
     Url::parse(&format!("{scheme}://{address}/"))
         .ok()
         .filter(|url| url.path() == "/" && url.query().is_none() && url.username().is_empty())
-        .ok_or_else(|| Error::new(format!("\"{}\" is not a host and port", errand::quote(address))))
+        .ok_or_else(|| Error::new(format!("\"{}\" is not a host and port", errand::one_line(address))))
 }
 
 /// `https://host:8090`: a server's name in messages, which never holds a password.
@@ -37,7 +37,7 @@ pub fn get<T>(errand: &Errand, url: &Url, accept: &str, read: impl FnOnce(Reply)
         ureq::Error::Timeout(_) => Error::new(TOO_SLOW),
         ureq::Error::Io(cause) => errand::read_fault(&cause),
         ureq::Error::Protocol(_) => Error::new("the reply is not HTTP"),
-        cause => Error::new(errand::quote(&cause.to_string())),
+        cause => Error::new(errand::one_line(&cause.to_string())),
     })?;
     let header = |name| response.headers().get_all(name).iter().filter_map(|value| value.to_str().ok());
     let wants_kerberos = header("WWW-Authenticate").any(|scheme| scheme.to_lowercase().starts_with("negotiate"));

@@ -36,7 +36,7 @@ impl Cluster<'_> {
         let mut held_back = Vec::new();
         let executor = match sizer.choose() {
             Some(choice) => self.fill_size(&sizer, choice, sizing, &mut held_back),
-            None if self.shape.nodes.is_none() && self.shape.share.is_some() && sizer.admits(&sizer.executor) => {
+            None if self.shape.nodes.is_none() && sizer.admits(&sizer.executor) => {
                 sizing.notes.push("the executor's size is left to Spark, since the nodes cannot be listed".to_owned());
                 sizer.executor
             }
@@ -173,6 +173,10 @@ impl Cluster<'_> {
             (true, Reach::Declared) => Some(self.count(sizer, executor, advised, sizing, held_back)),
             // A detected cluster may grow on demand.
             (true, _) => request.wishes.max_executors.into_iter().chain(advised).min(),
+            // Neither nodes nor a quota tell how many fit.
+            (false, _) if self.shape.nodes.is_none() && sizer.fit(executor, Moment::Now).in_share == u64::MAX => {
+                sizer.count.or(request.wishes.max_executors.into_iter().chain(advised).min())
+            }
             (false, _) => sizer.count.or_else(|| Some(self.count(sizer, executor, advised, sizing, held_back))),
         };
         // Spark refuses a maximum below the number that it starts with.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use url::Url;
 
-use crate::cluster::errand::{Errand, Reply, quote};
+use crate::cluster::errand::{Errand, Reply, one_line};
 use crate::cluster::web;
 use crate::error::{Error, Result};
 use crate::host::http;
@@ -195,17 +195,17 @@ impl Kubeconfig {
         let name = chosen.or(self.current_context.as_deref()).unwrap_or_default();
         let cause = match self.contexts().find(|context| context.name == name) {
             None if name.is_empty() => "kubectl has no current context".into(),
-            None => format!("kubectl has no context {}", quote(name)),
+            None => format!("kubectl has no context {}", one_line(name)),
             Some(context) if !context.cluster.is_at(server) => {
-                format!("kubectl's context {} is for another server", quote(name))
+                format!("kubectl's context {} is for another server", one_line(name))
             }
             Some(context) if context.cluster.insecure_skip_tls_verify => {
-                return Err(Error::new(format!("kubectl's context {} does not verify TLS", quote(name))));
+                return Err(Error::new(format!("kubectl's context {} does not verify TLS", one_line(name))));
             }
             Some(context) => return Ok(context.name),
         };
         Err(match self.contexts().find(|context| context.cluster.is_at(server)) {
-            Some(context) => Error::new(format!("{cause}; {CONTEXT}={} is for this one", quote(&context.name))),
+            Some(context) => Error::new(format!("{cause}; {CONTEXT}={} is for this one", one_line(&context.name))),
             None => Error::new(cause),
         })
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use url::Url;
 use url::form_urlencoded::byte_serialize;
 
-use super::errand::{Errand, Pending, TOO_SLOW, quote};
+use super::errand::{Errand, Pending, TOO_SLOW, one_line};
 use super::{left_out, web};
 use crate::error::{Error, Result};
 use crate::shape::{Limits, Nodes, Room, Shape};
@@ -120,7 +120,7 @@ fn rooms(api: &Api, nodes: &[Node], pods: Pending<UseByNode>, notes: &mut Vec<St
         }
         Err(fault) if is_forbidden(&fault) => "you may not list every namespace's pods".into(),
         Err(fault) if fault.message == TOO_SLOW => "the list of pods did not arrive in time".into(),
-        Err(fault) => format!("the pods could not be listed ({})", quote(&fault.message)),
+        Err(fault) => format!("the pods could not be listed ({})", one_line(&fault.message)),
     };
     let for_good = sample.map(|sample| sample.0.get(typical.name()).copied().unwrap_or_default().for_good);
     let daemons = if for_good.is_some() { "the DaemonSets seen on one" } else { "half a core and 1g for DaemonSets" };

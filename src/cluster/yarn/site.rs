@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use roxmltree::{Document, Node, ParsingOptions};
 use url::Url;
 
-use crate::cluster::errand::quote;
+use crate::cluster::errand::one_line;
 use crate::env::Env;
 use crate::error::{Error, Result};
 
@@ -120,7 +120,7 @@ impl Site {
         }
         let options = ParsingOptions { allow_dtd: file.is_some(), ..ParsingOptions::default() };
         let document =
-            Document::parse_with_options(text, options).map_err(|cause| Error::new(quote(&cause.to_string())))?;
+            Document::parse_with_options(text, options).map_err(|cause| Error::new(one_line(&cause.to_string())))?;
         match document.root_element().tag_name().name() {
             "configuration" | "property" => self.add_children(document.root(), file),
             _ => Err(Error::new("it is not a Hadoop configuration")),

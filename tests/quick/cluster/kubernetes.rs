@@ -77,6 +77,13 @@ fn a_user_who_may_not_list_nodes_has_the_quota_and_limit_range_alone() {
 }
 
 #[test]
+fn a_limit_range_alone_sizes_an_executor_but_gives_no_count() {
+    let user = user(&format!("*/nodes*|*/pods*|*/resourcequotas) {FORBIDDEN} ;;"));
+    let plan = user.plan("--cluster auto --conf spark.kubernetes.namespace=team job.py");
+    assert_eq!((&plan["sizing"]["executors"], &plan["sizing"]["heap_mib"]), (&json!(2), &json!(5504)));
+}
+
+#[test]
 fn room_is_left_for_daemons_that_may_not_be_listed() {
     let user = user(&format!("*/pods*) {FORBIDDEN} ;;"));
     let sizing = user.plan("--executor-cores 7 --conf spark.executor.memoryOverhead=1g job.py")["sizing"].clone();
