@@ -90,6 +90,7 @@ impl Inputs {
 
     /// Whether we have seen all that the application does to its session's settings.
     pub fn has_read_application(&self) -> bool {
-        self.line.kind.is_shell() || self.code().is_some_and(|code| code.builds_session && code.unread.is_empty())
+        let may_delegate = self.script.as_ref().is_some_and(|script| script.document.text.contains("import"));
+        self.code().is_some_and(|code| (code.builds_session || !may_delegate) && code.unread.is_empty())
     }
 }

@@ -1,6 +1,6 @@
 //! Every value that was offered for every key, and which won.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use crate::setting::{Form, Setting, Source};
 use crate::spark::catalog::{self, Status};
@@ -15,7 +15,7 @@ pub struct Settings(BTreeMap<Key, Property>);
 pub struct Property {
     pub winner: Setting,
     /// Weakest first.
-    losers: Vec<Setting>,
+    losers: VecDeque<Setting>,
 }
 
 impl Property {
@@ -31,8 +31,8 @@ impl Property {
 
     /// Weakest first.
     pub fn into_settings(mut self) -> Vec<Setting> {
-        self.losers.push(self.winner);
-        self.losers
+        self.losers.push_back(self.winner);
+        self.losers.into()
     }
 }
 
@@ -40,15 +40,15 @@ impl Settings {
     /// Makes a setting its key's winner.
     pub fn put_over(&mut self, setting: Setting) {
         match self.0.get_mut(&setting.key) {
-            Some(property) => property.losers.push(std::mem::replace(&mut property.winner, setting)),
-            None => _ = self.0.insert(setting.key.clone(), Property { winner: setting, losers: Vec::new() }),
+            Some(property) => property.losers.push_back(std::mem::replace(&mut property.winner, setting)),
+            None => _ = self.0.insert(setting.key.clone(), Property { winner: setting, losers: VecDeque::new() }),
         }
     }
 
     /// Makes a setting its key's weakest.
     pub fn put_under(&mut self, setting: Setting) {
         match self.0.get_mut(&setting.key) {
-            Some(property) => property.losers.insert(0, setting),
+            Some(property) => property.losers.push_front(setting),
             None => self.put_over(setting),
         }
     }

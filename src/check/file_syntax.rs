@@ -7,7 +7,8 @@ use crate::spark::master::Master;
 pub static CHECK: Check = Check {
     name: "file-syntax",
     finds: "What a `.properties` file reads differently from how it looks: a comment after a value, quotes, a \
-            byte-order mark or UTF-16, a blank after a continuing backslash, `$VAR`, and backslashes in paths.",
+            byte-order mark or UTF-16, a blank after a continuing backslash, a no-break space, `$VAR`, \
+            and backslashes in paths.",
     wrong: "--properties-file job.conf app.py",
     right: "--properties-file job.conf --conf spark.sql.shuffle.partitions=8 app.py",
     with: Some(("job.conf", "spark.sql.shuffle.partitions 400  # nightly\n")),
@@ -64,6 +65,8 @@ fn misread_value(launch: &Launch, setting: &Setting) -> Option<(String, String)>
         [" #", "\t#"].iter().filter_map(|start| value.find(start)).min().filter(|&at| !is_numbering(&value[at + 2..]))
     {
         Some(("the comment is part of the value".to_owned(), launch.revalued(setting, value[..comment].trim_end())))
+    } else if setting.key.contains('\u{a0}') || value.starts_with('\u{a0}') || value.ends_with('\u{a0}') {
+        Some(("a no-break space is not a blank to Spark".to_owned(), "type a plain space in its place".to_owned()))
     } else if unblanked.len() < written.len() && (unblanked.len() - unblanked.trim_end_matches('\\').len()) % 2 == 1 {
         Some((
             "a blank follows the backslash, so the next line is not joined".to_owned(),

@@ -1,4 +1,4 @@
-use super::launch::Launch;
+use super::launch::{Launch, conf};
 use super::mistake::{Check, Mistake, Weight};
 use crate::setting::{Origin, Setting, Source};
 use crate::spark::catalog;
@@ -37,7 +37,13 @@ fn find(launch: &Launch) -> Vec<Mistake> {
             // A file, like the site's, is often shared between masters.
             Some(Mistake { is_inherited: !setting.source.is_typed(), ..mistake })
         });
-    flags.chain(keys).collect()
+    let ours =
+        launch.written().filter(|setting| setting.key.starts_with("spark.sparkrig.") && setting.source != Source::Conf);
+    let ours = ours.map(|setting| {
+        let message = format!("{} is ignored: sparkrig takes its own keys only from --conf", launch.cite(setting));
+        Mistake::new(Weight::Doubtful, message, conf(&setting.key, &setting.value)).keyed(&setting.key)
+    });
+    flags.chain(keys).chain(ours).collect()
 }
 
 fn became_cores_max(launch: &Launch, setting: &Setting) -> bool {

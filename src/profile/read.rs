@@ -49,6 +49,8 @@ fn syntax_error(document: &Rc<Document>, error: &toml::de::Error) -> Error {
         }
         _ if cause.contains("duplicate key") => "keep one of the two".to_owned(),
         _ if line.contains(['“', '”', '‘', '’']) => "replace the typographic quotes with plain ones".to_owned(),
+        _ if line.contains('\u{a0}') => "replace the no-break space with a plain one".to_owned(),
+        _ if line.contains('\r') => "save the file with LF or CRLF line ends".to_owned(),
         _ if line.contains('\\') => "put text that holds backslashes in 'single quotes'".to_owned(),
         _ => "write each setting as \"key\" = \"value\", with text in double quotes".to_owned(),
     };

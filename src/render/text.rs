@@ -14,9 +14,11 @@ pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 
 /// Shows control characters as escapes, so that a value cannot move the cursor, forge a line or reorder text.
+/// A no-break space is shown too, since it passes for a blank.
 pub fn escape(text: &str) -> Cow<'_, str> {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}');
+    let is_unsafe = |c: char| {
+        c.is_control() || matches!(c, '\u{a0}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+    };
     if !text.contains(is_unsafe) {
         return text.into();
     }

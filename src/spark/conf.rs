@@ -20,11 +20,11 @@ impl Conf {
     }
 
     pub fn number<N: FromStr>(&self, key: &str) -> Option<N> {
-        self.get(key)?.trim().parse().ok()
+        self.get(key)?.trim_ascii().parse().ok()
     }
 
     pub fn switch(&self, key: &str) -> Option<bool> {
-        self.get(key)?.trim().to_ascii_lowercase().parse().ok()
+        self.get(key)?.trim_ascii().to_ascii_lowercase().parse().ok()
     }
 
     pub fn is_on(&self, key: &str) -> bool {

@@ -156,7 +156,7 @@ pub fn bytes(text: &str, unit: Unit) -> Result<u64, SizeError> {
 }
 
 fn split(text: &str) -> Result<(&str, &str), SizeError> {
-    let text = text.trim();
+    let text = text.trim_ascii();
     let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
     if number.is_empty() { Err(SizeError::NotASize) } else { Ok((number, suffix)) }
 }

@@ -2,7 +2,7 @@
 
 /// `120s`, `2min`, or a bare number of `unit_millis`.
 pub fn millis(text: &str, unit_millis: i64) -> Option<i64> {
-    let text = text.trim().to_ascii_lowercase();
+    let text = text.trim_ascii().to_ascii_lowercase();
     let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let number: i64 = digits.parse().ok().filter(|_| !digits.starts_with('+'))?;
     Some(number.saturating_mul(match &text[digits.len()..] {

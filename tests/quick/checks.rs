@@ -195,6 +195,12 @@ fn mistakes_between_settings() {
          --master yarn --cluster 10x16x64g --executor-memory 19g --num-executors 40 app.py => warning does-not-fit => 29 executors will start"
     );
     assert_table(&machine(), &table);
+    assert_finds(
+        &machine().site("spark.sparkrig.profile rdd"),
+        "app.py",
+        "warning no-effect",
+        "--conf spark.sparkrig.profile=rdd",
+    );
     assert_finds(&machine().unset("HADOOP_CONF_DIR"), "--master yarn app.py", "error missing", "HADOOP_CONF_DIR");
     let source = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\nspark.conf.set('spark.executor.cores', 4)";
     assert_finds(&machine().file("app.py", source), "app.py", "warning too-late", "app.py:3");
@@ -214,6 +220,7 @@ fn mistakes_in_a_file() {
         ("\u{feff}spark.app.name a", "byte-order mark"),
         ("spark.list a,\\ ", "blank follows"),
         ("spark.local.dir $HOME/tmp", "$HOME"),
+        ("spark.master\u{a0}yarn", "no-break space"),
         ("spark.local.dir C:\\temp", "backslash"),
     ] {
         assert_finds(

@@ -64,8 +64,6 @@ sparkrig: Spark 4.3.0 on yarn (client), profile etl,
   spark.executor.instances         29   sizing
   spark.executor.memory            19g  sizing
   spark.sql.shuffle.partitions     400  --conf, over 100 (site)
-note: the application's own settings were not read; if it sets sizes itself,
-  pass --no-sizing
 
 "#]]
     );
@@ -92,7 +90,6 @@ sparkrig: Spark 4.3.0 on yarn (client), profile etl, declared cluster (10 nodes,
   spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version.vendor_internal_use_only.FileSystem  2  spark-defaults.conf:5
   spark.master                     yarn                      spark-defaults.conf:1
   spark.sql.shuffle.partitions     400                       --conf, over 100 from spark-defaults.conf:2
-note: the application's own settings were not read; if it sets sizes itself, pass --no-sizing
 
 "#]]
     );

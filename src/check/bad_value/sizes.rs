@@ -25,7 +25,7 @@ pub fn judge(launch: &Launch, setting: &Setting) -> Option<Flaw> {
     };
     let weight = if is_heap { Weight::Refused } else { types::weight(launch, key) };
     // Many sizes take -1 for "none".
-    let amount = value.trim().strip_prefix('-').filter(|_| !is_heap).unwrap_or(value);
+    let amount = value.trim_ascii().strip_prefix('-').filter(|_| !is_heap).unwrap_or(value);
     let meant = amount.parse::<Mib>().ok().filter(|&size| size > Mib(0)).map(|size| size.to_string());
     let flaw = |cause: &str| Flaw {
         weight,
@@ -91,7 +91,7 @@ fn implausible(launch: &Launch, Setting { key, value, .. }: &Setting, is_heap: b
 
 /// What a bare number most likely meant: a small one gigabytes, a huge one bytes.
 fn with_unit(value: &str) -> Option<String> {
-    Some(match value.trim().parse::<u64>().ok()? {
+    Some(match value.trim_ascii().parse::<u64>().ok()? {
         number @ ..128 => format!("{number}g"),
         number @ ..0x100_0000 => format!("{number}m"),
         bytes => Mib::ceil(bytes).to_string(),

@@ -51,7 +51,7 @@ fn counts(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw>
     }
     let cause = "is not a positive whole number";
     let is_pod = *key == key::EXECUTOR_CORES && matches!(launch.merged.target.master, Master::Kubernetes(_));
-    Some(match value.trim().parse::<f64>() {
+    Some(match value.trim_ascii().parse::<f64>() {
         Ok(part) if is_pod && part > 0.0 && part < 1.0 => Flaw::advised(
             Weight::Refused,
             cause,
@@ -63,7 +63,7 @@ fn counts(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw>
 
 fn by_catalog(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Flaw> {
     let entry = catalog::entry(key, launch.version()).filter(|_| !value.contains("${"))?;
-    let (value, weight) = (value.trim(), weight(launch, key));
+    let (value, weight) = (value.trim_ascii(), weight(launch, key));
     let like_default = |cause: &str| match entry.default {
         Some(default) => Flaw::advised(weight, cause, &format!("write it like its default, {default}")),
         None => Flaw::advised(weight, cause, "correct or remove it"),
