@@ -47,7 +47,8 @@ fn assert_true_trace(machine: &Sandbox, line: &str, expected: Value) -> Value {
                 .replace("file://", "")
                 .replace("file:", "")
                 .replace(",[ROOT]/probe.jar", "")
-                .replace("[ROOT]/", "").replace(",a.py", ""),
+                .replace("[ROOT]/", "")
+                .replace(",a.py", ""),
         )
     };
     for key in planned.keys().chain(received.keys().filter(|key| !SPARKS_OWN.contains(&key.as_str()))) {

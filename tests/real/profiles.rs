@@ -69,8 +69,8 @@ fn pyspark_has_the_profile_and_its_secret(version: &str) {
     let query = "print('answer', spark.conf.get('spark.sql.shuffle.partitions'), spark.range(4).count(), ascii(spark.conf.get('spark.pin')))\nspark.stop()\n";
     let machine = machine.file("query.py", query).file("events/.keep", "");
     let mut pyspark = machine.command("pyspark");
-// Python starts the shell's session only when it is interactive, and pip would have put the package on its path.
-pyspark.env("PYSPARK_DRIVER_PYTHON_OPTS", "-i").env("PYTHONPATH", format!("{}/..", machine.variable("SPARK_HOME")));
+    // Python starts the shell's session only when it is interactive, and pip would have put the package on its path.
+    pyspark.env("PYSPARK_DRIVER_PYTHON_OPTS", "-i").env("PYTHONPATH", format!("{}/..", machine.variable("SPARK_HOME")));
     pyspark.args([
         "--conf=spark.eventLog.enabled=true",
         "--conf=spark.eventLog.dir=events",

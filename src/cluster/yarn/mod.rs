@@ -74,7 +74,7 @@ struct Pages {
     nodes: Vec<Node>,
     scheduler: SchedulerPage,
     /// The server's own configuration, which some sites show only to administrators.
-    site: Option<Site>,
+    site: Result<Site>,
 }
 
 #[derive(Deserialize)]
@@ -136,15 +136,15 @@ fn ask(errand: &Errand, server: &Url, login: &str) -> Result<Pages> {
     let scheduler = page(errand, url("/ws/v1/cluster/scheduler"), json, |reply| reply.json("YARN's list of queues"));
     let site = page(errand, url("/conf"), "application/xml", |reply| Site::from_page(reply));
     let nodes = nodes.wait()?.nodes.map(|nodes| nodes.node).unwrap_or_default();
-    Ok(Pages { nodes, scheduler: scheduler.wait()?, site: site.wait().ok() })
+    Ok(Pages { nodes, scheduler: scheduler.wait()?, site: site.wait() })
 }
 
 fn shape(pages: Pages, mut site: Site, conf: &Conf, user: &str) -> Result<Shape> {
     let mut notes = Vec::new();
     // The server's page leaves out capacity-scheduler.xml, so this machine's files still count beneath it.
     match pages.site {
-        Some(servers) => site.overlay(servers),
-        None => notes.push("the ResourceManager hides its configuration, so this machine's copy stands in".into()),
+        Ok(servers) => site.overlay(servers),
+        Err(fault) => notes.push(format!("cannot read YARN's settings ({fault}), so this machine's copy stands in")),
     }
     let placement = pages.scheduler.place(conf.get(&YARN_QUEUE).unwrap_or("default"), user, &site, &mut notes);
 

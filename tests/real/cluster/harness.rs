@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::support::{REPOSITORY, SPARKRIG, Sandbox};
+use crate::support::{REPOSITORY, Ran, SPARKRIG, Sandbox};
 
 pub const QUICK_JVMS: &str = "\
 spark.ui.enabled false
@@ -75,12 +75,20 @@ impl Job {
 
     pub fn hold_with(user: &Sandbox, launcher: &str, options: &str, executors: u64) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let log = File::create(folder.path().join("log")).unwrap();
-        let mut launch = user.command(launcher);
-        launch.args(shell_words::split(options).unwrap()).arg(fixture("hold.py"));
-        launch.arg(executors.to_string()).arg(folder.path()).stdout(log.try_clone().unwrap()).stderr(log);
-        let mut job = Self { driver: launch.spawn().unwrap(), folder };
+        let place = folder.path().to_owned();
+        let launch = || {
+            let log = File::create(place.join("log")).unwrap();
+            let mut launch = user.command(launcher);
+            launch.args(shell_words::split(options).unwrap()).arg(fixture("hold.py")).arg(executors.to_string());
+            launch.arg(&place).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
+        };
+        let mut job = Self { driver: launch(), folder };
         while !job.folder.path().join("holding").exists() {
+            if is_late(&job.log()) {
+                job.driver.kill().unwrap();
+                job.driver.wait().unwrap();
+                job.driver = launch();
+            }
             assert!(job.driver.try_wait().unwrap().is_none(), "{options}: the job ended early:\n{}", job.log());
             sleep(Duration::from_millis(100));
         }
@@ -105,7 +113,7 @@ pub struct Plan(pub Value);
 
 impl Plan {
     pub fn of(user: &Sandbox, options: &str) -> Self {
-        Self(patiently(|| user.run(&format!("--dry-run --format json {options} {}", fixture("hold.py"))).json()))
+        Self(patiently(|| user.run(&format!("--dry-run --format json {options} {}", fixture("hold.py")))).json())
     }
 
     /// Executors, cores and heap in MiB.
@@ -122,10 +130,13 @@ impl Plan {
     }
 }
 
-/// A manager that has just started may need longer for its first answers than sparkrig waits.
-fn patiently(ask: impl Fn() -> Value) -> Value {
-    let is_late = |answer: &Value| ["within 2 seconds", "in time"].iter().any(|late| answer.to_string().contains(late));
-    (0..10).map(|_| ask()).find(|answer| !is_late(answer)).expect("an answer in time")
+/// A manager that has just started on a busy machine may answer later than sparkrig waits. We then ask again.
+fn is_late(said: &str) -> bool {
+    ["no answer within 2 seconds", "did not arrive in time"].iter().any(|late| said.contains(late))
+}
+
+pub fn patiently(ask: impl Fn() -> Ran) -> Ran {
+    (0..20).map(|_| ask()).find(|ran| !is_late(&ran.output())).expect("an answer in time")
 }
 
 #[track_caller]

@@ -1,8 +1,9 @@
 use std::fs;
+use std::process::Command;
 
 use serde_json::Value;
 
-use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, record, settles_at};
+use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, patiently, record, settles_at};
 use crate::support::{SPARK_3, SPARK_4, SPARKRIG, Sandbox};
 
 /// Of two nodes' 32g, `etl` lets one user have 6g and `small` holds 10g in all.
@@ -124,8 +125,9 @@ fn the_fair_scheduler_does_behind_a_standby_with_tls_and_kerberos() {
     let _job = yarn.grants("--queue teams.small", [2, 2, 2176], 2560);
     yarn.record("fair");
 
-    let mut ask = yarn.user.command(SPARKRIG);
-    yarn.user.finish(ask.arg("cluster").env("KRB5CCNAME", "/nonexistent")).exits(1).says("needs a Kerberos ticket");
-    let distrustful = yarn.user.finish(yarn.user.command(SPARKRIG).arg("cluster").env_remove("SSL_CERT_FILE"));
-    distrustful.exits(1).says("invalid peer certificate");
+    let ask = |change: fn(&mut Command) -> &mut Command| {
+        patiently(|| yarn.user.finish(change(yarn.user.command(SPARKRIG).arg("cluster")))).exits(1)
+    };
+    ask(|line| line.env("KRB5CCNAME", "/nonexistent")).says("needs a Kerberos ticket");
+    ask(|line| line.env_remove("SSL_CERT_FILE")).says("invalid peer certificate");
 }
