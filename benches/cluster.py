@@ -79,7 +79,9 @@ def generate(folder: Path) -> None:
 def measure(sparkrig: Path, folder: Path, pods: str) -> bool:
     line = [sys.executable, "-S", "-c", MEASURE, str(sparkrig), "cluster", f"--master=k8s://{SERVER}", "--format=json"]
     env = {"PATH": f"{folder}:{os.defpath}", "HOME": str(folder), "SPARK_CONF_DIR": str(folder), "PODS": pods}
-    ran = subprocess.run(line, cwd=folder, env=env, capture_output=True, text=True, check=True)
+    ran = subprocess.run(line, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    if ran.returncode:
+        sys.exit(ran.stderr)
     seconds, peak = map(float, ran.stderr.split()[-2:])
     mebibytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
     shape = json.loads(ran.stdout)
