@@ -1,12 +1,11 @@
 //! The trace is true: what the plan says is what a probe application receives from real Spark.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::Stdio;
+use std::io::Write;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::probe_jar::{machine, on_both_sparks, report};
+use crate::probe_jar::{machine, on_both_sparks, report, start_waiting};
 use crate::support::{SPARK_4, SPARKRIG, Sandbox, provide, python};
 
 on_both_sparks!(
@@ -226,14 +225,7 @@ fn status_input_and_arguments(version: &str) {
 
 fn sigterm(version: &str) {
     let machine = machine(version);
-    let mut child = machine
-        .command(SPARKRIG)
-        .args(["probe.jar", "wait"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    assert!(BufReader::new(child.stdout.take().unwrap()).lines().any(|line| line.unwrap().starts_with('{')));
+    let (mut child, _) = start_waiting(&machine);
     kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
     // The JVM's own answer to the signal, which shows that it was the JVM that got it.
     assert_eq!(child.wait().unwrap().code(), Some(143));

@@ -1,12 +1,13 @@
 //! The probe application, built once.
 
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::support::{REPOSITORY, Ran, Sandbox};
+use crate::support::{REPOSITORY, Ran, SPARKRIG, Sandbox};
 
 pub static JAR: LazyLock<PathBuf> = LazyLock::new(|| {
     let (sources, built) =
@@ -40,6 +41,20 @@ pub fn report(ran: &Ran) -> Value {
         .find(|line| line.starts_with('{'))
         .unwrap_or_else(|| panic!("no report in:\n{}", ran.output()));
     serde_json::from_str(line).unwrap()
+}
+
+/// Launches a probe that waits, and gives it with its report.
+pub fn start_waiting(machine: &Sandbox) -> (Child, Value) {
+    let mut child = machine
+        .command(SPARKRIG)
+        .args(["probe.jar", "wait"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    let line =
+        BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap).find(|line| line.starts_with('{'));
+    (child, serde_json::from_str(&line.unwrap()).unwrap())
 }
 
 /// Runs a test on Spark 3.5 and on the newest 4.x.

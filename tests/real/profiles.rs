@@ -1,12 +1,9 @@
 //! Secrets, shims and callers, on real Spark.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
 use serde_json::{Value, json};
 
-use crate::probe_jar::{machine, on_both_sparks, report};
-use crate::support::{REPOSITORY, SPARK_3, SPARK_4, SPARKRIG, Sandbox, provide};
+use crate::probe_jar::{machine, on_both_sparks, report, start_waiting};
+use crate::support::{REPOSITORY, SPARK_3, SPARK_4, Sandbox, provide};
 
 on_both_sparks!(a_secret_arrives_and_is_neither_in_ps_nor_on_disk, pyspark_has_the_profile_and_its_secret);
 
@@ -37,21 +34,10 @@ fn with_shims(version: &str) -> (Sandbox, String) {
 fn a_secret_arrives_and_is_neither_in_ps_nor_on_disk(version: &str) {
     let (machine, secret) = with_shims(version);
     let ascii = secret.trim_end_matches('é');
-    let mut child = machine
-        .command(SPARKRIG)
-        .args(["probe.jar", "wait"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    let line = BufReader::new(child.stdout.take().unwrap())
-        .lines()
-        .map(Result::unwrap)
-        .find(|line| line.starts_with('{'))
-        .unwrap();
+    let (mut child, waiting) = start_waiting(&machine);
     let processes = machine.run_program("ps", &format!("-ww -o args -p {}", child.id()));
     child.kill().and_then(|()| child.wait()).unwrap();
-    let received = &serde_json::from_str::<Value>(&line).unwrap()["properties"];
+    let received = &waiting["properties"];
     assert_eq!([&received["spark.pin"], &received["spark.city"], &received["spark.site"]], [&secret, "Zürich", "1"]);
     processes.says("SparkSubmit").never_says(ascii);
     machine.run_program("grep", &format!("-rl {ascii} .")).exits(1);

@@ -3,6 +3,7 @@
 import logging
 import sys
 
+from airflow.exceptions import AirflowException
 from airflow.providers.apache.spark.hooks.spark_submit import SparkSubmitHook
 
 for status in ("0", "3"):
@@ -13,6 +14,6 @@ for status in ("0", "3"):
     try:
         hook.submit("probe.jar")
         print(f"exit {status}: succeeded")
-    except Exception as error:
+    except AirflowException as error:
         assert "Error code is: 3" in str(error), error
         print(f"exit {status}: failed")

@@ -2,7 +2,9 @@
 
 import sys
 
+from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 spark = SparkSession.builder.getOrCreate()
@@ -17,6 +19,6 @@ refused = 0
 for case in cases:
     try:
         SparkContext(conf=SparkConf().setAll([setting.split("=") for setting in case.split()])).stop()
-    except Exception:
+    except (Py4JJavaError, PySparkException):
         refused += 1
 print("refused", refused, "of", len(cases))

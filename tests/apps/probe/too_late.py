@@ -1,5 +1,6 @@
 """Sets in code what only the launcher can, and prints what came of it."""
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import SparkSession
 
 spark = (
@@ -15,5 +16,5 @@ print("option", spark._jvm.System.getProperty("probe"))
 print("class path", "/probe" in spark._jvm.System.getProperty("java.class.path").split(":"))
 try:
     spark.conf.set("spark.executor.cores", 3)
-except Exception:
+except AnalysisException:
     print("refused")
