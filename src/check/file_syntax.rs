@@ -26,7 +26,10 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         .filter(in_file)
         .filter_map(|setting| misread_key(setting).map(|found| (setting, found)));
     let values = launch.written().filter(in_file).filter_map(|setting| {
-        let (effect, fix) = misread_value(launch, setting)?;
+        // A password may hold any of these characters.
+        let is_password =
+            || launch.redactor.holds_secret(&setting.key, &setting.value) && !setting.value.starts_with("${");
+        let (effect, fix) = misread_value(launch, setting).filter(|_| !is_password())?;
         Some((setting, (format!("{}: {effect}", launch.cite(setting)), fix)))
     });
     keys.chain(values)
@@ -56,10 +59,6 @@ fn misread_key(Setting { key, origin, .. }: &Setting) -> Option<(String, String)
 
 fn misread_value(launch: &Launch, setting: &Setting) -> Option<(String, String)> {
     let (value, written) = (setting.value.as_str(), setting.origin.place()?.text());
-    // A password may hold any of these characters, and the advice would quote it.
-    if launch.redactor.holds_secret(&setting.key, value) && !value.starts_with("${") {
-        return None;
-    }
     let unblanked = written.trim_end_matches([' ', '\t']);
     if let Some(comment) =
         [" #", "\t#"].iter().filter_map(|start| value.find(start)).min().filter(|&at| !is_numbering(&value[at + 2..]))
@@ -82,7 +81,7 @@ fn misread_value(launch: &Launch, setting: &Setting) -> Option<(String, String)>
             format!("write the value itself, or pass it with --conf \"{}=...\"", setting.key),
         ))
     } else {
-        loses_backslash(written).then(|| {
+        (written.contains('\\') && loses_backslash(written)).then(|| {
             (
                 "a single backslash is lost or becomes a control character".to_owned(),
                 "write each backslash twice, or use `/`".to_owned(),

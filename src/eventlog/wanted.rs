@@ -1,6 +1,7 @@
 //! Which runs `last` may mean: this user's, and for `--size-from` this application's.
 
 use std::path::{Component, Path};
+use std::process::Command;
 
 use crate::env::Env;
 use crate::review::run::{self, Run};
@@ -27,7 +28,10 @@ impl<'a> Wanted<'a> {
             Some(user) => vec![user.to_owned()],
             // Java takes the account's name, which cron, sudo and containers do not always put in USER.
             None => {
-                let account = duct::cmd!("/usr/bin/id", "-un").stderr_null().read().ok();
+                let account = Command::new("/usr/bin/id").arg("-un").output().ok();
+                let account = account
+                    .and_then(|output| Some(String::from_utf8(output.stdout).ok()?.trim_end().to_owned()))
+                    .filter(|name| !name.is_empty());
                 account.into_iter().chain(env.text("USER").map(str::to_owned)).collect()
             }
         };

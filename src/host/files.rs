@@ -59,7 +59,7 @@ pub fn script(line: &Line) -> Option<Script> {
     let source = read(&path).ok()?;
     Some(Script {
         code: python::read(&source),
-        document: Document::new(path::absolute(path).ok()?, String::from_utf8_lossy(&source)),
+        document: Document::new(path::absolute(path).ok()?, encoding_rs::UTF_8.decode(&source).0),
     })
 }
 

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Read;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::env::Env;
@@ -12,7 +13,7 @@ use crate::spark::wrapper::Wrapper;
 
 pub const VARIABLE: &str = "SPARKRIG_SPARK_SUBMIT";
 const LONGEST_SCRIPT: u64 = 64 << 10;
-const LARGEST_SPARKRIG: u64 = 256 << 20;
+const SIZES_OF_SPARKRIG: Range<u64> = 1 << 20..256 << 20;
 
 /// The first of `SPARKRIG_SPARK_SUBMIT`, `PATH` and `$SPARK_HOME/bin` to hold one. This launch has been through those `tried`.
 pub fn find(program: Program, env: &Env, tried: &[PathBuf]) -> Result<PathBuf> {
@@ -66,20 +67,21 @@ fn not_found(program: Program, env: &Env, tried: &[PathBuf]) -> Error {
 
 /// A link to or a copy of any version of sparkrig, or a script that only hands the line to one.
 fn is_sparkrig(path: &Path, env: &Env) -> bool {
-    let is_the_program = |path: &Path| {
-        let mut bytes = Vec::new();
-        fs::canonicalize(path).is_ok_and(|real| real.ends_with("sparkrig"))
-            || script(path).is_none()
-                && File::open(path).and_then(|file| file.take(LARGEST_SPARKRIG).read_to_end(&mut bytes)).is_ok()
-                && memchr::memmem::find(&bytes, VARIABLE.as_bytes()).is_some()
-    };
     match script(path) {
-        Some(text) if text.contains("sparkrig") => Wrapper::read(&text, env)
-            .target
-            .is_some_and(|target| target.ends_with("sparkrig") || is_the_program(&target)),
+        Some(text) if text.contains("sparkrig") => {
+            Wrapper::read(&text, env).target.is_some_and(|target| is_this_program(&target))
+        }
         Some(_) => false,
-        None => is_the_program(path),
+        None => is_this_program(path),
     }
+}
+
+fn is_this_program(path: &Path) -> bool {
+    let is_copy = || {
+        path.metadata().is_ok_and(|file| SIZES_OF_SPARKRIG.contains(&file.len()))
+            && fs::read(path).is_ok_and(|bytes| memchr::memmem::find(&bytes, VARIABLE.as_bytes()).is_some())
+    };
+    path.ends_with("sparkrig") || fs::read_link(path).is_ok_and(|target| target.ends_with("sparkrig")) || is_copy()
 }
 
 /// A program's text, if it is a script.

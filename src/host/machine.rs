@@ -3,20 +3,33 @@
 use std::fs;
 use std::path::Path;
 
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
-
 use crate::env::Env;
 use crate::spark::size::Mib;
 
 /// The lowest of physical memory, the cgroup's limit and Slurm's grant.
 pub fn memory(env: &Env) -> Option<Mib> {
-    let physical =
-        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()))
-            .total_memory();
     let cgroup = fs::read_to_string("/proc/self/cgroup")
         .ok()
         .and_then(|groups| cgroup_limit(&groups, Path::new("/sys/fs/cgroup")));
-    [Some(Mib::floor(physical)), cgroup, slurm_grant(env)].into_iter().flatten().filter(|&memory| memory > Mib(0)).min()
+    [Some(Mib::floor(physical_bytes())), cgroup, slurm_grant(env)]
+        .into_iter()
+        .flatten()
+        .filter(|&memory| memory > Mib(0))
+        .min()
+}
+
+/// One system call. The `sysinfo` crate would read all of `/proc/stat` first, which is slow on a large machine.
+#[cfg(target_os = "linux")]
+fn physical_bytes() -> u64 {
+    let system = rustix::system::sysinfo();
+    (u128::from(system.totalram) * u128::from(system.mem_unit)) as u64
+}
+
+#[cfg(not(target_os = "linux"))]
+fn physical_bytes() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    system.total_memory()
 }
 
 fn cgroup_limit(groups: &str, mounted_at: &Path) -> Option<Mib> {

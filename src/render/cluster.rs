@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::text::{self, BOLD, DIM, counted, escape, paragraph};
+use super::text::{self, BOLD, DIM, escape, paragraph};
+use crate::prose::counted;
 use crate::shape::{Allowance, Limit, Limits, Nodes, Room, Shape, Share};
 use crate::spark::master::Manager;
 use crate::spark::size::Mib;

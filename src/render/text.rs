@@ -19,7 +19,7 @@ pub fn escape(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| {
         c.is_control() || matches!(c, '\u{a0}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     };
-    if !text.contains(is_unsafe) {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) || !text.contains(is_unsafe) {
         return text.into();
     }
     text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
@@ -56,11 +56,6 @@ pub fn paragraph(lead: &str, indent: &str, text: &str, columns: Option<usize>) -
     let Some(columns) = columns else { return format!("{lead}{text}\n") };
     let options = Options::new(columns).initial_indent(lead).subsequent_indent(indent);
     textwrap::fill(&text, options.break_words(false).word_splitter(WordSplitter::NoHyphenation)) + "\n"
-}
-
-/// `1 node`, `2 nodes`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Indented JSON with its line end.

@@ -124,6 +124,9 @@ fn fill_parallelism(request: &Request, sizing: &mut Sizing) {
             Some(tasks.saturating_mul(cores))
         });
     if let Some(parallelism) = advised.max(by_cores) {
+        if advised > by_cores {
+            sizing.step("tasks", format!("{parallelism} at least, as the earlier run suggests"));
+        }
         sizing.fill(&key::DEFAULT_PARALLELISM, parallelism.min(i32::MAX as u64), advised > by_cores);
     }
 }

@@ -280,19 +280,33 @@ fn row_in(key: &str, version: Version) -> Option<Row> {
     rows_of(key).take_while(|row| row.since() <= version.max(Version::OLDEST)).last()
 }
 
-/// Where the first row whose name has `reached` some point in the order starts, by bisection.
+/// Where the first row whose name has `reached` some point in the order starts.
 fn first_row(reached: impl Fn(&str) -> bool) -> usize {
-    let (mut low, mut high) = (0, CATALOG.len());
-    while low < high {
-        let start = memchr::memrchr(b'\n', &CATALOG.as_bytes()[..low.midpoint(high)]).map_or(0, |end| end + 1);
-        let Some(row) = rows(&CATALOG[start..]).next() else { break };
-        if reached(row.name) {
-            high = start;
-        } else {
-            low = start + row.name.len() + row.columns.len() + 2;
+    let row = NAMES.partition_point(|&[start, end]| !reached(&CATALOG[start as usize..end as usize]));
+    NAMES.get(row).map_or(CATALOG.len(), |&[start, _]| start as usize)
+}
+
+/// Where each row's name starts and ends. The compiler works it out, and offsets need no relocation.
+static NAMES: [[u32; 2]; names::<0>().1] = names().0;
+
+/// The first `N` rows' names, and how many rows there are.
+const fn names<const N: usize>() -> ([[u32; 2]; N], usize) {
+    let (mut names, mut rows, mut rest) = ([[0; 2]; N], 0, CATALOG.as_bytes());
+    let (mut start, mut end, mut at) = (0, 0, 0);
+    while let [byte, after @ ..] = rest {
+        match byte {
+            b'\t' if end <= start => end = at,
+            b'\n' => {
+                if rows < N {
+                    names[rows] = [start, end];
+                }
+                (rows, start) = (rows + 1, at + 1);
+            }
+            _ => {}
         }
+        (rest, at) = (after, at + 1);
     }
-    low
+    (names, rows)
 }
 
 #[cfg(test)]

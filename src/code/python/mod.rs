@@ -14,6 +14,7 @@ mod survey;
 mod value;
 
 use std::collections::{HashMap, HashSet};
+use std::mem::ManuallyDrop;
 
 use memchr::memmem;
 use ruff_python_ast::PySourceType;
@@ -36,13 +37,10 @@ pub fn read(source: &[u8]) -> Option<Code> {
         return Some(Code::default());
     }
     // Python reads every kind of line end as `\n`, inside strings too.
-    let text = String::from_utf8_lossy(source).replace("\r\n", "\n").replace('\r', "\n");
-    let parsed = ruff_python_parser::parse_unchecked_source(&text, PySourceType::Python);
-    let Some(survey) = Survey::of(parsed.suite()) else {
-        // Dropping so deep a tree would overflow the stack.
-        std::mem::forget(parsed);
-        return None;
-    };
+    let text = encoding_rs::UTF_8.decode_without_bom_handling(source).0.replace("\r\n", "\n").replace('\r', "\n");
+    // Freeing the tree takes a tenth of the time, and would overflow the stack for a very deep one.
+    let parsed = ManuallyDrop::new(ruff_python_parser::parse_unchecked_source(&text, PySourceType::Python));
+    let survey = Survey::of(parsed.suite())?;
     parsed.has_valid_syntax().then(|| {
         let mut reader = Reader::new(survey);
         reader.block(parsed.suite());

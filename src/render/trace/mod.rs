@@ -1,0 +1,82 @@
+//! What a launch prints before Spark starts: one line a key.
+
+mod row;
+mod table;
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use row::Row;
+use table::Table;
+pub use table::style;
+
+use super::diagnostic;
+use super::text::{BOLD, DIM, escape, shorten, width};
+use crate::inputs::Purpose;
+use crate::plan::Plan;
+use crate::setting::{Setting, Source};
+use crate::spark::key;
+
+pub fn trace(plan: &Plan, columns: Option<usize>) -> String {
+    let mut text = format!("{BOLD}sparkrig:{BOLD:#} {}", headline(plan, "sparkrig: ".len(), columns));
+    let set = plan.settings.properties().filter(|property| property.winner.source != Source::Default);
+    let mut rows: Vec<Row> = set.map(|property| Row::new(property, &plan.may_override)).collect();
+    let is_unset =
+        |setting: &&Setting| plan.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default);
+    let mut seen = BTreeSet::new();
+    rows.extend(
+        plan.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::doubtful),
+    );
+    let wide = Table::new(&rows, None);
+    match columns.filter(|&columns| wide.width() > columns) {
+        None => wide.write(&mut text),
+        // The site's many keys go first and apart, so that this launch's own stand together, next to the findings.
+        Some(columns) => {
+            let (site, own): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.site.is_some());
+            if let Some(path) = site.first().and_then(|row| row.site) {
+                _ = writeln!(
+                    text,
+                    " {DIM}from {}{DIM:#}",
+                    shorten(&escape(&path.to_string_lossy()), columns.saturating_sub(6))
+                );
+                Table::new(&site, Some(columns)).write(&mut text);
+                text.extend((!own.is_empty()).then(|| format!(" {DIM}for this launch{DIM:#}\n")));
+            }
+            Table::new(&own, Some(columns)).write(&mut text);
+        }
+    }
+    text.extend(plan.notes.iter().map(|note| diagnostic::note(note, columns)));
+    text
+}
+
+pub fn findings(plan: &Plan, columns: Option<usize>) -> String {
+    plan.findings.iter().map(|finding| diagnostic::finding(finding, columns)).collect()
+}
+
+/// `Spark 4.3.0 on yarn (client), profile etl, cluster prod (10 nodes, 16 cores, 64g)`.
+pub fn headline(plan: &Plan, indent: usize, columns: Option<usize>) -> String {
+    let value = |key| plan.settings.winner(key).map(|setting| setting.value.as_str());
+    let spark = format!("Spark {}", plan.install.release.clone().unwrap_or_else(|| plan.install.version().to_string()));
+    let place = match (plan.purpose, value(&key::REMOTE)) {
+        (Purpose::Calculation(manager), _) => format!("Sizing for {manager} in client mode"),
+        (_, Some(remote)) => format!("{spark} with remote {remote}"),
+        _ => format!(
+            "{spark} on {} ({})",
+            value(&key::MASTER).unwrap_or_default(),
+            value(&key::DEPLOY_MODE).unwrap_or_default()
+        ),
+    };
+    let plural = if plan.profiles.len() > 1 { "s" } else { "" };
+    let profiles = (!plan.profiles.is_empty()).then(|| format!("profile{plural} {}", plan.profiles.join(" + ")));
+    let mut lines = vec![escape(&place).into_owned()];
+    for part in [profiles, plan.cluster.clone()].iter().flatten().map(|part| escape(part)) {
+        match lines
+            .last_mut()
+            .filter(|line| columns.is_none_or(|columns| indent + width(line) + width(&part) + 3 <= columns))
+        {
+            Some(line) => *line += &format!(", {part}"),
+            None => lines.push(part.into_owned()),
+        }
+    }
+    lines.join(&format!(",\n{:indent$}", "")) + "\n"
+}
