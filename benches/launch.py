@@ -123,7 +123,10 @@ def measure(sparkrig: str, root: Path) -> bool:
 
     growths = []
     for label, lines in {
-        "1,000 and 10,000 profiles": ["--profiles-file=1.toml --profile=p999", "--profiles-file=10.toml --profile=p9999"],
+        "1,000 and 10,000 profiles": [
+            "--profiles-file=1.toml --profile=p999",
+            "--profiles-file=10.toml --profile=p9999",
+        ],
         "1.6 and 16 MB of keys    ": ["--properties-file=1.conf", "--properties-file=10.conf"],
     }.items():
         small, large = median_ms([[sparkrig, "--no-sizing", *words.split(), "short.py"] for words in lines], env, 5)

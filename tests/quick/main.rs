@@ -9,6 +9,7 @@ mod cluster;
 mod code;
 mod generated;
 mod launch;
+mod manual;
 mod output;
 mod precedence;
 mod profiles;
