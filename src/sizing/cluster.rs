@@ -239,10 +239,15 @@ impl Cluster<'_> {
                 held_back.push(format!("takes {count} of the {} that fit now", counted(now, "executor")));
             }
         }
+        let by_site = sizer.job.total_cores().filter(|_| self.is_standalone() && !sizer.job.conf.has(&key::CORES_MAX));
+        let by_site = by_site.map(|cores| cores / executor.cores);
         let one_wave = self.wave.map(|tasks| tasks.div_ceil((executor.cores / sizer.job.task_cpus()).max(1)));
-        for (cap, reason) in
-            [(max_executors, "max_executors is"), (one_wave, "one wave needs"), (advised, "the earlier run suggests")]
-        {
+        for (cap, reason) in [
+            (max_executors, "max_executors is"),
+            (one_wave, "one wave needs"),
+            (by_site, "spark.deploy.defaultCores allows"),
+            (advised, "the earlier run suggests"),
+        ] {
             if let Some(cap) = cap.filter(|&cap| cap < count) {
                 reasons.push(format!("{reason} {cap}"));
                 count = cap;

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::job::{Container, DEFAULT_HEAP, Job, Role};
 use super::placement::{Claim, Fit, Moment, Obstacle, largest_heap, obstacle};
 use crate::shape::{Room, Shape};
-use crate::spark::key;
 use crate::spark::master::Manager;
 use crate::spark::size::Mib;
 
@@ -97,7 +96,7 @@ impl Sizer<'_> {
 
     /// The cores that a standalone executor takes when none are set.
     pub fn whole_node_cores(&self) -> Option<u64> {
-        self.usual_node().map(|node| node.cores().min(self.job.count(&key::CORES_MAX).unwrap_or(u64::MAX)).max(1))
+        self.usual_node().map(|node| node.cores().min(self.job.total_cores().unwrap_or(u64::MAX)).max(1))
     }
 
     fn claim(&self, executor: &Container) -> Claim {
@@ -154,7 +153,7 @@ impl Sizer<'_> {
             limits.max_millicores.as_ref().map(|limit| limit.value),
             self.executor.request_millicores,
             self.executor.limit_millicores,
-            self.job.count(&key::CORES_MAX).map(|cores| cores * 1000),
+            self.job.total_cores().map(|cores| cores * 1000),
         ];
         (millicores.into_iter().flatten().min().unwrap_or(0) / 1000).max(1)
     }
@@ -171,7 +170,7 @@ impl Sizer<'_> {
 
     /// Five, unless four or three put at least a tenth more cores to work.
     fn best_cores(&self, node: Room, most: u64) -> u64 {
-        let total = self.job.count(&key::CORES_MAX).filter(|_| self.shape.manager == Manager::Standalone);
+        let total = self.job.total_cores().filter(|_| self.shape.manager == Manager::Standalone);
         let nodes: u64 = self.shape.nodes.iter().flatten().map(|nodes| nodes.count).sum();
         let working = |cores: u64| match cores <= most {
             true => {

@@ -124,6 +124,12 @@ impl Job<'_> {
         self.count(&key::TASK_CPUS).unwrap_or(1).max(1)
     }
 
+    /// The most cores that all executors may have: the job's own limit, or else the one that a standalone master gives.
+    pub fn total_cores(&self) -> Option<u64> {
+        let masters = self.count("spark.deploy.defaultCores").filter(|_| self.manager == Some(Manager::Standalone));
+        self.count(&key::CORES_MAX).or(masters)
+    }
+
     pub fn is_dynamic(&self) -> bool {
         self.conf.is_on(&key::DYNAMIC_ALLOCATION)
     }

@@ -40,7 +40,7 @@ impl Summary {
             Fit::of(shape, Moment::Idle, Claim::charged(shape, &executor), companion).count()
         });
         let fit = fit.filter(|&fit| fit < u64::MAX);
-        let by_cores = job.count(&key::CORES_MAX).filter(|_| is_standalone).map(|total| total / executor.cores);
+        let by_cores = job.total_cores().filter(|_| is_standalone).map(|total| total / executor.cores);
         let executors = match (job.is_dynamic(), is_standalone) {
             (true, _) => job.count(&key::MAX_EXECUTORS).into_iter().chain(by_cores).min().or(fit)?,
             (false, true) => by_cores.or(fit)?,

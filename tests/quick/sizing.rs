@@ -91,6 +91,7 @@ fn cores_stay_within_what_caps_them() {
         ("--master spark://m:7077 --total-executor-cores 2", 2),
         ("--master spark://m:7077 --total-executor-cores 8", 4),
         ("--master k8s://k --conf spark.kubernetes.executor.request.cores=3500m", 3),
+        ("--master spark://m:7077 --conf spark.deploy.defaultCores=2", 2),
         ("--master k8s://k --conf spark.kubernetes.executor.limit.cores=2", 2),
     ] {
         assert_eq!(machine().plan(&format!("--cluster 10x16x64g {set} app.py"))["sizing"]["cores"], cores, "{set}");
