@@ -29,8 +29,8 @@ pub enum Weight {
 pub struct Mistake {
     pub weight: Weight,
     pub key: Option<Key>,
-    /// In the site's values, which are not the user's to fix.
-    pub is_inherited: bool,
+    /// If merely doubtful, it is reported only under `--strict`: so are the site's values, which are not the user's to fix.
+    pub is_muted: bool,
     /// In how the line falls into options, application and arguments.
     pub is_in_words: bool,
     /// It is the cause of what other checks find in the same key or words, and is reported in their place.
@@ -44,7 +44,7 @@ impl Mistake {
         Self {
             weight,
             key: None,
-            is_inherited: false,
+            is_muted: false,
             is_in_words: false,
             is_root_cause: false,
             message: message.into(),
@@ -53,14 +53,14 @@ impl Mistake {
     }
 
     pub fn about(self, setting: &Setting) -> Self {
-        Self { is_inherited: setting.source.is_inherited(), ..self.keyed(&setting.key) }
+        Self { is_muted: setting.source.is_inherited(), ..self.keyed(&setting.key) }
     }
 
     /// For a mistake that several settings make together: it is the site's only if all of them are.
     pub fn among(self, launch: &Launch, keys: &[&Key]) -> Self {
         let mut set = keys.iter().filter_map(|key| launch.winner(key)).peekable();
-        let is_inherited = set.peek().is_some() && set.all(|setting| setting.source.is_inherited());
-        Self { is_inherited, key: keys.first().map(|&key| key.clone()), ..self }
+        let is_muted = set.peek().is_some() && set.all(|setting| setting.source.is_inherited());
+        Self { is_muted, key: keys.first().map(|&key| key.clone()), ..self }
     }
 
     pub fn keyed(self, key: &Key) -> Self {

@@ -75,7 +75,7 @@ pub fn run(launch: &Launch) -> Vec<Finding> {
     let checks = checks.iter().filter(|check| !is_allowed(check));
     let found = checks.flat_map(|check| (check.find)(launch).into_iter().map(|mistake| (check.name, mistake)));
     let is_reported =
-        |(_, mistake): &(_, Mistake)| choices.strict || !mistake.is_inherited || mistake.weight > Weight::Doubtful;
+        |(_, mistake): &(_, Mistake)| choices.strict || !mistake.is_muted || mistake.weight > Weight::Doubtful;
     let finding = |(check, mistake): (_, Mistake)| {
         let stops = choices.strict || mistake.weight == Weight::Refused && launch.inputs.install.is_predictable();
         let [message, fix] = [mistake.message, mistake.fix].map(|sentence| launch.redactor.known_values(&sentence));

@@ -35,13 +35,18 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         .filter_map(|setting| {
             let mistake = mistake(launch, setting, counts_only(launch, setting, &merged.target)?, &merged.target);
             // A file, like the site's, is often shared between masters.
-            Some(Mistake { is_inherited: !setting.source.is_typed(), ..mistake })
+            Some(Mistake { is_muted: !setting.source.is_typed(), ..mistake })
         });
     let ours =
         launch.written().filter(|setting| setting.key.starts_with("spark.sparkrig.") && setting.source != Source::Conf);
     let ours = ours.map(|setting| {
         let message = format!("{} is ignored: sparkrig takes its own keys only from --conf", launch.cite(setting));
-        Mistake::new(Weight::Doubtful, message, conf(&setting.key, &setting.value)).keyed(&setting.key)
+        Mistake::new(
+            Weight::Doubtful,
+            message,
+            conf(&setting.key, &launch.redactor.value(&setting.key, &setting.value)),
+        )
+        .keyed(&setting.key)
     });
     flags.chain(keys).chain(ours).collect()
 }

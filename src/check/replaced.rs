@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::launch::Launch;
 use super::mistake::{Check, Mistake, Weight};
-use crate::prose::{counted, excerpt, listed};
+use crate::prose::{counted, excerpt};
 use crate::setting::{Origin, Setting, Source};
 use crate::settings::Property;
 use crate::spark::catalog::{self, Kind};
@@ -28,27 +28,18 @@ fn find(launch: &Launch) -> Vec<Mistake> {
 
 fn twice_in_a_file(launch: &Launch, property: &Property) -> Option<Mistake> {
     let last = property.submitted()?.parts().iter().find(|part| matches!(part.origin, Origin::File(_)))?;
-    let in_same_file = |other: &&Setting| {
-        let places = other
-            .origin
-            .place()
-            .zip(last.origin.place())
-            .filter(|_| other.source == last.source && matches!(other.origin, Origin::File(_)));
-        places.is_some_and(|(other, last)| other.path() == last.path() && other.span != last.span)
+    let in_same_file = |other: &&Setting| match (&other.origin, &last.origin) {
+        (Origin::File(other), Origin::File(last)) => other.path() == last.path() && other.span != last.span,
+        _ => false,
     };
-    let mut earlier = property.overridden().filter(in_same_file);
-    let (first, differs) = earlier
-        .clone()
-        .find(|other| other.value != last.value)
-        .map(|other| (other, true))
-        .or(earlier.next().map(|other| (other, false)))?;
+    let first = property.overridden().filter(in_same_file).min_by_key(|other| other.value == last.value)?;
     let mistake = Mistake::new(
         Weight::Doubtful,
         format!("{} replaces {}", launch.cite(last), launch.cite(first)),
         "keep one line for this key",
     );
     // A repeat of the same value loses nothing, so only --strict speaks of it.
-    Some(Mistake { is_inherited: !differs, ..mistake.keyed(&last.key) })
+    Some(Mistake { is_muted: first.value == last.value, ..mistake.keyed(&last.key) })
 }
 
 fn lost_list(launch: &Launch, property: &Property) -> Option<Mistake> {
@@ -95,11 +86,7 @@ fn hidden_site(launch: &Launch) -> Option<Mistake> {
         true => "add --load-spark-defaults",
         false => "copy what you need into your file, or move your settings into a profile",
     };
-    let message = format!(
-        "--properties-file hides {}, and with it {}: {}",
-        site.document.path.display(),
-        counted(lost.len() as u64, "key"),
-        listed(lost.iter().take(3).map(|key| excerpt(key)).chain((lost.len() > 3).then(|| "others".to_owned())))
-    );
-    (!lost.is_empty()).then(|| Mistake::new(Weight::Doubtful, message, fix))
+    let (path, keys) = (site.document.path.display(), counted(lost.len() as u64, "key"));
+    let message = format!("--properties-file hides {path}, and with it {keys}, such as {}", excerpt(lost.first()?));
+    Some(Mistake::new(Weight::Doubtful, message, fix))
 }

@@ -67,6 +67,7 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
     roads::respect_old_spellings(&mut settings, version);
     roads::add_system_properties(&mut settings, &env, &submitted_to);
     roads::add_hiveconf(&mut settings, &inputs.line);
+    roads::overwrite_supervise(&mut settings, &submitted_to);
     for (key, default) in [(&key::MASTER, "local[*]"), (&key::DEPLOY_MODE, "client")] {
         if purpose.is_for_here() && !submitted_to.is_remote && settings.property(key).is_none() {
             settings.put_over(Setting::new(key, default, Source::Default, Origin::Default));

@@ -161,6 +161,7 @@ fn mistakes_in_keys_and_values() {
         --conf spark.executor.extraJavaOptions=-Dpassword=x app.py => warning secret-exposed => Java options
         "#,
     );
+    assert_finds(&machine().unset("LANG"), "--name Zürich app.py", "warning bad-value", "LANG=C.UTF-8");
     assert_table(
         &Sandbox::with_fake_spark("3.5.1"),
         "--master yarn --executor-memory 4Gi app.py => error bad-value => --executor-memory 4g

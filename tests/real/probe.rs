@@ -247,3 +247,16 @@ fn exported_properties_read_back(version: &str) {
         assert_eq!(received["properties"][key], property["value"], "{key}");
     }
 }
+
+#[test]
+fn only_the_flag_supervises_a_standalone_driver() {
+    let line =
+        "--verbose --master spark://127.0.0.1:1 --deploy-mode cluster --conf spark.driver.supervise=true probe.jar";
+    machine(SPARK_4).run(line).says("no --supervise, over true").says("(spark.driver.supervise,false)");
+}
+
+#[test]
+fn the_c_locale_garbles_what_is_typed() {
+    let ran = machine(SPARK_4).env("LANG", "C").run("--conf spark.city=Zürich probe.jar").says("warning[bad-value]");
+    assert_eq!(report(&ran)["properties"]["spark.city"], "Z??rich");
+}

@@ -14,7 +14,7 @@ pub static CHECK: Check = Check {
     name: "bad-value",
     finds: "A value of the wrong type, choice or unit: `1.5g`, `4Gi` before Spark 4.2, `1gb` or a bare number for a \
             client-mode driver, a size under Spark's minimum or absurdly large, a list with the wrong separator, `-Xmx` \
-            in Java options, a malformed master.",
+            in Java options, a malformed master, text that the locale will garble.",
     wrong: "--driver-memory 1.5g app.py",
     right: "--driver-memory 1536m app.py",
     with: None,
@@ -49,7 +49,8 @@ fn judge(launch: &Launch, setting: &Setting) -> Option<Mistake> {
         .or_else(|| java_options(launch, setting))
         .or_else(|| sizes::judge(launch, setting))
         .or_else(|| types::judge(launch, setting))
-        .or_else(|| lists::judge(setting))?;
+        .or_else(|| lists::judge(setting))
+        .or_else(|| locale(launch, setting))?;
     // spark-submit never sees what code sets, nor a flag's key when a dropped flag stands before it.
     let is_unseen = setting.source == Source::Code
         || matches!(setting.origin, Origin::Through(..))
@@ -84,6 +85,19 @@ fn placement(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Fl
             "use 'local[N]', yarn, spark://HOST:7077 or k8s://https://HOST:6443",
         )),
     }
+}
+
+/// The JVM decodes its arguments by the locale, and under cron's `C` every other byte becomes `?`.
+fn locale(launch: &Launch, setting: &Setting) -> Option<Flaw> {
+    let locale = || ["LC_ALL", "LC_CTYPE", "LANG"].iter().find_map(|name| launch.merged.env.text(name)).unwrap_or("C");
+    let is_mangled = setting.source.is_typed() && !setting.value.is_ascii() && ["C", "POSIX"].contains(&locale());
+    (is_mangled && cfg!(target_os = "linux") && launch.purpose().is_for_here()).then(|| {
+        Flaw::advised(
+            Weight::Doubtful,
+            "is not ASCII, and reaches Spark garbled in the C locale",
+            "export LANG=C.UTF-8, or move it into a profile",
+        )
+    })
 }
 
 fn is_sound_master(url: &str) -> bool {
