@@ -21,9 +21,9 @@ fn machine() -> Sandbox {
 #[track_caller]
 fn assert_runs_example(machine: &Sandbox, program: &Path) {
     let ran = machine
-        .run_program(program, "--profile etl,gc-log --conf spark.sql.shuffle.partitions=4 word_count.py")
+        .run_program(program, "--profile etl,geospatial --conf spark.sql.shuffle.partitions=4 word_count.py")
         .succeeds();
-    ran.says("--conf, over 100").says("profile gc-log").says("|  the|    4|").says("shuffle partitions: 4");
+    ran.says("--conf, over 100").says("profile geospatial").says("| the|    4|").says("shuffle partitions: 4");
 }
 
 /// Unoptimised builds, which take a third of the time and link the same way.
@@ -48,6 +48,7 @@ fn pip_install_of_a_wheel_that_runs_on_an_old_glibc() {
     let mut install = Command::new(python());
     run(install
         .args(["-m", "pip", "install", "--quiet", "--no-index", "sparkrig", "--find-links", "dist", "--target", "."])
+        .env("PIP_ROOT_USER_ACTION", "ignore")
         .current_dir(machine.root()));
     assert_runs_example(&machine, &machine.path("bin/sparkrig"));
     if cfg!(target_os = "linux") {

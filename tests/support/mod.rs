@@ -192,8 +192,9 @@ impl Ran {
 
 /// Where `scripts/provide/TOOL` has installed a tool, which it does on first use.
 pub fn provide(tool: &str, arguments: &[&str]) -> PathBuf {
-    static INSTALLING: Mutex<()> = Mutex::new(());
-    let _one_at_a_time = INSTALLING.lock();
+    // The other scripts call each other, so they take turns; Python's environments need not hold them up.
+    static INSTALLING: [Mutex<()>; 2] = [const { Mutex::new(()) }; 2];
+    let _one_at_a_time = INSTALLING[usize::from(tool == "python")].lock();
     printed_path(Command::new(format!("{REPOSITORY}/scripts/provide/{tool}")).args(arguments))
 }
 
