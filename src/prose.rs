@@ -36,7 +36,7 @@ pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Opt
 pub fn instead<'a>(typed: &str, names: impl IntoIterator<Item = &'a str> + Clone) -> String {
     match nearest(typed, names.clone()) {
         Some(name) => format!("did you mean `{name}`?"),
-        None => format!("there are {}", listed(names)),
+        None => format!("the choices are {}", listed(names)),
     }
 }
 

@@ -156,10 +156,10 @@ fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
     let smaller = largest_heap(LEAST_HEAP, |heap| fit(heap).count() >= needed)
         .map(|heap| launch.set(&key::EXECUTOR_MEMORY, heap));
     let fixes: Vec<String> = fewer.into_iter().chain(smaller).collect();
-    let fix = if fixes.is_empty() {
-        "use fewer cores for each executor, or a larger cluster".to_owned()
-    } else {
-        fixes.join(", or ")
+    let fix = match fixes.is_empty() {
+        false => fixes.join(", or "),
+        true if executor.cores > 1 => "use fewer cores for each executor, or a larger cluster".to_owned(),
+        true => "use a larger cluster, or a local master".to_owned(),
     };
     let weight = if start == 0 { Weight::Breaks } else { Weight::Doubtful };
     Some(Mistake::new(weight, message, fix).among(launch, &[count_key, &key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES]))

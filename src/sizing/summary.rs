@@ -28,7 +28,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// `None` where the executors cannot be known.
+    /// `None` where the executors cannot be known, or none can start.
     pub fn of(job: Job, shape: Option<&Shape>) -> Option<Self> {
         let is_standalone = job.manager? == Manager::Standalone;
         if job.unreadable_key().is_some() || is_standalone && !job.conf.has(&key::EXECUTOR_CORES) {
@@ -48,7 +48,7 @@ impl Summary {
         };
         let partitions = job.count(&key::SHUFFLE_PARTITIONS).unwrap_or(DEFAULT_PARTITIONS);
         let tasks_at_once = executors.saturating_mul(executor.cores / job.task_cpus());
-        (tasks_at_once > 0).then(|| Self {
+        (tasks_at_once > 0 && fit != Some(0)).then(|| Self {
             executors,
             cores: executor.cores,
             heap: executor.heap,
