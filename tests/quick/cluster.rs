@@ -1,6 +1,7 @@
 //! Detection, on replies recorded from real managers, and on servers that go wrong.
 
 mod faults;
+mod holding_back;
 mod kubernetes;
 mod properties;
 mod server;

@@ -1,4 +1,4 @@
 //! The reader of applications' code, on code as people write it.
 
-mod jar;
+pub mod jar;
 mod python;

@@ -5,14 +5,14 @@ use crate::support::Sandbox;
 
 const MASTER: &str = "spark://127.0.0.1:7077";
 
-fn master(reply: &str, edit: impl Fn(&mut serde_json::Value)) -> Server {
+pub fn master(reply: &str, edit: impl Fn(&mut serde_json::Value)) -> Server {
     let mut state = recorded_json(&format!("standalone/{reply}.json"));
     state["url"] = "spark://its-own-name:7077".into();
     edit(&mut state);
     Server::always("200 OK", &state.to_string())
 }
 
-fn user(server: &Server) -> Sandbox {
+pub fn user(server: &Server) -> Sandbox {
     Sandbox::empty()
         .file("conf/spark-defaults.conf", format!("spark.master {MASTER}\nspark.master.ui.port {}", server.port))
 }

@@ -5,12 +5,12 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 /// A class file up to the end of its constants: a long, which takes two places, and then a text.
-fn class(text: &str) -> Vec<u8> {
+pub fn class(text: &str) -> Vec<u8> {
     let start = b"\xCA\xFE\xBA\xBE\0\0\0\x3d\0\x04\x05\0\0\0\0\0\0\0\0\x01";
     [start, &(text.len() as u16).to_be_bytes()[..], text.as_bytes()].concat()
 }
 
-fn jar(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
+pub fn jar(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(vec![]));
     for (name, bytes) in files {
         zip.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
