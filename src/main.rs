@@ -12,7 +12,7 @@ use sparkrig::spark::line::Program;
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
     let name = arguments.first().and_then(|path| Path::new(path).file_name());
-    let shim = Program::ALL.into_iter().find(|program| name == Some(program.name().as_ref()));
+    let shim = name.and_then(|name| Program::named(name.to_str()?));
     cli::run(&Call { shim, arguments, env: std::env::vars_os().collect() }).unwrap_or_else(|error| {
         terminal::log(&diagnostic::fault(&error, terminal::stderr_width()));
         ExitCode::from(error.exit_status)

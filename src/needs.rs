@@ -124,8 +124,7 @@ fn basis(merged: &Merged, fills: bool, purpose: Purpose) -> (Basis, Option<Strin
 pub fn named_files(merged: &Merged) -> Vec<(&Setting, PathBuf)> {
     let (target, conf) = (&merged.submitted_to, &merged.conf);
     let drives_here = target.mode == DeployMode::Client;
-    // A standalone driver in cluster mode finds its files on a worker.
-    let reads_here = drives_here || !matches!(target.master, Master::Standalone(_) | Master::Other);
+    let reads_here = target.reads_files_here();
     let lists = [&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES].into_iter().filter(|_| reads_here);
     let keytab = (conf.has(&key::PRINCIPAL) && reads_here).then_some(&key::KEYTAB);
     let event_logs = (conf.is_on(&key::EVENT_LOG_ENABLED) && drives_here).then_some(&key::EVENT_LOG_DIR);
@@ -135,7 +134,7 @@ pub fn named_files(merged: &Merged) -> Vec<(&Setting, PathBuf)> {
         parts.flat_map(|part| part.value.split(',').filter_map(local_path).map(move |path| (part, path))).collect();
     if event_logs.is_some_and(|key| !conf.has(key)) {
         files.extend(
-            merged.settings.winner(&key::EVENT_LOG_ENABLED).map(|enabled| (enabled, "/tmp/spark-events".into())),
+            merged.settings.winner(&key::EVENT_LOG_ENABLED).map(|enabled| (enabled, key::DEFAULT_EVENT_LOG_DIR.into())),
         );
     }
     files

@@ -84,12 +84,8 @@ fn off_heap(launch: &Launch) -> Option<Mistake> {
     let is_sizeless =
         launch.job.conf.get(&key::OFF_HEAP_SIZE).is_none_or(|size| size::bytes(size, Unit::Byte) == Ok(0));
     let message = format!("{} needs a {} above 0, or Spark will not start", launch.cite(enabled), key::OFF_HEAP_SIZE);
-    (is_sizeless && is_settled(launch, &key::OFF_HEAP_SIZE))
+    (is_sizeless && !launch.merged.code.may_set(&key::OFF_HEAP_SIZE))
         .then(|| Mistake::new(Weight::Breaks, message, conf(&key::OFF_HEAP_SIZE, "1g")).about(enabled))
-}
-
-fn is_settled(launch: &Launch, key: &Key) -> bool {
-    launch.merged.code.may_override.iter().all(|setting| setting.key != *key)
 }
 
 fn dynamic_bounds(launch: &Launch) -> Option<Mistake> {
@@ -135,8 +131,8 @@ fn shuffle_files(launch: &Launch) -> Option<Mistake> {
 
 fn task_cores(launch: &Launch) -> Option<Mistake> {
     let (job, task) = (launch.job, launch.winner(&key::TASK_CPUS)?);
-    let defaults_to_one =
-        matches!(job.manager, Some(Manager::Yarn | Manager::Kubernetes)) && is_settled(launch, &key::EXECUTOR_CORES);
+    let defaults_to_one = matches!(job.manager, Some(Manager::Yarn | Manager::Kubernetes))
+        && !launch.merged.code.may_set(&key::EXECUTOR_CORES);
     let cores = job.count(&key::EXECUTOR_CORES).or(defaults_to_one.then_some(1)).filter(|_| launch.has_executors())?;
     let message =
         format!("{} is above {}, so no task can run", launch.cite(task), launch.cite_or(&key::EXECUTOR_CORES, "1"));

@@ -98,6 +98,11 @@ impl<'a> Launch<'a> {
         }
     }
 
+    /// A setting as `--conf` would give it.
+    pub fn as_conf(&self, setting: &Setting) -> String {
+        conf(&setting.key, &self.redactor.value(&setting.key, &setting.value))
+    }
+
     /// How to give a key a value, whether or not it has one.
     pub fn set(&self, key: &str, value: impl ToString) -> String {
         let value = value.to_string();

@@ -50,11 +50,9 @@ fn application(launch: &Launch) -> Option<Mistake> {
             Mistake::new(Weight::Refused, "the line names no application", "end it with a .py file or a jar").in_words()
         });
     };
-    let is_read_elsewhere =
-        target.mode == DeployMode::Cluster && matches!(target.master, Master::Standalone(_) | Master::Other);
     let is_no_file = line.kind.is_shell() || line.first_option > 0 || line.text(at) == "spark-internal";
     let path = local_path(&line.text(at))
-        .filter(|path| launch.facts.missing_paths.contains(path) && !is_read_elsewhere && !is_no_file)?;
+        .filter(|path| launch.facts.missing_paths.contains(path) && target.reads_files_here() && !is_no_file)?;
     let message = format!("the application {} does not exist", launch.word(at));
     let fix = if path.is_relative() {
         "check its name; a relative path counts from the working folder"

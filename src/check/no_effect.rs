@@ -1,4 +1,4 @@
-use super::launch::{Launch, conf};
+use super::launch::Launch;
 use super::mistake::{Check, Mistake, Weight};
 use crate::setting::{Origin, Setting, Source};
 use crate::spark::catalog;
@@ -25,8 +25,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     });
     // An application that we could not read may choose a master of its own.
     let is_default = launch.winner(&key::MASTER).is_some_and(|master| master.source == Source::Default);
-    let may_change = is_default && launch.line().kind == Kind::Jvm
-        || merged.code.may_override.iter().any(|setting| setting.key == key::MASTER);
+    let may_change = is_default && launch.line().kind == Kind::Jvm || merged.code.may_set(&key::MASTER);
     let keys = launch
         .doubtable()
         .filter(|setting| setting.source.is_typed() || matches!(setting.source, Source::Site | Source::PropertiesFile));
@@ -41,12 +40,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         launch.written().filter(|setting| setting.key.starts_with("spark.sparkrig.") && setting.source != Source::Conf);
     let ours = ours.map(|setting| {
         let message = format!("{} is ignored: sparkrig takes its own keys only from --conf", launch.cite(setting));
-        Mistake::new(
-            Weight::Doubtful,
-            message,
-            conf(&setting.key, &launch.redactor.value(&setting.key, &setting.value)),
-        )
-        .keyed(&setting.key)
+        Mistake::new(Weight::Doubtful, message, launch.as_conf(setting)).keyed(&setting.key)
     });
     flags.chain(keys).chain(ours).collect()
 }

@@ -4,7 +4,6 @@ use crate::inputs::Purpose;
 use crate::prose::excerpt;
 use crate::secret::Redactor;
 use crate::setting::{Origin, Setting, Source};
-use crate::spark::master::{DeployMode, Master};
 
 pub static CHECK: Check = Check {
     name: "secret-exposed",
@@ -20,8 +19,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     if launch.purpose() == Purpose::EmrExport {
         return Vec::new();
     }
-    let target = &launch.merged.submitted_to;
-    let passes_all_as_arguments = matches!(target.master, Master::Standalone(_)) && target.mode == DeployMode::Cluster;
+    let passes_all_as_arguments = launch.merged.submitted_to.is_standalone_cluster_mode();
     let typed_losers =
         launch.merged.settings.properties().flat_map(|property| property.overridden()).chain(&launch.merged.foreign);
     let typed_losers = typed_losers.filter(|setting| matches!(setting.origin, Origin::Option(..)));

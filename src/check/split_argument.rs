@@ -57,9 +57,9 @@ fn swallowed_option(launch: &Launch, given: &Given) -> Option<Mistake> {
 
 fn split_value(launch: &Launch, given: &Given) -> Option<Mistake> {
     let (line, name, value, next) = (launch.line(), given.option.name, given.text(), given.words.end);
-    let shown = launch.word(next - 1);
+
     if name == "--conf" && !value.contains('=') {
-        let message = format!("--conf {shown} has no `=`, and Spark refuses it");
+        let message = format!("--conf {} has no `=`, and Spark refuses it", launch.word(next - 1));
         return Some(Mistake::new(
             Weight::Refused,
             message,
@@ -67,7 +67,7 @@ fn split_value(launch: &Launch, given: &Given) -> Option<Mistake> {
         ));
     }
     let word = line.words.get(next)?.to_string_lossy();
-    let (is_application, rest) = (line.application == Some(next), launch.word(next));
+    let is_application = line.application == Some(next);
     let is_jvm_option = ["-D", "-X", "-verbose", "-agent", "-javaagent", "--add-", "-server", "-ea"]
         .iter()
         .any(|start| word.starts_with(start));
@@ -97,6 +97,7 @@ fn split_value(launch: &Launch, given: &Given) -> Option<Mistake> {
     } else {
         return None;
     };
+    let (shown, rest) = (launch.word(next - 1), launch.word(next));
     let message = format!("the value of {name} ends at {shown}, and Spark takes {rest} for {fate}");
     Some(about_option(Mistake::new(Weight::Breaks, message, fix), given))
 }

@@ -18,7 +18,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     let (job, executor) = (launch.job, launch.job.executor());
     let tasks = (executor.cores / job.task_cpus()).max(1);
     let most = job.task_memory(&executor)[1] + executor.off_heap / tasks;
-    let is_unsettled = launch.merged.code.may_override.iter().any(|setting| setting.key == key::EXECUTOR_MEMORY);
+    let is_unsettled = launch.merged.code.may_set(&key::EXECUTOR_MEMORY);
     // A heap too small to start at all is a bad value.
     if !launch.has_executors() || most >= PARTITION || tasks == 1 || is_unsettled || job.unreadable_key().is_some() {
         return Vec::new();

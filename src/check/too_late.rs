@@ -1,4 +1,4 @@
-use super::launch::{Launch, conf};
+use super::launch::Launch;
 use super::mistake::{Check, Mistake, Weight};
 use crate::code::Road;
 
@@ -24,10 +24,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
             Road::Builder => (Weight::Doubtful, "the driver has already started, so it is shown but never applied"),
             Road::ConfSet => (Weight::Breaks, "it is read only at startup, so a running session refuses or ignores it"),
         };
-        let fix = format!(
-            "move it to the line: {}",
-            conf(&setting.key, &launch.redactor.value(&setting.key, &setting.value))
-        );
+        let fix = format!("move it to the line: {}", launch.as_conf(setting));
         Some(Mistake::new(weight, format!("{} comes too late: {effect}", launch.cite(setting)), fix).about(setting))
     });
     mistakes.collect()

@@ -29,7 +29,7 @@ pub fn run(call: &Call, typed: &str, manual: &Command) -> Result<()> {
     let Some(mut current) = words.pop().filter(|_| !words.is_empty()) else { return Ok(()) };
     current.pop();
     let name = words.remove(0);
-    let shim = Program::ALL.into_iter().find(|program| name.rsplit('/').next() == Some(program.name()));
+    let shim = name.rsplit('/').next().and_then(Program::named);
     let place = Place { call, manual, shim, words: &words };
     let is_safe = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_./:,=@+".contains(c));
     let fitting =

@@ -1,9 +1,10 @@
 //! `sparkrig cluster`.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::call::Call;
 use super::context::Context;
+use super::options::ReportFormat;
 use super::probe;
 use crate::error::{Error, Result};
 use crate::host::terminal;
@@ -26,15 +27,9 @@ pub struct Arguments {
     proxy_user: Option<String>,
     /// What to print
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: ReportFormat,
     #[command(flatten)]
     context: Context,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
@@ -51,7 +46,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
     let basis = merged.target.master.manager().map_or(Basis::Nothing, |_| Basis::Detected(Reach::Whole));
     let shape = probe::shape(&inputs, &merged, basis).ok_or_else(no_manager)??;
     match arguments.format {
-        Format::Text => terminal::print(&cluster::text(&shape, &master, terminal::stdout_width())),
-        Format::Json => terminal::print_bytes(cluster::json(&shape, &master).as_bytes()),
+        ReportFormat::Text => terminal::print(&cluster::text(&shape, &master, terminal::stdout_width())),
+        ReportFormat::Json => terminal::print_bytes(cluster::json(&shape, &master).as_bytes()),
     }
 }

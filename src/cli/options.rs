@@ -73,6 +73,13 @@ pub enum Format {
     EmrServerless,
 }
 
+/// How a subcommand prints its report.
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum ReportFormat {
+    Text,
+    Json,
+}
+
 pub fn shuffle_size(text: &str) -> std::result::Result<Mib, String> {
     match text.parse() {
         Ok(Mib(0)) => Err("it must be more than nothing".to_owned()),

@@ -51,7 +51,7 @@ pub fn shape(inputs: &Inputs, merged: &Merged, basis: Basis) -> Option<Result<Sh
 fn advice(inputs: &Inputs, merged: &Merged, main_class: Option<&str>) -> Result<Option<Advice>> {
     let Some(log) = &inputs.choices.size_from else { return Ok(None) };
     let resource = inputs.line.application().unwrap_or_default().to_string_lossy();
-    let is_named_by_code = merged.code.may_override.iter().any(|setting| setting.key == key::APP_NAME);
+    let is_named_by_code = merged.code.may_set(&key::APP_NAME);
     let name = merged.conf.get(&key::APP_NAME).filter(|_| !is_named_by_code);
     let lookup = Lookup {
         conf: &merged.conf,

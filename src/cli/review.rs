@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use super::options::ReportFormat;
 use crate::env::Env;
 use crate::error::{Error, Result};
 use crate::eventlog::{self, Lookup};
@@ -22,14 +23,8 @@ pub struct Arguments {
     history_server: Option<String>,
 
     /// How to print the review
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    format: ReportFormat,
 }
 
 /// `conf` holds the site's and the profiles' settings.
@@ -41,7 +36,7 @@ pub fn run(arguments: &Arguments, conf: &Conf, env: &Env) -> Result<()> {
     };
     let review = review(&run);
     match arguments.format {
-        Format::Text => terminal::print(&render::review::screen(&run, &review, terminal::stdout_width())),
-        Format::Json => terminal::print_bytes(render::review::json(&run, &review).as_bytes()),
+        ReportFormat::Text => terminal::print(&render::review::screen(&run, &review, terminal::stdout_width())),
+        ReportFormat::Json => terminal::print_bytes(render::review::json(&run, &review).as_bytes()),
     }
 }

@@ -21,7 +21,7 @@ pub struct Folder(pub PathBuf);
 
 impl Folder {
     pub fn of(conf: &Conf) -> Result<Self> {
-        local_path(conf.get(&key::EVENT_LOG_DIR).unwrap_or("/tmp/spark-events")).map(Self)
+        local_path(conf.get(&key::EVENT_LOG_DIR).unwrap_or(key::DEFAULT_EVENT_LOG_DIR)).map(Self)
     }
 
     /// The log of an application's last attempt.

@@ -5,6 +5,7 @@ use crate::inputs::Script;
 use crate::setting::{Origin, Setting, Source};
 use crate::settings::Settings;
 use crate::spark::catalog::{self, Read};
+use crate::spark::key::Key;
 use crate::spark::version::Version;
 
 /// Stands for a value that cannot be read from the source.
@@ -32,6 +33,12 @@ pub struct Unsettled {
     /// Computed or conditional.
     pub may_override: Vec<Setting>,
     pub too_late: Vec<(Setting, Road)>,
+}
+
+impl Unsettled {
+    pub fn may_set(&self, key: &Key) -> bool {
+        self.may_override.iter().any(|setting| setting.key == *key)
+    }
 }
 
 pub fn apply(settings: &mut Settings, script: &Script, version: Version) -> Unsettled {

@@ -98,8 +98,8 @@ pub fn add_hiveconf(settings: &mut Settings, line: &Line) {
 /// For a standalone driver in cluster mode, `spark-submit` overwrites the key with whether the flag is there.
 pub fn overwrite_supervise(settings: &mut Settings, target: &Target) {
     let key = Key::named("spark.driver.supervise");
-    let is_overwritten = matches!(target.master, Master::Standalone(_)) && target.mode == DeployMode::Cluster;
-    if is_overwritten && settings.winner(&key).is_some_and(|winner| winner.source != Source::Flag) {
+    if target.is_standalone_cluster_mode() && settings.winner(&key).is_some_and(|winner| winner.source != Source::Flag)
+    {
         settings.put_over(Setting::new(&key, "false", Source::Flag, Origin::Option("no --supervise", None)));
     }
 }

@@ -10,6 +10,7 @@ use super::file::{Cluster, Fault, File, Placed, Profile};
 use super::format;
 use super::node::{Node, Outcome};
 use crate::document::Document;
+use crate::env::is_variable_name;
 use crate::error::{Error, Result};
 use crate::prose::excerpt;
 use crate::secret::REDACTED;
@@ -185,8 +186,4 @@ fn sizing(wish: &Node, Profile { sizing, .. }: &mut Profile) -> Outcome<()> {
         _ => return Err(wish.unknown("sizing", format::SIZING)),
     }
     Ok(())
-}
-
-fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

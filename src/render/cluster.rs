@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::text::{self, BOLD, DIM, escape, paragraph};
 use crate::prose::counted;
 use crate::shape::{Allowance, Limit, Limits, Nodes, Room, Shape, Share};
+use crate::sizing::RESERVED;
 use crate::spark::master::Manager;
 use crate::spark::size::Mib;
 
@@ -148,8 +149,8 @@ fn snippet(shape: &Shape, kinds: &[Kind], master: &str) -> Option<String> {
          # With the 1 core and 1g that sizing keeps back from a declared node.\n\
          cores = {}\nmemory = \"{}\"\n",
         shape.manager.to_string().to_lowercase(),
-        capacity.cores() + 1,
-        capacity.memory + Mib::gib(1),
+        capacity.cores() + RESERVED.cores(),
+        capacity.memory + RESERVED.memory,
     ))
 }
 

@@ -5,14 +5,12 @@ use crate::spark::key::{self, Key};
 use crate::spark::line::Kind;
 use crate::spark::master::{DeployMode, Manager};
 use crate::spark::quantity;
-use crate::spark::size::{Mib, Unit};
+use crate::spark::size::{Mib, RESERVED_HEAP, Unit};
 use crate::spark::version::Version;
 
 pub const DEFAULT_HEAP: Mib = Mib::gib(1);
 pub const DEFAULT_COUNT: u64 = 2;
 const MIN_OVERHEAD: Mib = Mib(384);
-/// What Spark keeps of every heap for itself.
-const RESERVED_HEAP: Mib = Mib(300);
 
 #[derive(Clone, Copy)]
 pub struct Job<'a> {

@@ -65,6 +65,8 @@ impl fmt::Display for Key {
     }
 }
 
+pub const DEFAULT_EVENT_LOG_DIR: &str = "/tmp/spark-events";
+
 macro_rules! keys {
     ($($constant:ident = $name:literal;)*) => { $(pub static $constant: Key = Key::named($name);)* };
 }

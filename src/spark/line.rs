@@ -21,6 +21,10 @@ pub enum Program {
 impl Program {
     pub const ALL: [Self; 5] = [Self::Submit, Self::Submit3, Self::SparkShell, Self::PySpark, Self::SparkSql];
 
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|program| program.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Submit => "spark-submit",

@@ -13,6 +13,17 @@ pub struct Target {
     pub is_remote: bool,
 }
 
+impl Target {
+    pub fn is_standalone_cluster_mode(&self) -> bool {
+        matches!(self.master, Master::Standalone(_)) && self.mode == DeployMode::Cluster
+    }
+
+    /// Whether Spark looks for the launch's files on this machine. A standalone driver in cluster mode looks on a worker.
+    pub fn reads_files_here(&self) -> bool {
+        self.mode == DeployMode::Client || !matches!(self.master, Master::Standalone(_) | Master::Other)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Master {
     Local,

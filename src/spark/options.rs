@@ -30,7 +30,6 @@ pub enum Scope {
 
 impl Scope {
     pub fn includes(self, target: &Target) -> bool {
-        let in_cluster_mode = target.mode == DeployMode::Cluster;
         match (self, &target.master) {
             // Of an unknown manager we cannot say what it drops.
             (Self::Everywhere, _) | (_, Master::Other) => true,
@@ -38,8 +37,8 @@ impl Scope {
             (Self::YarnOrKubernetes, master) => matches!(master, Master::Yarn | Master::Kubernetes(_)),
             (Self::Yarn, master) => *master == Master::Yarn,
             (Self::Standalone, master) => matches!(master, Master::Standalone(_)),
-            (Self::ClusterMode, _) => in_cluster_mode,
-            (Self::StandaloneClusterMode, master) => matches!(master, Master::Standalone(_)) && in_cluster_mode,
+            (Self::ClusterMode, _) => target.mode == DeployMode::Cluster,
+            (Self::StandaloneClusterMode, _) => target.is_standalone_cluster_mode(),
         }
     }
 

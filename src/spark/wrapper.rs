@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::line::Program;
-use crate::env::Env;
+use crate::env::{Env, is_variable_name};
 
 const LOCATING: [&str; 2] = ["SPARK_HOME", "SPARK_CONF_DIR"];
 
@@ -56,16 +56,14 @@ impl Reader<'_> {
         let call = bare().position(|word| word == "$@" || word == "${@}");
         let exports = call.is_some() || bare().next() == Some("export");
         for word in bare() {
-            match word.split_once('=').filter(|(name, _)| is_name(name)) {
+            match word.split_once('=').filter(|(name, _)| is_variable_name(name)) {
                 Some((name, value)) => self.assign(name, self.expand(value).filter(|_| is_certain), exports),
                 None if exports && self.variables.contains_key(word) => self.assign(word, self.value(word), true),
                 None => {}
             }
         }
         let is_launcher = |word: &&str| {
-            word.rsplit('/')
-                .next()
-                .is_some_and(|name| name == "sparkrig" || Program::ALL.iter().any(|program| program.name() == name))
+            word.rsplit('/').next().is_some_and(|name| name == "sparkrig" || Program::named(name).is_some())
         };
         if let Some((at, launcher)) = bare().take(call.unwrap_or(0)).enumerate().find(|(_, word)| is_launcher(word)) {
             self.wrapper.target = self.expand(launcher).filter(|_| is_certain).map(PathBuf::from);
@@ -98,16 +96,12 @@ impl Reader<'_> {
             None => rest.split_at(rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(rest.len())),
         };
         let (name, default) = inside.split_once(":-").or(inside.split_once('-')).unwrap_or((inside, ""));
-        let value = self.value(name).filter(|_| is_name(name) && !name.starts_with("BASH"))?;
+        let value = self.value(name).filter(|_| is_variable_name(name) && !name.starts_with("BASH"))?;
         Some(
             [self.expand(before)?, if value.is_empty() { self.expand(default)? } else { value }, self.expand(after)?]
                 .concat(),
         )
     }
-}
-
-fn is_name(word: &str) -> bool {
-    word.starts_with(|c: char| !c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 #[cfg(test)]

@@ -65,14 +65,14 @@ fn placement(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Fl
         let better = if value.to_lowercase().contains("clu") { "cluster" } else { "client" };
         return Some(Flaw::mended(Weight::Refused, "is neither client nor cluster", better));
     }
-    if *key != key::MASTER || is_sound_master(value) {
+    let has_mesos = || launch.version().0 < 4 && value.starts_with("mesos");
+    if *key != key::MASTER || is_sound_master(value) || has_mesos() {
         return None;
     }
-    let has_mesos = launch.version().0 < 4 && value.starts_with("mesos");
-    let passes_submit = has_mesos || ["spark", "k8s", "local"].iter().any(|start| value.starts_with(start));
+
+    let passes_submit = ["spark", "k8s", "local"].iter().any(|start| value.starts_with(start));
     let (weight, lower) = (if passes_submit { Weight::Breaks } else { Weight::Refused }, value.trim().to_lowercase());
     match lower.strip_prefix("yarn-") {
-        _ if has_mesos => None,
         Some(mode @ ("client" | "cluster")) => Some(Flaw::advised(
             weight,
             "is a form that Spark 3 dropped",

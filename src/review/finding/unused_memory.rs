@@ -3,16 +3,13 @@
 use crate::review::change::{Change, Verdict};
 use crate::review::run::Run;
 use crate::spark::key;
-use crate::spark::size::Mib;
+use crate::spark::size::{Mib, RESERVED_HEAP};
 
 const HEADROOM: f64 = 1.2;
 const SMALLEST_HEAP: Mib = Mib::gib(1);
 
 /// Less than half, or a heap that another finding doubled would be halved again by this one.
 const FAR_UNDER: f64 = 0.4;
-
-/// What Spark keeps back before it divides the heap.
-const RESERVED: Mib = Mib(300);
 
 pub fn find(run: &Run) -> Option<Verdict> {
     // The part of a run that is missing, or that a failure cut off, may be the one that needs the memory.
@@ -21,7 +18,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
     let pool = Mib::ceil(run.work.peak_task_memory.0) * run.tasks_per_executor();
     let pool = pool.max(Mib::ceil(run.peak_pool.0));
     let fraction = run.conf.number(&key::MEMORY_FRACTION).unwrap_or(0.6);
-    let needed = Mib::ceil(peak.0).max(pool.scaled(1.0 / fraction) + RESERVED);
+    let needed = Mib::ceil(peak.0).max(pool.scaled(1.0 / fraction) + RESERVED_HEAP);
     let heap = needed.scaled(HEADROOM).round_up(Mib(128)).max(SMALLEST_HEAP);
     if heap > run.heap().scaled(FAR_UNDER) {
         return None;
