@@ -7,7 +7,7 @@ use clap::{Arg, Command};
 
 use super::call::Call;
 use super::options::Options;
-use crate::core::check::CHECKS;
+use crate::core::check;
 use crate::core::common::error::Result;
 use crate::core::profile::Library;
 use crate::core::render::text::escape;
@@ -103,7 +103,7 @@ impl Place<'_> {
             "profile" => prefixed(earlier_items, self.profiles()),
             "name" if option.is_positional() => self.profiles(),
             "cluster" | "shape" => plain(&self.library().cluster_names().collect::<Vec<_>>()),
-            "allow" => prefixed(earlier_items, plain(&CHECKS.map(|check| check.name))),
+            "allow" => prefixed(earlier_items, plain(&check::names())),
             "master" => plain(&["local", "yarn", "spark://", "k8s://"]),
             "deploy-mode" => plain(&["client", "cluster"]),
             "conf" => self.properties(current),

@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use crate::support::REPOSITORY;
 
 /// Each may import only those before it.
-const LAYERS: [&str; 25] = [
+const LAYERS: &[&str] = &[
     "core/secret",
     "core/common",
     "core/spark",

@@ -38,7 +38,7 @@ use crate::core::spark::catalog;
 use crate::core::spark::key::Key;
 use crate::core::spark::version::Version;
 
-pub static CHECKS: [&Check; 19] = [
+pub static CHECKS: &[&Check] = &[
     &split_argument::CHECK,
     &unknown_option::CHECK,
     &after_application::CHECK,
@@ -61,11 +61,11 @@ pub static CHECKS: [&Check; 19] = [
 ];
 
 /// Those that need nothing but settings.
-static OF_SETTINGS: [&Check; 5] =
-    [&unknown_key::CHECK, &not_a_spark_key::CHECK, &old_key::CHECK, &bad_value::CHECK, &contradiction::CHECK];
+static OF_SETTINGS: &[&Check] =
+    &[&unknown_key::CHECK, &not_a_spark_key::CHECK, &old_key::CHECK, &bad_value::CHECK, &contradiction::CHECK];
 
-pub fn names() -> [&'static str; 19] {
-    CHECKS.map(|check| check.name)
+pub fn names() -> Vec<&'static str> {
+    CHECKS.iter().map(|check| check.name).collect()
 }
 
 /// Whether the checks of settings read this key when they judge another.
@@ -121,7 +121,7 @@ fn find(launch: &Launch) -> Vec<Found> {
     if launch.line().is_kill_or_status() {
         return Vec::new();
     }
-    let checks: &[&Check] = if choices.action == Action::Inspect { &OF_SETTINGS } else { &CHECKS };
+    let checks = if choices.action == Action::Inspect { OF_SETTINGS } else { CHECKS };
     let is_allowed = |check: &Check| {
         choices.allow.iter().any(|name| name == check.name) || launch.merged.selection.allows(check.name)
     };

@@ -129,7 +129,7 @@ fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Projec
         .unzip();
     documents.iter().for_each(|(document, trust)| document.is_trusted.set(*trust >= search.needed));
     Document::tell_apart(documents.iter().map(|(document, _)| &**document).collect());
-    let checks = check::names().to_vec();
+    let checks = check::names();
     let library = Rc::new(Library::new(shipped.into_iter().chain(read), &checks));
     Ok(Profiles { library, documents, found, checks, ..Profiles::default() })
 }
