@@ -68,7 +68,7 @@ impl Facts {
 impl Needs {
     pub fn of(inputs: &Inputs, merged: &Merged) -> Self {
         let (choices, line) = (&inputs.choices, &inputs.line);
-        let options = choices.sizing.over(merged.selection.fields.sizing);
+        let options = choices.sizing.over(&merged.selection.fields.sizing);
         let has_job = !merged.target.is_remote && !line.is_kill_or_status() && choices.action != Action::Inspect;
         let is_asked_for = has_job && options.enabled != Some(false);
         let hidden_settings = if is_asked_for { hidden_settings(inputs) } else { None };

@@ -41,7 +41,7 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     let request = Request {
         job: job(inputs, merged),
         capacity: capacity(needs.shape_source, facts, &mut notes),
-        options: needs.options,
+        options: &needs.options,
         dropped_count: if is_standalone { dropped_count.map(u64::from) } else { None },
         machine: facts.machine,
         driver_limits: facts.driver_limits,

@@ -67,7 +67,6 @@ table! {
 }
 
 table! {
-    #[derive(Copy)]
     SizingOptions, "sizing" {
         /// false fills nothing, as --no-sizing
         enabled: Option<bool>,
@@ -79,6 +78,10 @@ table! {
         max_executors: Option<u64>,
         /// Fill spark.default.parallelism with this many tasks for each core
         tasks_per_core: Option<u64>,
+        /// last learns the sizes from the job's recent runs, as --size-from last; none does not
+        from: Option<Text>,
+        /// Keeps the runs of one script apart, where it does several kinds of work
+        key: Option<Text>,
     }
 }
 
@@ -115,9 +118,10 @@ impl Profile {
 }
 
 impl SizingOptions {
-    pub fn over(self, mut weaker: Self) -> Self {
-        weaker.absorb(self);
-        weaker
+    pub fn over(&self, weaker: &Self) -> Self {
+        let mut options = weaker.clone();
+        options.absorb(self.clone());
+        options
     }
 }
 

@@ -41,9 +41,8 @@ pub struct Reader {
 
 /// Defines a struct with these fields, and makes it a `Table`.
 macro_rules! table {
-    ($(#[$attribute:meta])* $table:ident, $noun:literal { $(#[doc = $help:literal] $field:ident: $kind:ty,)* }) => {
+    ($table:ident, $noun:literal { $(#[doc = $help:literal] $field:ident: $kind:ty,)* }) => {
         #[derive(Clone, Debug, Default)]
-        $(#[$attribute])*
         pub struct $table {
             $(#[doc = $help] pub $field: $kind,)*
         }

@@ -13,7 +13,7 @@ pub struct Request<'a> {
     /// With the values that someone set.
     pub job: Job<'a>,
     pub capacity: Capacity<'a>,
-    pub options: SizingOptions,
+    pub options: &'a SizingOptions,
     /// A `--num-executors` that Spark drops on standalone.
     pub dropped_count: Option<u64>,
     /// The memory of the machine that a client-mode driver runs on.
