@@ -11,6 +11,7 @@ pub mod record;
 pub mod render;
 pub mod request;
 pub mod review;
+pub mod runtime;
 pub mod secret;
 pub mod settings;
 pub mod shape;

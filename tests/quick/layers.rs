@@ -12,6 +12,7 @@ const LAYERS: &[&str] = &[
     "core/secret",
     "core/common",
     "core/spark",
+    "core/runtime",
     "core/settings",
     "core/shape",
     "core/profile",

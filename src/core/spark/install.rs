@@ -1,7 +1,9 @@
 //! What is known of the Spark that a launch will reach.
 
-use std::path::PathBuf;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
+use super::build::Build;
 use super::version::Version;
 pub use super::wrapper::Detachment;
 
@@ -12,6 +14,7 @@ pub struct Install {
     pub home: Option<PathBuf>,
     /// `4.3.0`, or a vendor's `3.5.1-amzn-0`.
     pub release: Option<String>,
+    pub jars: Jars,
     pub conf_dir: Option<PathBuf>,
     /// The launcher is a script or program other than Spark's own, which may accept what Spark does not.
     pub is_wrapped: bool,
@@ -37,7 +40,47 @@ pub struct Install {
     pub detachment: Option<Detachment>,
 }
 
+/// The file names in Spark's `jars` folder. It is listed when they are first asked for, since most launches never ask.
+#[derive(Clone, Debug, Default)]
+pub struct Jars {
+    source: Option<(PathBuf, ListFolder)>,
+    names: OnceCell<Vec<String>>,
+}
+
+type ListFolder = fn(&Path) -> Vec<String>;
+
+impl Jars {
+    pub fn new(folder: PathBuf, list: ListFolder) -> Self {
+        Self { source: Some((folder, list)), names: OnceCell::new() }
+    }
+
+    pub fn names(&self) -> &[String] {
+        self.names.get_or_init(|| self.source.as_ref().map(|(folder, list)| list(folder)).unwrap_or_default())
+    }
+
+    /// What stands between `start` and `.jar` in a name, if that begins with a digit.
+    pub fn version_after(&self, start: &str) -> Option<&str> {
+        let mut rests = self.names().iter().filter_map(|name| name.strip_prefix(start)?.strip_suffix(".jar"));
+        rests.find(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+    }
+}
+
 impl Install {
+    /// `2.12`, as Spark's jars show it.
+    pub fn scala(&self) -> Option<&str> {
+        Some(self.jars.version_after("spark-core_")?.split_once('-')?.0)
+    }
+
+    /// `3.3.4`, as Spark's jars show it. A Spark that is built without Hadoop has none.
+    pub fn hadoop(&self) -> Option<&str> {
+        self.jars.version_after("hadoop-client-api-").or_else(|| self.jars.version_after("hadoop-common-"))
+    }
+
+    /// With the usual Scala and Hadoop of this release where no jar shows them, as for a Spark that is not installed.
+    pub fn build(&self) -> Option<Build> {
+        Build::new(self.release.as_deref()?, self.scala(), self.hadoop())
+    }
+
     /// The version whose rules apply: the newest, where it is unknown.
     pub fn version(&self) -> Version {
         self.known_version().unwrap_or(Version::NEWEST)

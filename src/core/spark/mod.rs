@@ -1,5 +1,6 @@
 //! Spark's own rules.
 
+pub mod build;
 pub mod catalog;
 pub mod conf;
 pub mod install;

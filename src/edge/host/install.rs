@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::launcher::{script, sourced_file};
 use super::spark_env;
 use crate::core::common::env::Env;
-use crate::core::spark::install::{Detachment, Install};
+use crate::core::spark::install::{Detachment, Install, Jars};
 use crate::core::spark::wrapper::Wrapper;
 
 const MOST_SCRIPTS_IN_FRONT: usize = 4;
@@ -64,7 +64,10 @@ pub fn locate(launcher: Option<PathBuf>, env: &Env) -> Install {
         }
     }
     install.home = env.path("SPARK_HOME").map(Path::to_owned).or_else(|| home_of(&last?));
-    install.release = install.home.as_deref().and_then(release);
+    if let Some(home) = &install.home {
+        install.jars = Jars::new(home.join("jars"), file_names);
+        install.release = release(home, &install.jars);
+    }
     // Behind a script that was not understood, only the user can say where the site's files are.
     if names_conf_dir || !is_opaque {
         let usual_conf = install.home.as_ref().map(|home| home.join("conf"));
@@ -140,7 +143,15 @@ fn pyenv_target(shim: &Path, env: &Env) -> Option<PathBuf> {
         .find(|program| program.exists())
 }
 
-fn release(home: &Path) -> Option<String> {
+/// In order, and none for a folder that cannot be listed.
+pub fn file_names(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    names.sort_unstable();
+    names
+}
+
+fn release(home: &Path, jars: &Jars) -> Option<String> {
     let word_after = |file: &str, lead: &str| {
         let text = fs::read_to_string(home.join(file)).ok()?;
         let word = text
@@ -150,12 +161,6 @@ fn release(home: &Path) -> Option<String> {
             .find(|word| word.starts_with(|c: char| c.is_ascii_digit()))?;
         Some(word.to_owned())
     };
-    let from_jar = || {
-        let mut names =
-            fs::read_dir(home.join("jars")).ok()?.flatten().filter_map(|entry| entry.file_name().into_string().ok());
-        names.find_map(|name| {
-            Some(name.strip_prefix("spark-core_")?.strip_suffix(".jar")?.split_once('-')?.1.to_owned())
-        })
-    };
+    let from_jar = || Some(jars.version_after("spark-core_")?.split_once('-')?.1.to_owned());
     word_after("RELEASE", "Spark").or_else(|| word_after("version.py", "__version__")).or_else(from_jar)
 }

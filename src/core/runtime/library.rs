@@ -1,0 +1,98 @@
+//! The table of well-known libraries. `libraries.toml` says what each field means.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::core::spark::build::Build;
+
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Library {
+    /// `delta`, `iceberg`, `kafka`, `avro`, `s3a` and so on.
+    pub name: String,
+    pub title: String,
+    pub formats: Vec<String>,
+    pub schemes: Vec<String>,
+    pub jdbc: Vec<String>,
+    classes: Vec<String>,
+    artifacts: Vec<String>,
+    packages: BTreeMap<String, String>,
+    pub classifier: Option<String>,
+    pub follows: Option<Follows>,
+    made_for: BTreeMap<String, String>,
+    pub needs: BTreeMap<String, Vec<String>>,
+    pub settings: Vec<NeededSetting>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+pub enum Follows {
+    Spark,
+    Hadoop,
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct NeededSetting {
+    pub key: String,
+    pub value: String,
+    #[serde(default)]
+    pub statements: Vec<String>,
+}
+
+impl NeededSetting {
+    /// Whether the value is one item of a list, to be appended to what others set.
+    pub fn is_list_item(&self) -> bool {
+        self.key == "spark.sql.extensions"
+    }
+}
+
+/// The table is parsed on first use.
+pub fn all() -> &'static [Library] {
+    #[derive(Deserialize)]
+    struct Table {
+        library: Vec<Library>,
+    }
+    static TABLE: LazyLock<Table> =
+        LazyLock::new(|| toml::from_str(include_str!("libraries.toml")).expect("a test reads the table"));
+    &TABLE.library
+}
+
+pub fn named(name: &str) -> Option<&'static Library> {
+    all().iter().find(|library| library.name == name)
+}
+
+impl Library {
+    /// The coordinates for `--packages`. `None` where the table has no release for this Spark.
+    ///
+    /// No Spark from 3.3 to 4.3 has any of these libraries built in, not even Avro.
+    pub fn package(&self, build: &Build) -> Option<String> {
+        let template = self.packages.get(&build.version.to_string()).or_else(|| self.packages.get("*"))?;
+        let package = template
+            .replace("{spark}", &build.release)
+            .replace("{scala}", &build.scala)
+            .replace("{hadoop}", &build.hadoop);
+        let fits_scala = !package.contains("_2.") || package.contains(&format!("_{}:", build.scala));
+        fits_scala.then_some(package)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn package(name: &str, release: &str, scala: Option<&str>) -> Option<String> {
+        named(name).unwrap().package(&Build::new(release, scala, None).unwrap())
+    }
+
+    #[test]
+    fn a_package_fits_the_spark_its_scala_and_its_hadoop() {
+        assert_eq!(package("delta", "3.4.4", Some("2.13")).unwrap(), "io.delta:delta-core_2.13:2.4.0");
+        assert_eq!(package("avro", "3.5.1-amzn-0", None).unwrap(), "org.apache.spark:spark-avro_2.12:3.5.1");
+        assert_eq!(package("s3a", "4.0.5", None).unwrap(), "org.apache.hadoop:hadoop-aws:3.4.1");
+        assert_eq!(package("iceberg", "4.3.0", None), None);
+        assert_eq!(package("hudi", "3.4.4", Some("2.13")), None);
+    }
+}

@@ -1,0 +1,3 @@
+//! What a launch runs on, as plain values.
+
+pub mod library;
