@@ -6,10 +6,11 @@ use std::rc::Rc;
 use clap::{Arg, Command};
 
 use super::call::Call;
+use super::job;
 use super::options::Options;
 use crate::core::check;
 use crate::core::common::error::Result;
-use crate::core::profile::Library;
+use crate::core::profile::{Library, Name};
 use crate::core::render::text::escape;
 use crate::core::request::{Choices, Destination, Request};
 use crate::core::spark::catalog::{self, Kind};
@@ -60,7 +61,12 @@ impl Place<'_> {
         {
             return Vec::new();
         }
-        let command = subcommand.unwrap_or(self.manual);
+        let run = subcommand.filter(|command| command.get_name() == job::NAME).map(|_| job::Words::split(&words[1..]));
+        if run.as_ref().is_some_and(|run| run.arguments.is_some()) {
+            return Vec::new();
+        }
+        // A job takes the options of a launch.
+        let command = if run.is_some() { self.manual } else { subcommand.unwrap_or(self.manual) };
         let valued = |word: &str| {
             let is_named = |option: &&Arg| {
                 option.get_long().is_some_and(|long| word == format!("--{long}"))
@@ -84,6 +90,7 @@ impl Place<'_> {
                 .collect();
         }
         match subcommand {
+            Some(_) if run.is_some_and(|run| run.job.is_some()) => Vec::new(),
             Some(subcommand) => {
                 subcommand.get_positionals().flat_map(|positional| self.values(positional, current)).collect()
             }
@@ -100,8 +107,12 @@ impl Place<'_> {
         let plain = |words: &[&str]| words.iter().map(|&word| (word.to_owned(), String::new())).collect();
         let earlier_items = &current[..current.rfind(',').map_or(0, |comma| comma + 1)];
         match option.get_long().unwrap_or(option.get_id().as_str()) {
-            "profile" => prefixed(earlier_items, self.profiles()),
-            "name" if option.is_positional() => self.profiles(),
+            "profile" => prefixed(earlier_items, self.names(|name| !name.is_job())),
+            "job" => self.names(|name| name.is_job()),
+            "name" if option.is_positional() => prefixed(earlier_items, self.names(|_| true)),
+            "var" => {
+                self.library().variable_names().into_iter().map(|name| (format!("{name}="), String::new())).collect()
+            }
             "cluster" | "shape" => plain(&self.library().cluster_names().collect::<Vec<_>>()),
             "allow" => prefixed(earlier_items, plain(&check::names())),
             "master" => plain(&["local", "yarn", "spark://", "k8s://"]),
@@ -131,14 +142,10 @@ impl Place<'_> {
         values.into_iter().map(|value| (format!("{key}={value}"), String::new())).collect()
     }
 
-    fn profiles(&self) -> Vec<Candidate> {
-        self.library()
-            .profiles
-            .iter()
-            .map(|(name, profile)| {
-                (name.clone(), profile.value.description.clone().map(|text| text.value).unwrap_or_default())
-            })
-            .collect()
+    fn names(&self, is_wanted: fn(&Name) -> bool) -> Vec<Candidate> {
+        let library = self.library();
+        let names = library.names().filter(is_wanted);
+        names.map(|name| (name.text().to_owned(), library.description(name).unwrap_or_default())).collect()
     }
 
     fn install(&self) -> Install {

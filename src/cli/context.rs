@@ -9,7 +9,7 @@ use super::options::Options;
 use crate::core::common::error::Result;
 use crate::core::merge::{Merged, merge};
 use crate::core::render::diagnostic;
-use crate::core::request::Inputs;
+use crate::core::request::{Choices, Inputs};
 use crate::core::spark::line::Line;
 use crate::edge::host::terminal;
 use crate::planner;
@@ -22,6 +22,9 @@ pub struct Context {
     /// One more profiles file, the strongest
     #[arg(long, value_name = "FILE")]
     profiles_file: Option<PathBuf>,
+    /// Set a variable, as a launch would
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
     /// Set a property, as a launch would
     #[arg(long, value_name = "KEY=VALUE")]
     conf: Vec<String>,
@@ -32,11 +35,11 @@ impl Context {
     pub fn merge(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<(Inputs, Merged)> {
         let line = Line::of_options(self.conf.iter().map(|pair| ("--conf", pair.as_str())).chain(more.iter().copied()));
         let (profile, profiles_file) = (self.profile.clone(), self.profiles_file.clone());
-        let options = Options { profile, profiles_file, dry_run: true, ..Options::default() };
-        let choices = options.completed(&line, &call.env)?.choices()?;
+        let options = Options { profile, profiles_file, var: self.var.clone(), dry_run: true, ..Options::default() };
+        let choices = Choices { is_query: true, ..options.completed(&line, &call.env)?.choices()? };
         let inputs = planner::read_skipping_faulty(call.request(line, choices)?)?;
         let merged = merge(&inputs)?;
-        for note in inputs.profiles.note.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)) {
+        for note in merged.notes.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)) {
             terminal::log(&diagnostic::note(note, terminal::stderr_width()));
         }
         Ok((inputs, merged))

@@ -16,6 +16,7 @@ pub enum Format {
     Json,
     Shell,
     Properties,
+    Toml,
     Platform(&'static Platform),
 }
 
@@ -32,7 +33,7 @@ impl Format {
 impl ValueEnum for Format {
     fn value_variants<'a>() -> &'a [Self] {
         static ALL: LazyLock<Vec<Format>> = LazyLock::new(|| {
-            let own = [Format::Text, Format::Json, Format::Shell, Format::Properties];
+            let own = [Format::Text, Format::Json, Format::Shell, Format::Properties, Format::Toml];
             own.into_iter().chain(PLATFORMS.map(Format::Platform)).collect()
         });
         &ALL
@@ -44,6 +45,7 @@ impl ValueEnum for Format {
             Self::Json => "json",
             Self::Shell => "shell",
             Self::Properties => "properties",
+            Self::Toml => "toml",
             Self::Platform(platform) => platform.format,
         }))
     }

@@ -5,8 +5,10 @@ mod candidates;
 mod cluster;
 mod completions;
 mod context;
+mod diff;
 mod format;
 mod init;
+mod job;
 mod options;
 mod pass_through;
 mod print;
@@ -46,6 +48,7 @@ fn run(call: &Call) -> Result<ExitCode> {
     let nesting = Nesting::read(program, words, env)?;
     let first_word = if call.shim.is_none() { words.first().and_then(|word| word.to_str()) } else { None };
     match first_word {
+        Some(job::NAME) => return job::run(call, &nesting),
         Some(name) if subcommand::is_named(name) => return subcommand::run(call),
         Some(candidates::SUBCOMMAND) => {
             let typed = words.get(1).map(|typed| typed.to_string_lossy()).unwrap_or_default();

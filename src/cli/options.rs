@@ -10,10 +10,11 @@ use crate::core::check;
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
-use crate::core::profile::SizingOptions;
+use crate::core::profile::{Given, SizingOptions, check_name};
 use crate::core::request::{Action, Choices};
-use crate::core::spark::line::{Line, Program, own_option};
+use crate::core::spark::line::{self, Line, Program, own_option};
 use crate::core::spark::size::Mib;
+use crate::core::spark::version::Version;
 
 #[derive(Debug, Default, Parser)]
 #[command(
@@ -29,6 +30,12 @@ pub struct Options {
     /// One more profiles file, the strongest [env: SPARKRIG_PROFILES_FILE]
     #[arg(long, value_name = "FILE")]
     pub profiles_file: Option<PathBuf>,
+    /// Set a variable of the profiles; repeat it for each
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub var: Vec<String>,
+    /// Plan for a Spark that is not installed, or state the version of an unknown launcher
+    #[arg(long, value_name = "VERSION", value_parser = spark_version)]
+    pub spark_version: Option<String>,
     /// Size for nodes x cores x memory of one node (10x16x64g), a cluster's name, or auto: all of the detected cluster [env: SPARKRIG_CLUSTER]
     #[arg(long, value_name = "SHAPE")]
     pub cluster: Option<String>,
@@ -64,6 +71,13 @@ pub struct Options {
     pub strict: bool,
     #[arg(skip)]
     pub are_profiles_typed: bool,
+    /// Those from `spark.sparkrig.var.NAME`, as `NAME=VALUE`.
+    #[arg(skip)]
+    pub vars_in_conf: Vec<String>,
+    #[arg(skip)]
+    pub job: Option<String>,
+    #[arg(skip)]
+    pub more_arguments: Vec<OsString>,
 }
 
 pub fn shuffle_size(text: &str) -> std::result::Result<Mib, String> {
@@ -71,6 +85,41 @@ pub fn shuffle_size(text: &str) -> std::result::Result<Mib, String> {
         Ok(Mib(0)) => Err("it must be greater than zero".to_owned()),
         size => size.map_err(|cause| format!("it {cause}")),
     }
+}
+
+pub fn spark_version(text: &str) -> std::result::Result<String, String> {
+    let is_release = text.split('.').count() <= 3 && text.split('.').all(|part| part.parse::<u8>().is_ok());
+    match Version::parse(text) {
+        Some(version) if is_release && version >= Version::OLDEST => Ok(text.to_owned()),
+        Some(_) if is_release => Err(format!("sparkrig is for Spark {} and later", Version::OLDEST)),
+        _ => Err("write it as in 3.5.10".to_owned()),
+    }
+}
+
+/// Reads each `NAME=VALUE` that `option` gave.
+pub fn variables(pairs: &[String], option: &'static str) -> Result<Vec<Given>> {
+    let read = |pair: &String| {
+        // With no name before it, nothing says whether the text is a secret.
+        let lacks = || Error::new(format!("a variable of {option} has no `=`")).fix("write --var NAME=VALUE");
+        let (name, value) = pair.split_once('=').ok_or_else(lacks)?;
+        check_name(name)?;
+        Ok(Given { name: name.to_owned(), value: value.to_owned(), option })
+    };
+    pairs.iter().map(read).collect()
+}
+
+/// The `NAME=VALUE` of `--conf spark.sparkrig.var.NAME=VALUE`.
+fn variable_in(given: &line::Given) -> Option<String> {
+    if given.option.name != "--conf" {
+        return None;
+    }
+    given.text().strip_prefix("spark.sparkrig.var.").map(str::to_owned)
+}
+
+/// The names in lists with commas.
+pub fn listed(lists: &[String]) -> Vec<String> {
+    let names = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
+    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
 }
 
 /// clap's message, in our form.
@@ -83,10 +132,15 @@ pub fn usage_error(error: &clap::Error) -> Error {
 impl Options {
     pub fn read(program: Program, words: &[OsString], env: &Env) -> Result<(Line, Self)> {
         let line = Line::split(program, words, own_option);
+        let options = Self::of(&line, env)?;
+        // Spark has no use for a variable, and `ps` would show a secret one for as long as the job runs.
+        Ok((line.without(|given| variable_in(given).is_some()), options))
+    }
+
+    pub fn of(line: &Line, env: &Env) -> Result<Self> {
         let matches = if line.own.is_empty() { None } else { Some(Self::command().try_get_matches_from(&line.own)) };
         let parsed = matches.map(|matches| Self::from_arg_matches(&matches?)).transpose();
-        let options = parsed.map_err(|error| usage_error(&error))?.unwrap_or_default().completed(&line, env)?;
-        Ok((line, options))
+        parsed.map_err(|error| usage_error(&error))?.unwrap_or_default().completed(line, env)
     }
 
     /// An option beats a `spark.sparkrig.*` property, which beats a variable.
@@ -96,6 +150,7 @@ impl Options {
         if self.profile.is_empty() {
             self.profile.extend(env.text("SPARKRIG_PROFILE").map(str::to_owned));
         }
+        self.vars_in_conf = line.options.iter().filter_map(variable_in).collect();
         self.profiles_file = Self::profiles_file(self.profiles_file, env);
         self.cluster = (self.cluster)
             .or_else(|| line.conf("spark.sparkrig.cluster"))
@@ -118,15 +173,6 @@ impl Options {
     }
 
     pub fn choices(&self) -> Result<Choices> {
-        let listed = |lists: &[String]| -> Vec<String> {
-            lists
-                .iter()
-                .flat_map(|list| list.split(','))
-                .map(str::trim)
-                .filter(|name| !name.is_empty())
-                .map(str::to_owned)
-                .collect()
-        };
         let allow = listed(&self.allow);
         if let Some(unknown) = allow.iter().find(|name| !check::names().contains(&name.as_str())) {
             return Err(Error::new(format!("there is no check `{}` to allow", excerpt(unknown)))
@@ -136,9 +182,13 @@ impl Options {
         Ok(Choices {
             action: if self.dry_run { format.action() } else { Action::Launch },
             destination: format.destination(),
+            job: self.job.clone(),
+            more_arguments: self.more_arguments.clone(),
             profiles: listed(&self.profile),
             are_profiles_typed: self.are_profiles_typed,
             profiles_file: self.profiles_file.clone(),
+            vars: [variables(&self.vars_in_conf, "--conf")?, variables(&self.var, "--var")?].concat(),
+            spark_version: self.spark_version.clone(),
             cluster: self.cluster.clone().filter(|cluster| !cluster.is_empty()),
             sizing: SizingOptions {
                 enabled: self.no_sizing.then_some(false),
@@ -150,6 +200,7 @@ impl Options {
             history_server: self.history_server.clone(),
             allow,
             strict: self.strict,
+            is_query: false,
         })
     }
 }

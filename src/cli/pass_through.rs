@@ -86,7 +86,7 @@ pub fn run(call: &Call, line: &Line, options: &Options, mut notes: Vec<String>, 
             log(&notes);
             terminal::print_bytes(format!("{quoted}\n").as_bytes())?;
         }
-        Format::Shell | Format::Properties | Format::Platform(_) => {
+        Format::Shell | Format::Properties | Format::Toml | Format::Platform(_) => {
             log(&notes);
             return Err(Error::new("this line has no plan to export").fix("use --format text or --format json"));
         }

@@ -4,13 +4,15 @@ use std::process::ExitCode;
 
 use super::format::Format;
 use crate::core::common::error::Result;
+use crate::core::plan::JobTable;
 use crate::core::record::Record;
 use crate::core::render::{self, diagnostic, explain, json, properties, shell, trace};
 use crate::edge::host::terminal;
 
 pub fn record(record: &Record, format: Format) -> Result<ExitCode> {
     match format {
-        Format::Text => terminal::print(&explain::explain(record, terminal::stdout_width()))?,
+        // A job is made from the line, not from its plan.
+        Format::Text | Format::Toml => terminal::print(&explain::explain(record, terminal::stdout_width()))?,
         Format::Json => terminal::print_bytes(json::json(record).as_bytes())?,
         Format::Shell => export(record, &shell::shell(record)?, None)?,
         Format::Properties => export(record, &properties::properties(record), properties::note(record).as_deref())?,
@@ -27,4 +29,10 @@ fn export(record: &Record, data: &str, note: Option<&str>) -> Result<()> {
     let note = note.map(|note| diagnostic::note(note, columns)).unwrap_or_default();
     terminal::log(&[trace::notes(record, columns), note, trace::findings(record, columns)].concat());
     terminal::print_bytes(data.as_bytes())
+}
+
+pub fn job(job: &JobTable) -> Result<ExitCode> {
+    job.notes.iter().for_each(|note| terminal::log(&diagnostic::note(note, terminal::stderr_width())));
+    terminal::print_bytes(render::profiles::job::toml(job).as_bytes())?;
+    Ok(ExitCode::SUCCESS)
 }

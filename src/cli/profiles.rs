@@ -6,26 +6,38 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::call::Call;
-use super::options::Options;
+use super::format::ReportFormat;
+use super::options::{self, Options};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::finding::{Finding, Level};
-use crate::core::plan::{findings_in_profiles, inspect};
-use crate::core::profile::Selection;
-use crate::core::render::{self, diagnostic};
-use crate::core::request::{Action, Choices, Destination};
+use crate::core::plan::{inspect, inspect_all};
+use crate::core::profile::{Asked, Cause, Fault, Selection, facts};
+use crate::core::render::diagnostic;
+use crate::core::render::profiles::{self as render, json};
+use crate::core::request::{Action, Choices, Destination, Inputs};
 use crate::core::spark::line::Line;
 use crate::edge::host::terminal;
 use crate::planner;
 
 const MOST_FAULTS: usize = 50;
+const TO_TRUST: &str = "if you trust it, name it with --profiles-file";
 
 #[derive(Args)]
 pub struct Arguments {
-    /// The profile to show, with all that it builds on
+    /// The profiles or the job to show, with all that they build on; list them with commas
     name: Option<String>,
     /// One more profiles file, the strongest
     #[arg(long, value_name = "FILE")]
     profiles_file: Option<PathBuf>,
+    /// Set a variable, as a launch would
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
+    /// Show and check for this Spark
+    #[arg(long, value_name = "VERSION", value_parser = options::spark_version)]
+    spark_version: Option<String>,
+    /// What to print
+    #[arg(long, default_value = "text")]
+    format: ReportFormat,
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
@@ -33,37 +45,68 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         action: Action::Inspect,
         destination: Destination::Unknown,
         profiles_file: Options::profiles_file(arguments.profiles_file.clone(), &call.env),
+        vars: options::variables(&arguments.var, "--var")?,
+        spark_version: arguments.spark_version.clone(),
         ..Choices::default()
     };
     let inputs = planner::read(call.request(Line::default(), choices)?)?;
-    let (library, columns) = (&inputs.profiles.library, terminal::stdout_width());
-    terminal::print(&match &arguments.name {
-        None => render::profiles::list(library, columns),
-        Some(name) => {
-            let selection = Selection::new(library, std::slice::from_ref(name), None)?;
-            let description = library
-                .profiles
-                .get(name)
-                .and_then(|profile| profile.value.description.as_ref())
-                .map(|text| text.value.as_str());
-            render::profiles::resolved(&inspect(&inputs, selection.clone())?, &selection, description, columns)
-        }
-    })?;
+    let inspection = inspect_all(&inputs);
+    let invalid = inspection.faults(Cause::Invalid).cloned();
+    let faults: Vec<Fault> = inputs.profiles.library.faults().chain(invalid).take(MOST_FAULTS).collect();
+    // A file that was skipped was not checked, so it must not pass a team's CI.
+    let (skipped, findings) = (&inputs.profiles.skipped, inspection.findings());
+
+    let as_finding = |message: String, fix: &str| Finding {
+        check: "profile-fault",
+        level: Level::Error,
+        key: None,
+        message,
+        fix: fix.to_owned(),
+    };
+    let all: Vec<Finding> = (skipped.iter().map(|reason| as_finding(reason.clone(), TO_TRUST)))
+        .chain(faults.iter().map(|fault| as_finding(format!("{}: {}", fault.place, fault.message), &fault.fix)))
+        .chain(findings.iter().cloned())
+        .collect();
+    let mut notes = print(&inputs, arguments, &all)?;
+    notes.extend(inspection.faults(Cause::Circular).take(MOST_FAULTS).cloned());
 
     let columns = terminal::stderr_width();
-    // A file that was skipped was not checked, so it must not pass a team's CI.
-    let skipped = inputs
-        .profiles
-        .skipped
-        .iter()
-        .map(|reason| Error::new(reason).fix("if you trust it, name it with --profiles-file"));
-    let faults = skipped
-        .chain(library.faults().take(MOST_FAULTS).map(Error::from))
-        .map(|fault| diagnostic::fault(&fault, columns));
-    let findings = findings_in_profiles(&inputs)
-        .into_iter()
-        .map(|finding| diagnostic::finding(&Finding { level: Level::Error, ..finding }, columns));
-    let report: String = faults.chain(findings).collect();
-    terminal::log(&report);
-    Ok(u8::from(!report.is_empty()).into())
+    let note = |fault: &Fault| format!("a launch that uses this would stop at {}: {}", fault.place, fault.message);
+    notes.iter().for_each(|fault| terminal::log(&diagnostic::note(&note(fault), columns)));
+    if let ReportFormat::Text = arguments.format {
+        let errors =
+            skipped.iter().map(|reason| Error::new(reason).fix(TO_TRUST)).chain(faults.into_iter().map(Error::from));
+        let errors = errors.map(|error| diagnostic::fault(&error, columns));
+        terminal::log(
+            &errors.chain(findings.iter().map(|found| diagnostic::finding(found, columns))).collect::<String>(),
+        );
+    }
+    Ok(u8::from(!all.is_empty()).into())
+}
+
+/// Prints the list, or what the named profiles come to. Gives what a launch with them would still lack.
+fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result<Vec<Fault>> {
+    let (library, context, columns) = (&inputs.profiles.library, inputs.context(), terminal::stdout_width());
+    let Some(names) = &arguments.name else {
+        match arguments.format {
+            ReportFormat::Text => terminal::print(&render::list(library, columns))?,
+            ReportFormat::Json => terminal::print_bytes(json::list(library, findings).as_bytes())?,
+        }
+        return Ok(Vec::new());
+    };
+    let mut profiles = options::listed(std::slice::from_ref(names));
+    let is_job = |name: &String| library.jobs.contains_key(name) && !library.profiles.contains_key(name);
+    let job = profiles.iter().position(is_job).map(|at| profiles.remove(at));
+    let selection =
+        Selection::new(library, Asked { job: job.as_deref(), profiles: &profiles, cluster: None }, &context)?;
+    if let Some(obstacle) = selection.obstacles.iter().find(|obstacle| obstacle.cause == Cause::Invalid) {
+        return Err(obstacle.fault.clone().into());
+    }
+    let (facts, record) = (facts(library, &selection, &context), inspect(inputs, selection.clone())?);
+    match arguments.format {
+        ReportFormat::Text => terminal::print(&render::resolved(library, &record, &facts, columns))?,
+        ReportFormat::Json => terminal::print_bytes(json::resolved(&record, &facts, findings).as_bytes())?,
+    }
+    let unmet = selection.obstacles.into_iter().filter(|obstacle| obstacle.cause == Cause::OtherSpark);
+    Ok(unmet.map(|obstacle| obstacle.fault).collect())
 }

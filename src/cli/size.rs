@@ -29,6 +29,9 @@ pub struct Arguments {
     /// One more profiles file, the strongest
     #[arg(long, value_name = "FILE")]
     profiles_file: Option<PathBuf>,
+    /// Set a variable that the named cluster uses
+    #[arg(long, value_name = "NAME=VALUE")]
+    var: Vec<String>,
     /// How much data the job's largest shuffle moves
     #[arg(long, value_name = "SIZE", value_parser = options::shuffle_size)]
     shuffle_size: Option<Mib>,
@@ -51,6 +54,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         action: arguments.format.action(),
         destination: Destination::Manager(Manager::Yarn),
         profiles_file: Options::profiles_file(arguments.profiles_file.clone(), &call.env),
+        vars: options::variables(&arguments.var, "--var")?,
         cluster: Some(arguments.shape.clone()),
         sizing: SizingOptions { shuffle_size: arguments.shuffle_size, ..SizingOptions::default() },
         ..Choices::default()

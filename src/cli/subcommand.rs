@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, Args, Command, Parser};
 use super::call::Call;
 use super::context::Context;
 use super::options::{Options, usage_error};
-use super::{cluster, completions, init, profiles, review, shims, size};
+use super::{cluster, completions, diff, init, job, profiles, review, shims, size};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
 use crate::core::spark::options::{OPTIONS, Scope, SparkOption};
@@ -18,12 +18,16 @@ use crate::planner;
 #[derive(Parser)]
 #[command(name = "sparkrig", disable_help_subcommand = true)]
 enum Subcommand {
+    /// Launch a job that a profiles file defines
+    Run(job::Arguments),
     /// Work out executor sizes for a cluster's shape; needs no Spark
     Size(size::Arguments),
     /// Show the detected cluster: its nodes, its limits and your share
     Cluster(cluster::Arguments),
-    /// List the profiles or show one, and exit 1 if any has a fault
+    /// List the profiles and jobs or show some, and exit 1 if any has a fault
     Profiles(profiles::Arguments),
+    /// Show how each job and profile differs from a git revision
+    Diff(diff::Arguments),
     /// Write a commented sparkrig.toml here
     Init,
     /// Link Spark's program names to sparkrig, for cron and Airflow
@@ -56,6 +60,9 @@ pub fn run(call: &Call) -> Result<ExitCode> {
         Err(help) => terminal::print(&help.render().ansi().to_string()),
         Ok(Subcommand::Size(arguments)) => return size::run(call, &arguments),
         Ok(Subcommand::Profiles(arguments)) => return profiles::run(call, &arguments),
+        // A line that runs a job is not read here.
+        Ok(Subcommand::Run(_)) => help(Some(job::NAME)),
+        Ok(Subcommand::Diff(arguments)) => diff::run(call, &arguments),
         Ok(Subcommand::Cluster(arguments)) => cluster::run(call, &arguments),
         Ok(Subcommand::Help { command }) => help(command.as_deref()),
         Ok(Subcommand::Init) => init::run(),
@@ -70,7 +77,7 @@ pub fn run(call: &Call) -> Result<ExitCode> {
     done.map(|()| ExitCode::SUCCESS)
 }
 
-fn help(name: Option<&str>) -> Result<()> {
+pub fn help(name: Option<&str>) -> Result<()> {
     let Some(name) = name else { return terminal::print(&manual().render_help().ansi().to_string()) };
     match Subcommand::try_parse_from(["sparkrig", name, "--help"]) {
         Err(help) if is_named(name) => terminal::print(&help.render().ansi().to_string()),
@@ -92,7 +99,8 @@ pub fn manual() -> Command {
     let sparks = OPTIONS.iter().filter(|option| !option.help.is_empty()).map(argument);
     command.next_help_heading("spark-submit's options").args(sparks).about(env!("CARGO_PKG_DESCRIPTION")).long_about(None).after_help(
         "SPARKRIG_SPARK_SUBMIT names the real launcher, and SPARKRIG_DISABLE=1 hands it the line with nothing added. \
-         The properties spark.sparkrig.profile, spark.sparkrig.cluster and spark.sparkrig.sizing act as the options do.",
+         The properties spark.sparkrig.profile, spark.sparkrig.cluster and spark.sparkrig.sizing act as the options do, \
+         and spark.sparkrig.var.NAME as --var does.",
     )
 }
 

@@ -3,17 +3,23 @@
 use std::process::ExitCode;
 
 use super::call::Call;
+use super::format::Format;
 use super::options::Options;
 use super::print;
+use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
-use crate::core::plan::Plan;
+use crate::core::plan::{self, Plan};
 use crate::core::render::trace;
+use crate::core::request::Choices;
 use crate::core::spark::line::Line;
 use crate::edge::host::terminal;
 use crate::edge::launch::{self, Nesting};
 use crate::planner;
 
 pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Result<ExitCode> {
+    if let Some(Format::Toml) = options.format {
+        return as_job(call, line, options);
+    }
     let starts_application = !line.is_kill_or_status();
     let Plan { record, command } = planner::plan(call.request(line, options.choices()?)?)?;
     let Some(launcher) = (if options.dry_run { None } else { command.launcher.as_deref() }) else {
@@ -31,4 +37,13 @@ pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Res
         return Err(Error::new("nothing was launched").fix(fix));
     }
     match launch::command(&command, launcher, nesting)? {}
+}
+
+fn as_job(call: &Call, line: Line, options: &Options) -> Result<ExitCode> {
+    let typed = Options::of(&line, &Env::default())?.choices()?;
+    let inputs = planner::read(call.request(line, options.choices()?)?)?;
+    let typed = Choices { job: inputs.choices.job.clone(), vars: inputs.choices.vars.clone(), ..typed };
+    let folder =
+        std::env::current_dir().map_err(|cause| Error::new(format!("cannot find the working folder: {cause}")))?;
+    print::job(&plan::as_job(&inputs, &typed, &folder)?)
 }

@@ -1,5 +1,6 @@
 //! The one way from a request to a plan. It reads the world through the edges, and leaves every decision to the core.
 
+mod job;
 mod probe;
 
 use std::path::PathBuf;
@@ -7,16 +8,16 @@ use std::path::PathBuf;
 pub use probe::{contact_for, detect};
 
 use crate::core::common::env::Env;
-use crate::core::common::error::Result;
+use crate::core::common::error::{Error, Result};
 use crate::core::plan::{self, Plan};
 use crate::core::profile::trust::Trust;
-use crate::core::profile::{Library, Profiles, Selection};
+use crate::core::profile::{Context, Library, Profiles, Release, Selection};
 use crate::core::request::{Action, Choices, Destination, Inputs, Request};
 use crate::core::shape::Declared;
 use crate::core::spark::install::Install;
 use crate::core::spark::line::{Line, looks_like_application};
 use crate::core::spark::path::local_path;
-use crate::edge::host::{files, profiles};
+use crate::edge::host::{built_ins, files, profiles};
 
 pub fn plan(request: Request) -> Result<Plan> {
     plan_from(read(request)?)
@@ -38,11 +39,25 @@ pub fn read_skipping_faulty(request: Request) -> Result<Inputs> {
 }
 
 fn read_files(Request { line, mut choices, env, install }: Request, skips_faulty: bool) -> Result<Inputs> {
+    let (conf_dir, mut read_before) = (install.conf_dir.clone(), profiles::Files::default());
+    let mut find = |application: Option<PathBuf>, line: &Line, choices: &Choices, env: &Env| {
+        let trial = |library: &Library| try_choices(line, choices, library);
+        let search = profiles::Search {
+            named: choices.profiles_file.as_deref(),
+            conf_dir: conf_dir.as_deref(),
+            application: application.as_deref(),
+            typed_profiles: if choices.are_profiles_typed { &choices.profiles } else { &[] },
+            job: choices.job.as_deref(),
+            needed: Trust::needed(choices.action == Action::Launch && !line.is_kill_or_status()),
+            trial: if skips_faulty { Some(&trial) } else { None },
+        };
+        profiles::search(search, &mut read_before, env)
+    };
     let has_shape = choices.cluster.as_ref().is_some_and(|cluster| cluster.parse::<Declared>().is_ok());
     let profiles = if is_calculation(&choices) && has_shape {
         Profiles::default()
     } else {
-        find_profiles(&line, &choices, &install, &env, skips_faulty)?
+        find(local_application(&line), &line, &choices, &env)?
     };
     if profiles.note.is_some() {
         choices = typed_or_defined(&line, &choices, &profiles.library);
@@ -52,35 +67,50 @@ fn read_files(Request { line, mut choices, env, install }: Request, skips_faulty
         Destination::Here => (install, env),
         Destination::Platform(_) => (Install::default(), env),
         Destination::Manager(_) => (Install::default(), Env::default()),
-        Destination::Unknown => (Install { release: install.release, ..Install::default() }, Env::default()),
+        Destination::Unknown => {
+            (Install { release: install.release, jars: install.jars, ..Install::default() }, Env::default())
+        }
     };
-    let files = files::properties(&line, install.conf_dir.as_deref())?;
-    Ok(Inputs { line, choices, env, install, files, profiles, code: None })
+    let (install, host) = (with_stated_version(install, &choices)?, Some(built_ins::HOST));
+    let mut inputs = Inputs { line, choices, env, install, profiles, host, ..Inputs::default() };
+    if inputs.choices.job.is_some() {
+        // As for any line, the file above the application counts too.
+        if let Some(application) = job::local_application(&inputs) {
+            inputs.profiles = find(Some(application), &inputs.line, &inputs.choices, &inputs.env)?;
+        }
+        inputs.line = job::line(&inputs)?;
+    }
+    inputs.files = files::properties(&inputs.line, inputs.install.conf_dir.as_deref())?;
+    Ok(inputs)
+}
+
+/// `--spark-version` says what an unknown launcher is, or plans for a Spark that is not installed.
+fn with_stated_version(install: Install, choices: &Choices) -> Result<Install> {
+    let Some(stated) = &choices.spark_version else { return Ok(install) };
+    let release = Release::parse(stated).map(|release| release.to_string());
+    match install.release.as_deref().and_then(Release::parse) {
+        None => Ok(Install { release, ..install }),
+        Some(installed) if installed.to_string() == *stated || installed.minor() == *stated => Ok(install),
+        Some(installed) if choices.action == Action::Launch => {
+            Err(Error::new(format!("--spark-version is {stated}, but this launch would start Spark {installed}"))
+                .fix("add --dry-run to plan for it, or set SPARKRIG_SPARK_SUBMIT to that Spark's spark-submit"))
+        }
+        Some(_) => Ok(Install { release, conf_dir: install.conf_dir, ..Install::default() }),
+    }
 }
 
 fn is_calculation(choices: &Choices) -> bool {
     matches!(choices.destination, Destination::Manager(_))
 }
 
-fn find_profiles(line: &Line, choices: &Choices, install: &Install, env: &Env, skips_faulty: bool) -> Result<Profiles> {
-    let application = local_application(line);
-    let trial = |library: &Library| {
-        let Choices { profiles, cluster, .. } = typed_or_defined(line, choices, library);
-        if is_calculation(choices) {
-            Selection::of(library, &[], cluster.as_deref()).map(drop)
-        } else {
-            Selection::new(library, &profiles, cluster.as_deref()).map(drop)
-        }
-    };
-    let search = profiles::Search {
-        named: choices.profiles_file.as_deref(),
-        conf_dir: install.conf_dir.as_deref(),
-        application: application.as_deref(),
-        typed_profiles: if choices.are_profiles_typed { &choices.profiles } else { &[] },
-        needed: Trust::needed(choices.action == Action::Launch && !line.is_kill_or_status()),
-        trial: if skips_faulty { Some(&trial) } else { None },
-    };
-    profiles::search(search, env)
+/// Whether a library has what the choices name.
+fn try_choices(line: &Line, choices: &Choices, library: &Library) -> Result<()> {
+    let (choices, context) = (typed_or_defined(line, choices, library), Context::default());
+    if is_calculation(&choices) {
+        Selection::of(library, &[], choices.cluster.as_deref(), &context).map(drop)
+    } else {
+        Selection::new(library, choices.asked(), &context).map(drop)
+    }
 }
 
 /// Without the profiles and the cluster that only a variable asks for, and that a skipped file may have defined.

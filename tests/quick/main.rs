@@ -8,6 +8,7 @@ mod checks;
 mod cluster;
 mod code;
 mod generated;
+mod jobs;
 mod launch;
 mod layers;
 mod manual;

@@ -36,7 +36,7 @@ fn no_output_shows_a_secret_from_any_source() {
         ran.never_says(SECRET).never_says("from-the-environment");
     }
     machine.run(&format!("--dry-run {line}")).never_says("from-a-file");
-    machine.run("profiles default").succeeds().says(REDACTED).never_says(SECRET);
+    machine.run("profiles default").exits(1).says(REDACTED).never_says(SECRET);
     machine.run("app.py").succeeds().never_says(SECRET).never_says("from-the-environment").never_says("from-a-file");
 }
 

@@ -8,6 +8,7 @@ mod checks;
 mod cluster;
 mod code;
 mod formats;
+mod jobs;
 mod probe;
 mod probe_jar;
 mod profiles;

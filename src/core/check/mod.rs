@@ -8,6 +8,7 @@ mod file_syntax;
 mod fix;
 mod follow_up;
 mod launch;
+mod locked;
 mod many_waves;
 mod missing;
 mod mistake;
@@ -22,6 +23,7 @@ mod split_argument;
 mod suggestion;
 mod tight_memory;
 mod too_late;
+mod unexpanded;
 mod unknown_key;
 mod unknown_option;
 
@@ -58,6 +60,8 @@ pub static CHECKS: &[&Check] = &[
     &tight_memory::CHECK,
     &many_waves::CHECK,
     &profile_fault::CHECK,
+    &locked::CHECK,
+    &unexpanded::CHECK,
 ];
 
 /// Those that need nothing but settings.

@@ -1,7 +1,7 @@
 //! The text of a file, for pointing at a place in it.
 
-use std::cell::Cell;
-use std::collections::HashMap;
+use std::cell::{Cell, OnceCell};
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,10 @@ pub struct Document {
     pub text: String,
     /// False for a project's file that this command does not trust, which is known only once all files are read.
     pub is_trusted: Cell<bool>,
+    /// Whether it is a profiles file that sets a variable or has a job.
+    pub has_variables: Cell<bool>,
+    /// The variables that such a file sets or names. Not filled for one with no `${`.
+    pub variables: OnceCell<HashSet<String>>,
     /// How many of its folders a brief name needs.
     folders_shown: Cell<usize>,
     line_starts: Vec<usize>,
@@ -29,7 +33,15 @@ impl Document {
         let bytes = text.as_bytes();
         let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
         let line_starts = std::iter::once(0).chain(ends.map(|at| at + 1)).collect();
-        Rc::new(Self { path: path.into(), text, is_trusted: Cell::new(true), folders_shown: Cell::new(0), line_starts })
+        Rc::new(Self {
+            path: path.into(),
+            text,
+            is_trusted: Cell::new(true),
+            has_variables: Cell::new(false),
+            variables: OnceCell::new(),
+            folders_shown: Cell::new(0),
+            line_starts,
+        })
     }
 
     /// Gives files of one name as many of their folders as tell them apart. Their paths must differ.

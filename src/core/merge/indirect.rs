@@ -107,8 +107,7 @@ pub fn add_hiveconf(settings: &mut Settings, line: &Line) {
 /// For a standalone driver in cluster mode, `spark-submit` overwrites the key with whether the flag is there.
 pub fn overwrite_supervise(settings: &mut Settings, target: &Target) {
     let key = Key::named("spark.driver.supervise");
-    if target.is_standalone_cluster_mode() && settings.winner(&key).is_some_and(|winner| winner.source != Source::Flag)
-    {
+    if target.is_standalone_cluster_mode() && settings.winner(&key).is_some_and(|winner| !winner.is_flag()) {
         settings.put_over(Setting::new(&key, "false", Source::Flag, Origin::Option("no --supervise", None)));
     }
 }
@@ -120,8 +119,7 @@ pub fn deliver_to_yarn(settings: &mut Settings, target: &Target) {
         (&key::FILES, "spark.yarn.dist.files"),
         (&key::ARCHIVES, "spark.yarn.dist.archives"),
     ] {
-        if target.master != Master::Yarn || settings.winner(general).is_none_or(|winner| winner.source != Source::Flag)
-        {
+        if target.master != Master::Yarn || settings.winner(general).is_none_or(|winner| !winner.is_flag()) {
             continue;
         }
         let (yarns, offered) =

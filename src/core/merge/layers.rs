@@ -83,7 +83,7 @@ pub fn is_dropped(setting: &Setting, target: &Target) -> bool {
         Origin::Variable("SPARK_MEM") => return target.mode == DeployMode::Cluster,
         Origin::Variable("SPARK_YARN_APP_NAME") => return target.master != Master::Yarn,
         Origin::Variable(name) => VARIABLES.iter().find(|variable| variable.0 == name).map(|variable| variable.2),
-        _ => None,
+        _ => setting.jobs_flag().map(|option| option.scope),
     };
     scope.is_some_and(|scope| !scope.includes(target))
 }

@@ -3,13 +3,16 @@
 mod code;
 mod indirect;
 mod layers;
+mod locks;
 mod needs;
 mod trust;
+mod variables;
 
 use std::collections::BTreeSet;
 
 pub use code::{Unsettled, add_code};
 pub use indirect::deliver_to_yarn;
+pub use locks::{Breach, Breaker, breaches};
 pub use needs::{Facts, Needs, ShapeSource, named_files};
 pub use trust::{Contact, Withheld, merge};
 
@@ -22,6 +25,7 @@ use crate::core::spark::conf::Conf;
 use crate::core::spark::install::Install;
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::master::{DeployMode, Manager, Master, Target};
+use crate::core::spark::properties::Properties;
 
 #[derive(Debug)]
 pub struct Merged {
@@ -73,7 +77,7 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
     let submitted_to = target(last(&key::MASTER), last(&key::DEPLOY_MODE), last(&key::REMOTE).is_some(), inputs);
     let (mut dropped, kept): (Vec<_>, Vec<_>) =
         offered.into_iter().partition(|setting| layers::is_dropped(setting, &submitted_to));
-    dropped.retain(|setting| setting.source == Source::Flag);
+    dropped.retain(Setting::is_flag);
 
     let appended: BTreeSet<_> =
         kept.iter().filter(|setting| matches!(setting.form, Form::Append)).map(|setting| setting.key.clone()).collect();
@@ -113,7 +117,7 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
 fn environment(inputs: &Inputs, selection: &Selection) -> (Env, Vec<Variable>) {
     let mut env = inputs.env.clone();
     let added: Vec<_> =
-        selection.fields.env.0.values().filter(|variable| env.raw(&variable.name).is_none()).cloned().collect();
+        selection.fields.env.values().filter(|variable| env.raw(&variable.name).is_none()).cloned().collect();
     added.iter().for_each(|variable| env.set(&variable.name, &variable.value));
     inputs.install.exports.iter().for_each(|(name, value)| env.set(name, value));
     (env, added)
@@ -125,12 +129,27 @@ fn offers(inputs: &Inputs, selection: &Selection, env: &Env) -> impl Iterator<It
     let site = if inputs.line.hides_site() || inputs.install.adds_properties_file { None } else { files.site.as_ref() };
     let destination = inputs.choices.destination;
     let variables = destination.is_here().then(|| layers::environment(env, inputs.line.kind, inputs.install.version()));
+    let (weaker, stronger) = selection.settings.split_at(selection.below_jobs_files);
+    let (jobs_files, typed_files) = properties_files(inputs, selection);
     (destination.platform().into_iter().flat_map(layers::platform))
         .chain(variables.into_iter().flatten())
         .chain(site.into_iter().flat_map(|file| layers::file(file, Source::Site)))
-        .chain(selection.settings.iter().cloned())
-        .chain(files.own.iter().chain(&files.extra).flat_map(|file| layers::file(file, Source::PropertiesFile)))
+        .chain(weaker.iter().cloned())
+        .chain(jobs_files.into_iter().flat_map(|file| layers::file(file, Source::PropertiesFile)))
+        .chain(stronger.iter().cloned())
+        .chain(typed_files.into_iter().flat_map(|file| layers::file(file, Source::PropertiesFile)))
         .chain(layers::line(&inputs.line))
+}
+
+/// Those that the job's `options` name, which rank just below the job, and those that the user typed.
+fn properties_files<'a>(inputs: &'a Inputs, selection: &Selection) -> (Vec<&'a Properties>, Vec<&'a Properties>) {
+    let Inputs { files, line, .. } = inputs;
+    let in_job = |name| selection.line.iter().flat_map(|job| &job.options).filter(|given| given.0 == name).count();
+    let is_own_typed = line.all("--properties-file").count() > in_job("--properties-file");
+    let mut jobs_files: Vec<_> = files.own.iter().chain(&files.extra).collect();
+    let of_job = if is_own_typed { 0 } else { usize::from(files.own.is_some()) + in_job("--extra-properties-file") };
+    let typed_files = jobs_files.split_off(of_job.min(jobs_files.len()));
+    (jobs_files, typed_files)
 }
 
 fn target(master: Option<&str>, mode: Option<&str>, is_remote: bool, inputs: &Inputs) -> Target {

@@ -4,14 +4,13 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
-use super::{Merged, merge_with};
+use super::{Merged, merge_with, variables};
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{listed, quote};
-use crate::core::profile::Selection;
-use crate::core::profile::trust::{Trust, is_plain_tuning, is_safe_to_act_on};
+use crate::core::common::prose::listed;
+use crate::core::profile::trust::{Trust, distrust, how_to_trust, is_plain_tuning, is_safe_to_act_on};
+use crate::core::profile::{Asked, Selection};
 use crate::core::request::{Action, Destination, Inputs};
 use crate::core::settings::{Secret, Setting, Source};
 use crate::core::spark::catalog;
@@ -35,18 +34,18 @@ pub struct Withheld {
 pub fn merge(inputs: &Inputs) -> Result<Merged> {
     let mut merged = merge_within_trust(inputs)?;
     merged.notes.extend(inputs.profiles.note.clone());
-    Ok(merged)
+    variables::require_resolved(inputs, merged)
 }
 
 fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
-    let (choices, line) = (&inputs.choices, &inputs.line);
+    let (choices, line, library) = (&inputs.choices, &inputs.line, &inputs.profiles.library);
     if let Destination::Manager(_) = choices.destination {
         // A calculation is for the shape alone, so no profile applies and the cluster's master is left out.
-        let cluster = Selection::of(&inputs.profiles.library, &[], choices.cluster.as_deref())?.cluster;
-        return merge_with(inputs, Selection { cluster, ..Selection::default() });
+        let Selection { cluster, obstacles, .. } =
+            Selection::of(library, &[], choices.asked().cluster, &inputs.context())?;
+        return merge_with(inputs, Selection { cluster, obstacles, ..Selection::default() });
     }
-    let in_full =
-        || merge_with(inputs, Selection::new(&inputs.profiles.library, &choices.profiles, choices.cluster.as_deref())?);
+    let in_full = || merge_with(inputs, Selection::new(library, choices.asked(), &inputs.context())?);
     let needed = Trust::needed(choices.action == Action::Launch && !line.is_kill_or_status());
     if inputs.profiles.below(needed).is_empty() {
         return in_full();
@@ -61,7 +60,7 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
                 "{}, so this command does not use {}; {}",
                 distrust(&files),
                 listed(changes),
-                fix(&files)
+                how_to_trust(&files)
             ));
         }
         return Ok(trusted);
@@ -69,15 +68,20 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
     let mut merged = in_full()?;
     let files = inputs.profiles.below(Trust::ForLaunch);
     if stands_for_launch(inputs) && !files.is_empty() {
+        // What the file would set is not known yet if it reads the environment, which it may not.
+        variables::first_unresolved(&merged).map_or(Ok(()), |fault| Err(Error::from(fault.clone())))?;
         let trusted = without(inputs, Trust::ForLaunch)?;
-        let changes = Changes::between(&trusted, &merged, inputs).names(inputs);
+        let mut changes = Changes::between(&trusted, &merged, inputs).names(inputs);
+        if trusted.selection.line != merged.selection.line {
+            changes.push("the job's application, arguments or options".to_owned());
+        }
         if !changes.is_empty() {
             let message = format!(
                 "{}, and the application is not inside its folder, so it may only tune Spark; it would also set {}",
                 distrust(&files),
                 listed(changes)
             );
-            return Err(Error::new(message).fix(fix(&files)));
+            return Err(Error::new(message).fix(how_to_trust(&files)));
         }
         // To silence a check is no tuning, but nor is it a reason to stop.
         merged.selection.fields.allow = trusted.selection.fields.allow;
@@ -91,7 +95,7 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
 /// The launcher runs even for a line with no application. Only a dry run that names nothing to run is no launch.
 fn stands_for_launch(Inputs { choices, line, .. }: &Inputs) -> bool {
     let names_program = line.application.is_some() || line.has("--class") || line.first_option > 0;
-    choices.action == Action::Launch || names_program || line.kind.is_shell()
+    choices.action == Action::Launch || choices.job.is_some() || names_program || line.kind.is_shell()
 }
 
 /// Merges the launch without the files that have less than this trust.
@@ -100,22 +104,8 @@ fn without(inputs: &Inputs, trust: Trust) -> Result<Merged> {
     let mut asked = inputs.choices.profiles.clone();
     asked.retain(|name| library.profiles.contains_key(name) || !inputs.profiles.library.profiles.contains_key(name));
     let cluster = inputs.choices.cluster.as_deref().filter(|cluster| library.cluster(cluster).is_ok());
-    merge_with(inputs, Selection::new(&library, &asked, cluster)?)
-}
-
-fn distrust(files: &[&Path]) -> String {
-    let verb = if files.len() == 1 { "is" } else { "are" };
-    format!("{} {verb} not trusted", listed(files.iter().map(|file| file.display())))
-}
-
-fn fix(files: &[&Path]) -> String {
-    let file = files.last().copied().unwrap_or(Path::new(""));
-    let folders: Vec<_> = files.iter().filter_map(|file| file.parent()).map(Path::to_string_lossy).collect();
-    format!(
-        "if you trust it, add --profiles-file {}, or write trust = {} at the top of ~/.config/sparkrig/sparkrig.toml",
-        quote(&file.to_string_lossy()),
-        serde_json::Value::from(folders)
-    )
+    let job = inputs.choices.job.as_deref().filter(|&job| library.jobs.contains_key(job));
+    merge_with(inputs, Selection::new(&library, Asked { job, profiles: &asked, cluster }, &inputs.context())?)
 }
 
 /// What differs between two merges, other than plain tuning.
@@ -162,7 +152,7 @@ impl Withheld {
         if names.is_empty() {
             return Ok(None);
         }
-        let (distrust, fix) = (distrust(&files), fix(&files));
+        let (distrust, fix) = (distrust(&files), how_to_trust(&files));
         let master = Error::new(format!("{distrust}, so only a launch contacts the master that it names")).fix(&fix);
         Ok(Some(Self {
             trusted: Box::new(trusted),

@@ -181,7 +181,11 @@ impl<'a> Edit<'a> {
             .split_last()
             .and_then(|(last, appended)| Some((last, typed_as(last, self.line)?, appended)));
         let Some((last, given, appended)) = typed else {
-            return self.before.extend([text("--conf"), text(&format!("{}={}", setting.key, setting.value))]);
+            return self.before.extend(match setting.jobs_flag() {
+                Some(flag) if flag.value.is_none() => vec![text(flag.name)],
+                Some(flag) => vec![text(flag.name), text(&setting.value)],
+                None => vec![text("--conf"), text(&format!("{}={}", setting.key, setting.value))],
+            });
         };
         // The user's value ends its word, and is kept byte for byte.
         let at = given.words.end - 1;

@@ -1,84 +1,162 @@
-//! Judges profiles by their settings alone, for `sparkrig profiles`.
+//! Judges profiles and jobs by their settings alone, for `sparkrig profiles`.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 
 use super::from_merged;
 use crate::core::check;
 use crate::core::common::error::Result;
-use crate::core::common::finding::Finding;
+use crate::core::common::finding::{Finding, Level};
 use crate::core::merge::{Facts, merge_with};
-use crate::core::profile::{DEFAULT, Library, Selection};
+use crate::core::profile::plain_secrets::{self, PlainSecret};
+use crate::core::profile::{Cause, ClusterChoice, DEFAULT, Fault, Library, Name, Profiles, Selection, Unresolved};
 use crate::core::record::Record;
-use crate::core::request::Inputs;
+use crate::core::request::{Action, Choices, Destination, Inputs};
 use crate::core::settings::Setting;
+use crate::core::shape::Limits;
+use crate::core::spark::install::Install;
+use crate::core::spark::key;
+use crate::core::spark::master::Manager;
 
 /// Resolving every profile of a longer chain would take quadratic time.
 const LONGEST_LINEAGE: usize = 64;
+/// These judge a key's name, so they hold even where its value is not known yet.
+const OF_NAMES: [&str; 3] = ["unknown-key", "not-a-spark-key", "old-key"];
+/// A launch's checks that also need no more than the profiles.
+const OF_LAUNCH: [&str; 3] = ["does-not-fit", "locked", "unexpanded"];
+
+/// What is wrong in all the profiles and jobs, each thing once.
+#[derive(Default)]
+pub struct Inspection {
+    /// By place and message.
+    faults: BTreeMap<(String, String), Unresolved>,
+    /// By message.
+    findings: BTreeMap<String, Finding>,
+}
+
+impl Inspection {
+    pub fn faults(&self, cause: Cause) -> impl Iterator<Item = &Fault> {
+        self.faults.values().filter(move |found| found.cause == cause).map(|found| &found.fault)
+    }
+
+    /// Each fails a team's CI, so each is an error.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.findings.values().map(|finding| Finding { level: Level::Error, ..finding.clone() }).collect()
+    }
+
+    fn add_faults(&mut self, found: impl IntoIterator<Item = Unresolved>) {
+        let faults = found.into_iter().filter(|found| found.cause >= Cause::Circular);
+        self.faults.extend(faults.map(|found| ((found.fault.place.to_string(), found.fault.message.clone()), found)));
+    }
+
+    fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings.into_iter().map(|finding| (finding.message.clone(), finding)));
+    }
+}
 
 pub fn inspect(inputs: &Inputs, selection: Selection) -> Result<Record> {
     Ok(from_merged(inputs, merge_with(inputs, selection)?, &Facts::default())?.record)
 }
 
-/// What the checks find in every profile, each finding once.
-pub fn findings_in_profiles(inputs: &Inputs) -> Vec<Finding> {
-    let library = &inputs.profiles.library;
+pub fn inspect_all(inputs: &Inputs) -> Inspection {
+    let (library, mut found) = (&inputs.profiles.library, Inspection::default());
+    found.add_faults(library.faults_outside_profiles(&inputs.context()));
+    found.add_findings(plain_secrets::outside_profiles(library).into_iter().map(plain_secret));
     let (order, lengths) = lineage_lengths(library);
-    let shared: HashMap<&str, Vec<&Setting>> =
-        order.iter().map(|&name| (name, compared(&library.profiles[name].value.conf.0))).collect();
-    let mut found = BTreeMap::new();
-    for name in order {
-        // A profile that does not resolve has a fault, which is reported as such.
-        let Ok(mut selection) = Selection::of(library, &[name], None) else { continue };
-        let is_whole = lengths[name].saturating_add(lengths.get(DEFAULT).copied().unwrap_or(0)) <= LONGEST_LINEAGE;
-        if is_whole {
-            selection = with_bases(selection, name, library, &shared);
+    let locked = library.locked_keys();
+    let of_default = lengths.get(&Name::Profile(DEFAULT)).copied().unwrap_or(0);
+    // A profile that does not resolve has a fault, which is reported as such.
+    for name in order.into_iter().filter(|&name| library.get(name).2.is_empty()) {
+        let is_whole = lengths[&name].saturating_add(of_default) <= LONGEST_LINEAGE;
+        for release in library.releases_to_check(name, &inputs.context()) {
+            let other = release.map(|release| {
+                let install = Install { release: Some(release.to_string()), ..Install::default() };
+                Inputs { install, ..with_choices(inputs, inputs.choices.clone()) }
+            });
+            inspect_one(other.as_ref().unwrap_or(inputs), name, is_whole, &locked, &mut found);
         }
-        let findings = inspect(inputs, selection).map(|record| record.findings).unwrap_or_default();
-        let own: HashSet<_> = library.profiles[name].value.keys().map(|key| &**key).collect();
-        let is_its_own = |finding: &Finding| {
-            if finding.check == "contradiction" {
-                is_whole
-            } else {
-                finding.key.as_ref().is_some_and(|key| own.contains(key.as_str()))
-            }
-        };
-        found.extend(findings.into_iter().filter(is_its_own).map(|finding| (finding.message.clone(), finding)));
     }
-    found.into_values().collect()
+    found
 }
 
-/// Every profile after its bases, and at most how many profiles each one applies.
-fn lineage_lengths(library: &Library) -> (Vec<&str>, HashMap<&str, usize>) {
-    let (order, mut lengths) = (library.lineage(library.profile_names()).nodes, HashMap::<&str, usize>::new());
+fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&str>, found: &mut Inspection) {
+    let (library, context) = (&inputs.profiles.library, inputs.context());
+    let (lineage, unresolved) = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
+    let names = if is_whole { lineage.nodes } else { vec![name] };
+    // Only what bears on its own keys. All the keys of a large base, for each profile, would be quadratic.
+    let selection = Selection::part_of(library, &names, &context, |owner, key| {
+        owner == name || check::compares(key) || locked.contains(&**key)
+    });
+    found.add_faults(selection.uses.iter().filter_map(|used| used.value.unresolved.clone()));
+    if is_whole {
+        found.add_faults(unresolved.into_iter().chain(selection.obstacles.clone()));
+        found.add_faults(library.faults_in_vars(&names, &context));
+    }
+    if !selection.allows("secret-exposed") {
+        found.add_findings(plain_secrets::in_profile(library, name, &selection).into_iter().map(plain_secret));
+    }
+    if is_whole && (selection.cluster.is_some() || !selection.locks.is_empty() || !selection.doubts.is_empty()) {
+        for finding in as_launch(inputs, selection.clone()).unwrap_or_default() {
+            let message = format!("{}: {}", name.owner(), finding.message);
+            // Bases come first, so it is the weakest profile with this mistake that is named.
+            found.findings.entry(finding.message.clone()).or_insert(Finding { message, ..finding });
+        }
+    }
+
+    let is_own = |setting: &&Setting| setting.origin.is_of(&name.owner());
+    let own: HashSet<String> =
+        selection.settings.iter().filter(is_own).map(|setting| setting.key.to_string()).collect();
+    let unknown = selection.uses.iter().filter(|used| used.value.unresolved.is_some());
+    let unknown: HashSet<String> = unknown.map(|used| used.name.clone()).collect();
+    let is_its_own = |finding: &Finding| match &finding.key {
+        Some(key) if unknown.contains(key) && !OF_NAMES.contains(&finding.check) => false,
+        _ if finding.check == "contradiction" => is_whole,
+        key => key.as_ref().is_some_and(|key| own.contains(key)),
+    };
+    let findings = inspect(inputs, selection).map(|record| record.findings).unwrap_or_default();
+    found.add_findings(findings.into_iter().filter(is_its_own));
+}
+
+/// Sizes and checks it as a launch on its own cluster. Like `sparkrig size`, it takes an unknown manager for YARN.
+fn as_launch(inputs: &Inputs, selection: Selection) -> Result<Vec<Finding>> {
+    let merged = merge_with(inputs, selection)?;
+    let manager = if merged.conf.has(&key::MASTER) { merged.target.master.manager() } else { Some(Manager::Yarn) };
+    let (destination, shape) = match (&merged.selection.cluster, manager) {
+        (Some(ClusterChoice::Declared { shape, .. }), Some(manager)) => {
+            (Destination::Manager(manager), Some(Ok(shape.shape(manager, Limits::default()))))
+        }
+        _ => (Destination::Unknown, None),
+    };
+    let inputs = with_choices(inputs, Choices { action: Action::DryRun, destination, ..Choices::default() });
+    let plan = from_merged(&inputs, merge_with(&inputs, merged.selection)?, &Facts { shape, ..Facts::default() })?;
+    Ok(plan.record.findings.into_iter().filter(|finding| OF_LAUNCH.contains(&finding.check)).collect())
+}
+
+/// Without the library, whose faults a launch's checks would seek again for each profile.
+fn with_choices(inputs: &Inputs, choices: Choices) -> Inputs {
+    let is_launch = choices.action != Action::Inspect;
+    let library = if is_launch { Rc::default() } else { Rc::clone(&inputs.profiles.library) };
+    let (install, profiles) = (inputs.install.clone(), Profiles { library, ..Profiles::default() });
+    Inputs { choices, install, profiles, host: inputs.host, ..Inputs::default() }
+}
+
+fn plain_secret(PlainSecret { holder, origin, key }: PlainSecret) -> Finding {
+    let fix = match &key {
+        Some(key) => format!("change the secret, and name its variable under `from_env`: \"{key}\" = \"VARIABLE\""),
+        None => "change the secret, and keep it in the environment: ${{ env.NAME }}".to_owned(),
+    };
+    let message = format!("the secret in {holder} ({}) is plain text in the file", origin.brief());
+    Finding { check: "secret-exposed", level: Level::Error, key, message, fix }
+}
+
+/// Every profile and job after its bases, and at most how many of them each one applies.
+fn lineage_lengths(library: &Library) -> (Vec<Name<'_>>, HashMap<Name<'_>, usize>) {
+    let (order, mut lengths) = (library.bases_first(), HashMap::<Name, usize>::new());
     for &name in &order {
-        // A base with no length yet is unknown or closes a cycle.
-        let bases = library.profiles[name].value.bases().iter().map(|base| lengths.get(base.value.as_str()));
-        let length = bases.fold(1usize, |length, base| length.saturating_add(base.copied().unwrap_or(usize::MAX)));
-        lengths.insert(name, length);
+        // A base with no length yet closes a cycle.
+        let bases = library.get(name).0.bases().iter().filter_map(|base| library.base(name, &base.value));
+        let of_bases = bases.map(|base| lengths.get(&base).copied().unwrap_or(usize::MAX));
+        lengths.insert(name, of_bases.fold(1, usize::saturating_add));
     }
     (order, lengths)
-}
-
-fn compared(settings: &[Setting]) -> Vec<&Setting> {
-    settings.iter().filter(|setting| check::compares(&setting.key)).collect()
-}
-
-/// Adds only what bears on the profile's own keys. All the keys of a large base, for each profile, would be quadratic.
-fn with_bases(mut own: Selection, name: &str, library: &Library, shared: &HashMap<&str, Vec<&Setting>>) -> Selection {
-    let roots = [DEFAULT, name].into_iter().filter(|&root| library.profiles.contains_key(root));
-    let mut bases = library.lineage(roots).nodes;
-    bases.retain(|&base| base != name);
-    let names_cluster = |name: &&str| library.profiles[*name].value.cluster.is_some();
-    let with_cluster = bases.iter().copied().chain([name]).rfind(names_cluster);
-    let mut settings = Vec::new();
-    for &base in &bases {
-        let profile = &library.profiles[base].value;
-        if with_cluster == Some(base) {
-            settings.extend(profile.cluster.as_ref().and_then(|cluster| library.master_of(&cluster.value)));
-        }
-        settings.extend(shared[base].iter().copied().cloned());
-        own.allow(profile.allowed_checks());
-    }
-    own.settings.splice(..0, settings);
-    own
 }

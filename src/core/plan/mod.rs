@@ -3,17 +3,20 @@
 mod command;
 mod delivery;
 mod inspect;
+mod job;
 mod record;
 mod secrets;
 mod size;
 
 pub use command::{Command, PrivateFile, Word};
 pub use delivery::Reader;
-pub use inspect::{findings_in_profiles, inspect};
+pub use inspect::{inspect, inspect_all};
+pub use job::{JobTable, as_job};
 
 use crate::core::check::{self, Launch};
 use crate::core::code::Code;
 use crate::core::common::error::Result;
+use crate::core::common::finding::{Finding, Level};
 use crate::core::merge::{self, Facts, Merged, Needs};
 use crate::core::record::Record;
 use crate::core::request::{Action, Inputs};
@@ -63,7 +66,7 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
     } else if let (Action::Launch, Some(error)) = (action, facts.missing_secrets.first()) {
         return Err(error.clone());
     }
-    let redactor = &secrets::redactor(inputs, &merged, facts);
+    let (redactor, hidden_variables) = &secrets::redactor(inputs, &merged, facts);
 
     let sizing = size::size(inputs, &mut merged, &needs, facts);
     let summary = summary(inputs, &merged, facts);
@@ -74,7 +77,8 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
         size::size(inputs, &mut other, &needs, facts);
         look(&launch(inputs, &other, facts, self::summary(inputs, &other, facts).as_ref(), redactor));
     };
-    let findings = check::run(&launch(inputs, &merged, facts, summary.as_ref(), redactor), &replan);
+    let mut findings = check::run(&launch(inputs, &merged, facts, summary.as_ref(), redactor), &replan);
+    enforce_locks(&mut findings, inputs, &merged);
 
     if action.plans_launch() && inputs.choices.destination.is_here() {
         secrets::widen_sparks_pattern(&mut merged.settings, redactor, inputs.install.version());
@@ -85,8 +89,24 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
     let command = builder.build(&mut notes)?;
     merge::deliver_to_yarn(&mut merged.settings, &merged.submitted_to);
 
-    let results = record::Results { shape: shape(facts), steps: sizing.steps, summary, findings, notes };
+    let results =
+        record::Results { shape: shape(facts), steps: sizing.steps, summary, findings, notes, hidden_variables };
     Ok(Plan { record: record::write(inputs, &merged, &command, results, redactor), command })
+}
+
+/// A lock is sparkrig's own rule, so it also stops a launch whose launcher might accept anything.
+fn enforce_locks(findings: &mut [Finding], inputs: &Inputs, merged: &Merged) {
+    if merged.selection.locks.is_empty() {
+        return;
+    }
+    let breaches = merge::breaches(merged, inputs.install.version());
+    let keys: Vec<&str> = breaches.iter().filter(|breach| breach.stops()).map(|breach| &*breach.lock.key).collect();
+    for finding in findings.iter_mut().filter(|finding| finding.check == "locked") {
+        if finding.key.as_deref().is_some_and(|key| keys.contains(&key)) {
+            finding.level = Level::Error;
+        }
+    }
+    findings.sort_by_key(|finding| finding.level);
 }
 
 fn shape(facts: &Facts) -> Option<&Shape> {

@@ -7,10 +7,10 @@ use super::command::{Command, Word};
 use crate::core::common::finding::Finding;
 use crate::core::common::prose::{counted, listed};
 use crate::core::merge::{Merged, Needs, ShapeSource};
-use crate::core::profile::ClusterChoice;
+use crate::core::profile::{ClusterChoice, Replacement};
 use crate::core::record::{AddedVariable, Argument, Entry, Properties, Record, Spark};
-use crate::core::request::{Action, Choices, Inputs};
-use crate::core::secret::{Redactor, Secrecy};
+use crate::core::request::{Action, Choices, Destination, Inputs};
+use crate::core::secret::{Redactor, Secrecy, Shown};
 use crate::core::shape::Shape;
 use crate::core::sizing::Summary;
 use crate::core::spark::key::{self, Key};
@@ -25,6 +25,7 @@ pub struct Results<'a> {
     pub summary: Option<Summary>,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
+    pub hidden_variables: &'a BTreeSet<String>,
 }
 
 pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Results, redactor: &Redactor) -> Record {
@@ -40,6 +41,16 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         let winner = settings.winner(key).filter(|winner| !winner.source.may_lose_unseen(install));
         winner.map(|winner| winner.value.clone())
     };
+    let is_resolved = |used: &&Replacement| used.value.unresolved.is_none();
+    let variable = |Replacement { name, value, origin }: &Replacement| AddedVariable {
+        name: name.clone(),
+        value: if results.hidden_variables.contains(name) {
+            Shown::secret()
+        } else {
+            redactor.value(name, &value.text)
+        },
+        origin: origin.located(),
+    };
     let mut record = Record {
         action: choices.action,
         destination: choices.destination,
@@ -52,6 +63,9 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         master: known(&key::MASTER),
         deploy_mode: known(&key::DEPLOY_MODE),
         profiles: merged.selection.names.clone(),
+        job: merged.selection.job.clone(),
+        applied: merged.selection.applied.clone(),
+        variables: merged.selection.variables.iter().filter(is_resolved).map(variable).collect(),
         cluster: results.shape.map(|shape| describe_cluster(merged, shape)),
         settings,
         may_override: merged.code.may_override.iter().map(|setting| Entry::new(setting, redactor)).collect(),
@@ -105,11 +119,7 @@ pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, redactor: &Redacto
     if matches!(needs.shape_source, ShapeSource::Detected(_)) || inputs.choices.size_from.is_some() {
         notes.extend(merged.withheld.as_ref().map(|withheld| withheld.note.clone()));
     }
-    if inputs.choices.destination.is_here() && install.launcher.is_none() {
-        notes.push(format!("no Spark is installed, so this assumes Spark {}", install.version()));
-    } else if inputs.choices.destination.is_here() && install.release.is_none() {
-        notes.push(format!("the launcher's version is unknown, so this assumes Spark {}", install.version()));
-    }
+    notes.extend(assumed_version(inputs, merged));
     if install.adds_properties_file {
         notes.push(
             "the launcher's script adds --properties-file, which Spark reads in place of the site's file".to_owned(),
@@ -119,6 +129,21 @@ pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, redactor: &Redacto
         notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
     }
     notes
+}
+
+fn assumed_version(Inputs { choices, install, .. }: &Inputs, merged: &Merged) -> Option<String> {
+    if install.release.is_some() && (install.launcher.is_some() || choices.spark_version.is_some()) {
+        return None;
+    }
+    let depends = merged.selection.depends_on_spark;
+    let cause = match choices.destination {
+        Destination::Here if install.launcher.is_none() => "no Spark is installed",
+        Destination::Here => "the launcher's version is unknown",
+        Destination::Platform(_) if depends => "the platform's Spark is unknown",
+        _ => return None,
+    };
+    let advice = if depends { "; the profiles depend on it, so state it with --spark-version" } else { "" };
+    Some(format!("{cause}, so this assumes Spark {}{advice}", install.version()))
 }
 
 fn describe_cluster(merged: &Merged, shape: &Shape) -> String {

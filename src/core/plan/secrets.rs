@@ -1,5 +1,7 @@
 //! What a plan does about secrets.
 
+use std::collections::BTreeSet;
+
 use crate::core::merge::{Facts, Merged};
 use crate::core::request::{Action, Inputs};
 use crate::core::secret::{Redactor, SPARKS_PATTERN};
@@ -8,14 +10,16 @@ use crate::core::spark::catalog::{self, Status};
 use crate::core::spark::key;
 use crate::core::spark::version::Version;
 
-pub fn redactor(inputs: &Inputs, merged: &Merged, facts: &Facts) -> Redactor {
+/// Also gives the variables whose values are not to be printed.
+pub fn redactor(inputs: &Inputs, merged: &Merged, facts: &Facts) -> (Redactor, BTreeSet<String>) {
     let mut redactor = Redactor::new(merged.conf.get(&key::REDACTION_REGEX));
     for setting in &merged.selection.settings {
         if let Form::Secret(secret) = &setting.form {
             redactor.declare(&setting.key, facts.secret(secret).unwrap_or_default());
         }
     }
-    if inputs.choices.action == Action::Launch { redactor.for_log(is_sparks_key) } else { redactor }
+    let hidden = merged.selection.declare_secret_variables(&mut redactor);
+    (if inputs.choices.action == Action::Launch { redactor.for_log(is_sparks_key) } else { redactor }, hidden)
 }
 
 fn is_sparks_key(key: &str) -> bool {

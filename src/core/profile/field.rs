@@ -14,6 +14,10 @@ pub type Texts = Vec<Text>;
 #[derive(Clone, Debug, Default)]
 pub struct Checks(pub Texts);
 
+/// The words of a command line.
+#[derive(Clone, Debug, Default)]
+pub struct Words(pub Texts);
+
 pub trait Scalar: Sized {
     fn read(node: &Node) -> Outcome<Self>;
     fn schema(checks: &[&str]) -> Value;
@@ -75,6 +79,20 @@ impl Scalar for Checks {
 
     fn schema(checks: &[&str]) -> Value {
         one_or_more(json!({"enum": checks}))
+    }
+
+    fn show(&self) -> String {
+        self.0.show()
+    }
+}
+
+impl Scalar for Words {
+    fn read(node: &Node) -> Outcome<Self> {
+        node.words().map(Self)
+    }
+
+    fn schema(_: &[&str]) -> Value {
+        json!({"type": "array", "items": {"type": ["string", "number", "boolean"]}})
     }
 
     fn show(&self) -> String {

@@ -3,14 +3,17 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::deferred::Deferred;
 use super::fault::Fault;
-use super::field::{Checks, Text, Texts};
-use super::node::{Node, Placed};
-use super::properties::{self, Appends, Conf, FromEnv, FromFile, Variables};
-use super::table::{Definition, Field, Named, table};
-use crate::core::spark::key::Key;
+use super::field::{Checks, Text, Texts, Words};
+use super::job;
+use super::lineage::Name;
+use super::node::{Node, Outcome, Placed};
+use super::properties::{self, Appends, Conf, Entry, FromEnv, FromFile, Locked, Variables, Vars};
+use super::releases::Releases;
+use super::table::{Definition, Field, Named, Reader, Table, table};
 use crate::core::spark::size::Mib;
 
 pub const FILE_NAME: &str = "sparkrig.toml";
@@ -21,10 +24,14 @@ table! {
         include: Option<Texts>,
         /// Folders whose project files are trusted; only in your own file or the site's
         trust: Option<Texts>,
+        /// Defaults of the variables that values name as ${{ name }}
+        vars: Vars,
         /// Clusters that --cluster and profiles can name
-        cluster: Named<Cluster>,
+        cluster: Named<Deferred<Cluster>>,
         /// Profiles; the one named default applies to every launch
         profile: Named<Profile>,
+        /// Jobs, which `sparkrig run NAME` launches
+        job: Named<Job>,
     }
 }
 
@@ -42,15 +49,57 @@ table! {
 }
 
 table! {
-    Profile, "a profile" {
+    Job, "a job", and profile: Profile {
+        /// The .py file or jar to run: a URL, or a path relative to this file
+        application: Option<Text>,
+        /// The main class of a jar
+        class: Option<Text>,
+        /// The application's arguments; words after -- on the command line are added
+        arguments: Option<Words>,
+        /// Options of spark-submit that have no key, such as --proxy-user
+        options: Option<Words>,
+    }
+}
+
+table! {
+    Profile, "a profile", and tables: Tables {
         /// One line for `sparkrig profiles`
         description: Option<Text>,
         /// Profiles that this one builds on and is stronger than
         extends: Option<Texts>,
+        /// Two profiles of one group in a launch are an error
+        group: Option<Text>,
+        /// What a launch needs in order to use this
+        requires: Deferred<Requires>,
+        /// Tables that apply only to some Sparks
+        when: Vec<When>,
+    }
+}
+
+table! {
+    Requires, "requires" {
+        /// The versions of Spark, such as >=3.5
+        spark: Option<Releases>,
+    }
+}
+
+table! {
+    When, "a when table", and tables: Tables {
+        /// The versions of Spark that this table is for, such as >=4.0
+        spark: Option<Releases>,
+    }
+}
+
+table! {
+    Tables, "a profile" {
         /// A cluster's name, a shape such as 10x16x64g, or auto
         cluster: Option<Text>,
         /// Checks to silence
         allow: Option<Checks>,
+        /// Keys that no stronger source may give another value
+        locked: Locked,
+        /// Variables, which beat those under [vars]
+        vars: Vars,
         /// Spark properties
         conf: Conf,
         /// Values to add to whatever wins each key
@@ -62,7 +111,7 @@ table! {
         /// Variables for the launcher, unless they are set
         env: Variables,
         /// How missing sizes are filled
-        sizing: SizingOptions,
+        sizing: Deferred<SizingOptions>,
     }
 }
 
@@ -98,22 +147,51 @@ impl File {
         self.include.as_deref().unwrap_or_default()
     }
 
-    pub fn defines(&self, profile: &str) -> bool {
-        self.profile.0.contains_key(profile)
+    pub fn defines(&self, name: Name) -> bool {
+        if name.is_job() { self.job.0.contains_key(name.text()) } else { self.profile.0.contains_key(name.text()) }
+    }
+
+    /// The variables that it sets anywhere.
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        let jobs = self.job.0.values().map(|job| &job.value.profile);
+        let tables = self.profile.0.values().map(|profile| &profile.value).chain(jobs).flat_map(Profile::all_tables);
+        tables.map(|tables| &tables.vars).chain([&self.vars]).flat_map(|vars| vars.0.keys()).map(String::as_str)
     }
 }
 
 impl Profile {
-    pub fn keys(&self) -> impl Iterator<Item = &Key> {
-        self.conf.0.iter().map(|setting| &setting.key).chain(self.append.0.keys())
-    }
-
     pub fn bases(&self) -> &[Placed<String>] {
         self.extends.as_deref().unwrap_or_default()
     }
 
+    /// For every Spark, weakest first.
+    pub fn all_tables(&self) -> impl Iterator<Item = &Tables> {
+        std::iter::once(&self.tables).chain(self.when.iter().map(|when| &when.tables))
+    }
+
+    /// The ranges of its `when` tables.
+    pub fn ranges(&self) -> impl Iterator<Item = &Releases> {
+        self.when.iter().filter_map(|when| when.spark.as_ref())
+    }
+}
+
+impl Tables {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.conf.0.iter().chain(self.append.0.values())
+    }
+
     pub fn allowed_checks(&self) -> &[Placed<String>] {
         self.allow.as_ref().map_or(&[], |checks| &checks.0)
+    }
+
+    /// Moves the secrets into `conf`, so that a stronger file's value beats a weaker one's of either kind.
+    fn gather_secrets(&mut self, faults: &mut Vec<Fault>) {
+        let entries = &mut self.conf.0;
+        entries.extend(self.from_env.0.drain(..).chain(self.from_file.0.drain(..)));
+        entries.sort_by_key(|entry| entry.setting.origin.place().map(|place| place.span.start));
+        let mut keys = HashSet::new();
+        let repeats = entries.iter().map(|entry| &entry.setting).filter(|setting| !keys.insert(&setting.key));
+        faults.extend(repeats.filter_map(|setting| Some(properties::set_twice(&setting.key, setting.origin.place()?))));
     }
 }
 
@@ -125,23 +203,71 @@ impl SizingOptions {
     }
 }
 
-impl Definition for Cluster {}
+impl Field for Vec<When> {
+    fn read(node: &Node, reader: &mut Reader) -> Outcome<Self> {
+        let read = |item: &Node| {
+            let when = When::read(item, reader)?;
+            if item.table()?.iter().all(|member| member.name != "spark") {
+                let fix = "add a line such as spark = \">=4.0\"";
+                return Err(Fault::new(
+                    &item.value_place(),
+                    "this `when` table does not say which Sparks it is for",
+                    fix,
+                ));
+            }
+            Ok(when)
+        };
+        node.items().iter().map(read).collect()
+    }
+
+    fn absorb(&mut self, stronger: Self) {
+        self.extend(stronger);
+    }
+
+    fn schema(checks: &[&str]) -> Value {
+        let mut table = When::schema(checks);
+        table["required"] = json!(["spark"]);
+        json!({"type": "array", "items": table})
+    }
+}
 
 impl Definition for Profile {
-    /// Moves the secrets into `conf`, so that a stronger file's value beats a weaker one's of either kind.
     fn finish(&mut self, node: &Node, faults: &mut Vec<Fault>) {
-        let settings = &mut self.conf.0;
-        settings.extend(self.from_env.0.drain(..).chain(self.from_file.0.drain(..)));
-        settings.sort_by_key(|setting| setting.origin.place().map(|place| place.span.start));
-        let mut keys = HashSet::new();
-        let repeats = settings.iter().filter(|setting| !keys.insert(&setting.key));
-        faults.extend(repeats.filter_map(|setting| Some(properties::set_twice(&setting.key, setting.origin.place()?))));
+        self.tables.gather_secrets(faults);
+        self.when.iter_mut().for_each(|when| when.tables.gather_secrets(faults));
         if node.name.is_empty() || node.name.contains(',') {
-            faults.push(Fault::new(
-                &node.place,
-                "--profile could not name this profile",
-                "give it a name without commas",
-            ));
+            faults.push(Fault::new(&node.place, "a command line could not name this", "give it a name without commas"));
         }
+    }
+
+    /// A stronger file must beat a weaker one's `when` tables, and must stay apart from what that one locks. So there
+    /// its tables become one more `when` table, which has no range and always applies.
+    fn absorb_file(&mut self, mut stronger: Self) {
+        if !self.when.is_empty() || !self.tables.locked.0.is_empty() {
+            let tables = std::mem::take(&mut stronger.tables);
+            for weaker in std::iter::once(&mut self.tables).chain(self.when.iter_mut().map(|when| &mut when.tables)) {
+                weaker.append.0.retain(|key, _| !tables.append.0.contains_key(key));
+                weaker.allow.take_if(|_| tables.allow.is_some());
+            }
+            self.when.push(When { spark: None, tables });
+        }
+        self.absorb(stronger);
+    }
+}
+
+impl Definition for Job {
+    const IS_JOB: bool = true;
+
+    fn finish(&mut self, node: &Node, faults: &mut Vec<Fault>) {
+        self.profile.finish(node, faults);
+        faults.extend(self.options.as_ref().and_then(|words| job::options(&words.0).err()));
+        if node.name.starts_with('-') {
+            faults.push(Fault::new(&node.place, "`sparkrig run` would read this name as an option", "remove its `-`"));
+        }
+    }
+
+    fn absorb_file(&mut self, mut stronger: Self) {
+        self.profile.absorb_file(std::mem::take(&mut stronger.profile));
+        self.absorb(stronger);
     }
 }

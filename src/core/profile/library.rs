@@ -1,14 +1,19 @@
-//! The profiles and clusters of all files, merged by name.
+//! The profiles, jobs and clusters of all files, merged by name.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::fmt;
 
+use super::connectors;
+use super::context::Context;
+use super::deferred::Deferred;
 use super::fault::Fault;
-use super::format::{Cluster, File, Profile};
+use super::format::{Cluster, File, Job, Profile};
+use super::lineage::Name;
 use super::node::Placed;
-use super::order::{Order, order};
+use super::properties::Vars;
 use super::table::{Defined, Field};
+use super::template::OPEN;
+use super::variables::{Expander, Unresolved};
 use crate::core::common::document::Place;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
@@ -22,7 +27,9 @@ const MOST_SUGGESTIONS: usize = 20;
 #[derive(Debug, Default)]
 pub struct Library {
     pub profiles: BTreeMap<String, Defined<Profile>>,
-    pub clusters: BTreeMap<String, Defined<Cluster>>,
+    pub jobs: BTreeMap<String, Defined<Job>>,
+    pub clusters: BTreeMap<String, Defined<Deferred<Cluster>>>,
+    pub vars: Vars,
 }
 
 /// What `--cluster` or a profile's `cluster` asks for.
@@ -46,14 +53,22 @@ impl Library {
     pub fn new(files: impl IntoIterator<Item = File>, checks: &[&str]) -> Self {
         let mut all = File::default();
         files.into_iter().for_each(|file| all.absorb(file));
-        let mut library = Self { profiles: all.profile.0, clusters: all.cluster.0 };
+        let mut library = Self { profiles: all.profile.0, jobs: all.job.0, clusters: all.cluster.0, vars: all.vars };
+        // A file's own profile of such a name may be older than the shipped one, so the two are not merged.
+        for (name, profile) in connectors::profiles() {
+            library.profiles.entry(name.to_owned()).or_insert(profile);
+        }
         for (name, Defined { value: cluster, place, faults }) in &mut library.clusters {
-            if faults.is_empty() {
-                faults.extend(declared(name, cluster).err().map(|error| Fault::at(place, error)));
+            if faults.is_empty() && cluster.waiting.keys().all(|field| field == "master") {
+                faults.extend(declared(name, &cluster.known).err().map(|error| Fault::at(place, error)));
             }
         }
-        for (name, fault) in library.broken_references(checks) {
-            library.profiles.entry(name).and_modify(|profile| profile.faults.push(fault));
+        for (name, is_job, fault) in library.broken_references(checks) {
+            if is_job {
+                library.jobs.entry(name).and_modify(|job| job.faults.push(fault));
+            } else {
+                library.profiles.entry(name).and_modify(|profile| profile.faults.push(fault));
+            }
         }
         library
     }
@@ -62,43 +77,58 @@ impl Library {
         self.profiles.keys().map(String::as_str)
     }
 
+    pub fn job_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.jobs.keys().map(String::as_str)
+    }
+
     pub fn cluster_names(&self) -> impl Iterator<Item = &str> + Clone {
         self.clusters.keys().map(String::as_str).chain(["auto"])
     }
 
-    /// The named profiles after all that they extend.
-    pub fn lineage<'a>(&'a self, names: impl IntoIterator<Item = &'a str>) -> Order<&'a str> {
-        let bases = |name: &&str| {
-            let named = self.profiles[*name].value.bases().iter().map(|base| base.value.as_str());
-            Ok::<_, Infallible>(named.filter(|&base| self.profiles.contains_key(base)).collect())
-        };
-        let Ok(order) = order(names, bases);
-        order
+    /// Every profile, then every job.
+    pub fn names(&self) -> impl Iterator<Item = Name<'_>> {
+        self.profile_names().map(Name::Profile).chain(self.job_names().map(Name::Job))
     }
 
-    pub fn cycle_fault(&self, cycle: &[&str]) -> Fault {
-        let last = &self.profiles[cycle[cycle.len() - 2]];
-        let link =
-            last.value.bases().iter().find(|base| base.value == cycle[0]).map_or(&last.place, |base| &base.place);
-        Fault::new(
-            link,
-            format!("profiles extend each other in a cycle: {}", cycle.join(" -> ")),
-            "remove one of these from its `extends`",
-        )
+    pub fn has(&self, name: Name) -> bool {
+        if name.is_job() { self.jobs.contains_key(name.text()) } else { self.profiles.contains_key(name.text()) }
+    }
+
+    /// A profile, or the part of a job that is one, with the place of its name and its faults.
+    pub fn get(&self, name: Name) -> (&Profile, &Place, &[Fault]) {
+        match name {
+            Name::Profile(name) => {
+                let Defined { value, place, faults } = &self.profiles[name];
+                (value, place, faults)
+            }
+            Name::Job(name) => {
+                let Defined { value, place, faults } = &self.jobs[name];
+                (&value.profile, place, faults)
+            }
+        }
+    }
+
+    /// With the variables that are the same for every launch of it.
+    pub fn description(&self, name: Name) -> Option<String> {
+        let text = self.get(name).0.description.as_ref()?;
+        Some(self.expander(&[name], &Context::default()).expand(text).shown())
     }
 
     /// Every fault, whether or not a launch uses its profile.
     pub fn faults(&self) -> impl Iterator<Item = Fault> {
         let in_profiles = self.profiles.values().flat_map(|profile| &profile.faults);
+        let in_jobs = self.jobs.values().flat_map(|job| &job.faults);
         let in_clusters = self.clusters.values().flat_map(|cluster| &cluster.faults);
-        let cycle = self.lineage(self.profile_names()).cycle.map(|cycle| self.cycle_fault(&cycle));
-        in_profiles.chain(in_clusters).cloned().chain(cycle)
+        let cycle = self.lineage(self.names()).cycle.map(|cycle| self.cycle_fault(&cycle));
+        in_profiles.chain(in_jobs).chain(in_clusters).cloned().chain(cycle)
     }
 
-    /// Reads a cluster's name, a shape or `auto`.
+    /// Reads a cluster's name, a shape or `auto`. Only the variables under `[vars]` are known.
     pub fn cluster(&self, text: &str) -> Result<ClusterChoice> {
         if let Some(cluster) = self.clusters.get(text) {
-            Ok(ClusterChoice::Declared { name: Some(text.to_owned()), shape: declared(text, &cluster.value)? })
+            let context = Context::default();
+            let shape = shape_of(text, cluster, &mut Expander::new(&context, &self.vars, []));
+            shape.map_err(|unresolved| unresolved.fault.into())
         } else if text == "auto" {
             Ok(ClusterChoice::Auto)
         } else if text.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
@@ -109,46 +139,76 @@ impl Library {
         }
     }
 
-    /// The master that a named cluster brings with it.
+    /// The master that a named cluster brings with it, as it is written.
     pub fn master_of(&self, cluster: &str) -> Option<Setting> {
-        let Placed { value, place } = self.clusters.get(cluster)?.value.master.as_ref()?;
+        let table = &self.clusters.get(cluster)?.value;
+        let Placed { value, place } = table.waiting.get("master").or(table.known.master.as_ref())?;
         Some(Setting::new(&key::MASTER, value, Source::Profile, Origin::Cluster(cluster.to_owned(), place.clone())))
     }
 
-    fn broken_references(&self, checks: &[&str]) -> Vec<(String, Fault)> {
+    /// Each with its profile's or job's name, and whether that is a job. A name that holds a variable is judged later.
+    fn broken_references(&self, checks: &[&str]) -> Vec<(String, bool, Fault)> {
         let mut faults = Vec::new();
-        for (name, Defined { value: profile, .. }) in &self.profiles {
-            let mut report = |place: &Place, message: String, fix: &dyn Fn() -> String| {
+        for name in self.names() {
+            let profile = self.get(name).0;
+            let mut report = |text: &Placed<String>, message: String, fix: &dyn Fn() -> String| {
+                if text.value.contains(OPEN) {
+                    return;
+                }
                 let fix = if faults.len() < MOST_SUGGESTIONS {
                     fix()
                 } else {
                     "`sparkrig profiles` lists the names".to_owned()
                 };
-                faults.push((name.clone(), Fault::new(place, message, fix)));
+                faults.push((name.text().to_owned(), name.is_job(), Fault::new(&text.place, message, fix)));
             };
-            for Placed { value: base, place } in
-                profile.bases().iter().filter(|base| !self.profiles.contains_key(&base.value))
-            {
-                report(place, format!("there is no profile `{}` to extend", excerpt(base)), &|| {
-                    instead(base, self.profile_names())
+            for base in profile.bases().iter().filter(|base| self.base(name, &base.value).is_none()) {
+                report(base, format!("there is no profile `{}` to extend", excerpt(&base.value)), &|| {
+                    self.instead_of_profile(&base.value)
                 });
             }
-            for Placed { value: check, place } in
-                profile.allowed_checks().iter().filter(|check| !checks.contains(&&*check.value))
-            {
-                report(place, format!("there is no check `{}`", excerpt(check)), &|| {
-                    instead(check, checks.iter().copied())
-                });
-            }
-            if let Some(Placed { value: text, place }) = &profile.cluster
-                && !(self.clusters.contains_key(text) || text == "auto" || text.parse::<Declared>().is_ok())
-            {
-                let fix = || self.cluster(text).err().and_then(|error| error.fix).unwrap_or_default();
-                report(place, format!("`{}` is not a cluster's name or a valid shape", excerpt(text)), &fix);
+            for tables in profile.all_tables() {
+                for check in tables.allowed_checks().iter().filter(|check| !checks.contains(&&*check.value)) {
+                    report(check, format!("there is no check `{}`", excerpt(&check.value)), &|| {
+                        instead(&check.value, checks.iter().copied())
+                    });
+                }
+                if let Some(cluster @ Placed { value: text, .. }) = &tables.cluster
+                    && !(self.clusters.contains_key(text) || text == "auto" || text.parse::<Declared>().is_ok())
+                {
+                    let fix = || self.cluster(text).err().and_then(|error| error.fix).unwrap_or_default();
+                    report(cluster, format!("`{}` is not a cluster's name or a valid shape", excerpt(text)), &fix);
+                }
             }
         }
         faults
     }
+
+    /// Advice for a name that is no profile's.
+    pub fn instead_of_profile(&self, name: &str) -> String {
+        if self.jobs.contains_key(name) {
+            return format!(
+                "that is a job: `sparkrig run {}` launches it, and only a job can extend it",
+                excerpt(name)
+            );
+        }
+        instead(name, self.profile_names())
+    }
+}
+
+/// A named cluster's shape, with its variables replaced.
+pub fn shape_of(
+    name: &str,
+    cluster: &Defined<Deferred<Cluster>>,
+    expander: &mut Expander,
+) -> std::result::Result<ClusterChoice, Unresolved> {
+    // The master is a setting, and so stops only a launch in which it wins.
+    let mut sizes = cluster.value.clone();
+    sizes.waiting.remove("master");
+    let (sizes, unresolved) = sizes.resolve(expander);
+    unresolved.map_or(Ok(()), Err)?;
+    let shape = declared(name, &sizes).map_err(|error| Unresolved::invalid(Fault::at(&cluster.place, error)))?;
+    Ok(ClusterChoice::Declared { name: Some(name.to_owned()), shape })
 }
 
 fn declared(name: &str, cluster: &Cluster) -> Result<Declared> {

@@ -10,6 +10,12 @@ pub struct Order<N> {
     pub cycle: Option<Vec<N>>,
 }
 
+impl<N> Default for Order<N> {
+    fn default() -> Self {
+        Self { nodes: Vec::new(), cycle: None }
+    }
+}
+
 /// Puts each root after all that it builds on. A root that another has already brought in moves to its own, later place.
 /// It keeps its own stack, so that no length of chain can overflow the program's.
 pub fn order<N: Clone + Eq + Hash, E>(

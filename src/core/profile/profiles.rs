@@ -29,6 +29,11 @@ impl Profiles {
         self.found.iter().filter(|(_, has)| *has < trust).map(|(path, _)| path.as_path()).collect()
     }
 
+    /// The files that have less than this trust, the included ones too.
+    pub fn documents_below(&self, trust: Trust) -> Vec<&Path> {
+        self.documents.iter().filter(|(_, has)| *has < trust).map(|(document, _)| document.path.as_path()).collect()
+    }
+
     /// The library of only those files that have this trust. They are parsed again, since few launches need this.
     pub fn library_with(&self, trust: Trust) -> Result<Library> {
         let mut files = super::shipped()?;

@@ -6,8 +6,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::fault::Fault;
+use super::field::{Scalar, Texts};
 use super::node::{Node, Outcome};
 use super::table::{Field, Reader};
+use super::template::OPEN;
+use super::variables::check_name;
 use crate::core::common::document::Place;
 use crate::core::common::env::is_variable_name;
 use crate::core::settings::{Form, Origin, Secret, Setting, Source, Variable, join};
@@ -16,33 +19,57 @@ use crate::core::spark::key::Key;
 /// These are read before any profile is.
 const LOCATING_VARIABLES: [&str; 4] = ["SPARK_HOME", "SPARK_CONF_DIR", "SPARK_ENV_LOADED", "PATH"];
 
+/// A setting as a file gives it.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub setting: Setting,
+    /// The value, or the items of its list, where one of them holds `${`. Empty otherwise.
+    pub written: Texts,
+}
+
 /// Weakest first. The losers are kept for the trace.
 #[derive(Clone, Debug, Default)]
-pub struct Conf(pub Vec<Setting>);
+pub struct Conf(pub Vec<Entry>);
 
 #[derive(Clone, Debug, Default)]
-pub struct Appends(pub BTreeMap<Key, Setting>);
+pub struct Appends(pub BTreeMap<Key, Entry>);
 
 #[derive(Clone, Debug, Default)]
-pub struct FromEnv(pub Vec<Setting>);
+pub struct FromEnv(pub Vec<Entry>);
 
 #[derive(Clone, Debug, Default)]
-pub struct FromFile(pub Vec<Setting>);
+pub struct FromFile(pub Vec<Entry>);
 
+/// The launcher's environment.
 #[derive(Clone, Debug, Default)]
 pub struct Variables(pub BTreeMap<String, Variable>);
+
+/// The variables that values name.
+#[derive(Clone, Debug, Default)]
+pub struct Vars(pub BTreeMap<String, Variable>);
+
+/// A stronger file adds keys, and unlocks none.
+#[derive(Clone, Debug, Default)]
+pub struct Locked(pub Texts);
 
 /// A table whose keys the user chooses, bare or quoted.
 trait Keyed: Default {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()>;
     fn extend(&mut self, stronger: Self);
+
+    fn schema() -> Value {
+        json!({"allOf": [{"$ref": "#/definitions/properties"}]})
+    }
 }
 
 impl<T: Keyed> Field for T {
     fn read(node: &Node, reader: &mut Reader) -> Outcome<Self> {
         let mut table = Self::default();
         for leaf in node.leaves()? {
-            let origin = Origin::Profile(reader.name.clone(), leaf.place.clone());
+            let origin = match &reader.owner {
+                Some(owner) => Origin::Profile(owner.clone(), leaf.place.clone()),
+                None => Origin::File(leaf.place.clone()),
+            };
             reader.faults.extend(table.add(&leaf, origin).err());
         }
         Ok(table)
@@ -53,7 +80,21 @@ impl<T: Keyed> Field for T {
     }
 
     fn schema(_: &[&str]) -> Value {
-        json!({"allOf": [{"$ref": "#/definitions/properties"}]})
+        <Self as Keyed>::schema()
+    }
+}
+
+impl Field for Locked {
+    fn read(node: &Node, _: &mut Reader) -> Outcome<Self> {
+        node.texts().map(Self)
+    }
+
+    fn absorb(&mut self, stronger: Self) {
+        self.0.extend(stronger.0);
+    }
+
+    fn schema(checks: &[&str]) -> Value {
+        <Texts as Scalar>::schema(checks)
     }
 }
 
@@ -77,9 +118,10 @@ impl Keyed for Conf {
 
 impl Keyed for Appends {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
-        let setting = Setting { form: Form::Append, ..with_value(leaf, origin)? };
-        match self.0.insert(setting.key.clone(), setting) {
-            Some(earlier) => Err(set_twice(&earlier.key, &leaf.place)),
+        let mut entry = with_value(leaf, origin)?;
+        entry.setting.form = Form::Append;
+        match self.0.insert(entry.setting.key.clone(), entry) {
+            Some(earlier) => Err(set_twice(&earlier.setting.key, &leaf.place)),
             None => Ok(()),
         }
     }
@@ -92,9 +134,8 @@ impl Keyed for Appends {
 impl Keyed for FromEnv {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
         let (key, name) = (key(leaf)?, leaf.text()?.value);
-        if !is_variable_name(&name) {
-            let message = format!("from_env takes the name of a variable, and {key} has something else");
-            return Err(Fault::new(&leaf.place, message, "write the name alone, with no `$`"));
+        if !is_variable_name(&name) && !name.contains(OPEN) {
+            return Err(not_a_variable(&key, &leaf.place));
         }
         self.0.push(with_secret(&key, Secret::Variable(name), origin));
         Ok(())
@@ -119,7 +160,7 @@ impl Keyed for FromFile {
 
 impl Keyed for Variables {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
-        let (name, value) = (leaf.name.clone(), leaf.scalars()?.join(":"));
+        let (name, value) = (leaf.name.clone(), values(&leaf.scalars()?).collect::<Vec<_>>().join(":"));
         if !is_variable_name(&name) || value.contains('\0') {
             let fix = "name it with letters, digits and `_`";
             return Err(Fault::new(&leaf.place, "this cannot be an environment variable", fix));
@@ -137,6 +178,27 @@ impl Keyed for Variables {
     }
 }
 
+impl Keyed for Vars {
+    fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
+        check_name(&leaf.name).map_err(|error| Fault::at(&leaf.place, error))?;
+        self.0.insert(leaf.name.clone(), Variable { name: leaf.name.clone(), value: leaf.scalar()?.value, origin });
+        Ok(())
+    }
+
+    fn extend(&mut self, stronger: Self) {
+        self.0.extend(stronger.0);
+    }
+
+    fn schema() -> Value {
+        json!({"type": "object", "additionalProperties": {"type": ["string", "number", "boolean"]}})
+    }
+}
+
+pub fn not_a_variable(key: &Key, place: &Place) -> Fault {
+    let message = format!("from_env takes the name of a variable, and {key} has something else");
+    Fault::new(place, message, "write the name alone, with no `$`")
+}
+
 pub fn set_twice(key: &Key, place: &Place) -> Fault {
     Fault::new(place, format!("this profile sets {key} twice"), "keep one of the two")
 }
@@ -152,12 +214,22 @@ fn key(leaf: &Node) -> Outcome<Key> {
     Ok(leaf.name.as_str().into())
 }
 
-fn with_value(leaf: &Node, origin: Origin) -> Outcome<Setting> {
-    let key = key(leaf)?;
-    let value = join(&key, leaf.scalars()?.iter().map(String::as_str));
-    Ok(Setting::new(&key, value, Source::Profile, origin))
+fn values(items: &Texts) -> impl Iterator<Item = &str> {
+    items.iter().map(|item| item.value.as_str())
 }
 
-fn with_secret(key: &Key, secret: Secret, origin: Origin) -> Setting {
-    Setting { form: Form::Secret(secret), ..Setting::new(key, "", Source::Profile, origin) }
+fn with_value(leaf: &Node, origin: Origin) -> Outcome<Entry> {
+    let (key, items) = (key(leaf)?, leaf.scalars()?);
+    Ok(Entry::new(Setting::new(&key, join(&key, values(&items)), Source::Profile, origin), items))
+}
+
+fn with_secret(key: &Key, secret: Secret, origin: Origin) -> Entry {
+    Entry::new(Setting { form: Form::Secret(secret), ..Setting::new(key, "", Source::Profile, origin) }, Vec::new())
+}
+
+impl Entry {
+    pub fn new(setting: Setting, items: Texts) -> Self {
+        let written = if setting.value.contains("${") { items } else { Vec::new() };
+        Self { setting, written }
+    }
 }

@@ -9,6 +9,7 @@ use super::fault::Fault;
 use super::format::File;
 use super::node::Node;
 use super::table::{Field, Reader};
+use super::template;
 use crate::core::common::document::Document;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::excerpt;
@@ -16,7 +17,7 @@ use crate::core::common::prose::excerpt;
 /// Of the signs that start a key, a table or a list's item. Far above any real file, it bounds the parser's memory.
 const MOST_ITEMS: usize = 1_000_000;
 
-/// Fails for a fault that concerns the whole file. One inside a profile or cluster is kept with it.
+/// Fails for a fault that concerns the whole file. One inside a profile, job or cluster is kept with it.
 pub fn read(document: &Rc<Document>) -> Result<File> {
     let items = || document.text.bytes().filter(|byte| b"=.,[".contains(byte)).count();
     if document.text.len() > MOST_ITEMS && items() > MOST_ITEMS {
@@ -26,6 +27,11 @@ pub fn read(document: &Rc<Document>) -> Result<File> {
     let table = DeTable::parse(&document.text).map_err(|error| syntax_error(document, &error))?;
     let (root, mut reader) = (Spanned::new(0..0, DeValue::Table(table.into_inner())), Reader::default());
     let file = File::read(&Node::root(document, &root), &mut reader)?;
+    if memchr::memmem::find(document.text.as_bytes(), b"${").is_some() {
+        document.has_variables.set(!file.job.0.is_empty() || file.variable_names().next().is_some());
+        let named = template::references(&document.text).map(|reference| reference.name);
+        document.variables.get_or_init(|| file.variable_names().chain(named).map(str::to_owned).collect());
+    }
     reader.faults.into_iter().next().map_or(Ok(file), |fault| Err(fault.into()))
 }
 

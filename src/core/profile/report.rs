@@ -8,7 +8,14 @@ use crate::core::common::error::Error;
 
 impl From<Fault> for Error {
     fn from(Fault { place, message, fix }: Fault) -> Self {
-        let error = if may_be_shown(&place) { place.error(message) } else { Self::new(format!("{place}: {message}")) };
+        let error = if place.document.text.is_empty() {
+            // A shipped profile that is made from a table has no line.
+            Self::new(message)
+        } else if may_be_shown(&place) {
+            place.error(message)
+        } else {
+            Self::new(format!("{place}: {message}"))
+        };
         error.fix(fix)
     }
 }
@@ -19,7 +26,7 @@ fn may_be_shown(place: &Place) -> bool {
     let text = &place.document.text;
     let starts_our_field = |line: &str| {
         let line = line.trim_start_matches(['[', ' ', '\t']);
-        File::FIELDS
+        File::fields()
             .iter()
             .any(|field| line.strip_prefix(field).is_some_and(|rest| rest.starts_with(['.', ' ', '=', ']'])))
     };

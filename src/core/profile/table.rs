@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::fault::Fault;
 use super::node::{Node, Outcome};
 use crate::core::common::document::Place;
+use crate::core::settings::Owner;
 
 /// The type of a field.
 pub trait Field: Default {
@@ -19,65 +20,91 @@ pub trait Field: Default {
     /// `checks` are the names that `allow` may hold.
     fn schema(checks: &[&str]) -> Value;
 
-    /// For `sparkrig profiles NAME`. `None` if it is unset, or is listed elsewhere.
+    /// The value of a field that holds one. `None` if it is unset.
     fn show(&self) -> Option<String> {
         None
     }
 }
 
 pub trait Table: Field {
-    const FIELDS: &[&str];
+    /// What a message calls it.
+    const NOUN: &str;
+
+    fn fields() -> Vec<&'static str>;
+
+    /// Each field's name, help and schema.
+    fn field_schemas(checks: &[&str]) -> Vec<(&'static str, &'static str, Value)>;
 
     /// Each field's name, and how it is shown.
     fn shown_fields(&self) -> Vec<(&'static str, Option<String>)>;
+
+    /// `None` if there is no field of this name.
+    fn read_member(&mut self, member: &Node, reader: &mut Reader) -> Option<Outcome<()>>;
+
+    fn take_member(&mut self, member: &Node, reader: &mut Reader) {
+        let outcome = self.read_member(member, reader);
+        reader.faults.extend(outcome.unwrap_or_else(|| Err(member.unknown(Self::NOUN, &Self::fields()))).err());
+    }
 }
 
-/// The profile or cluster that is being read. A fault in one field does not hide those in the others.
+/// The profile, job or cluster that is being read. A fault in one field does not hide those in the others.
 #[derive(Default)]
 pub struct Reader {
-    pub name: String,
+    /// `None` at the top of a file.
+    pub owner: Option<Owner>,
     pub faults: Vec<Fault>,
 }
 
-/// Defines a struct with these fields, and makes it a `Table`.
+/// Defines a struct with these fields, and makes it a `Table`. After `and` comes a table whose fields it also has.
 macro_rules! table {
-    ($table:ident, $noun:literal { $(#[doc = $help:literal] $field:ident: $kind:ty,)* }) => {
+    ($table:ident, $noun:literal $(, and $rest:ident: $other:ty)? {
+        $(#[doc = $help:literal] $field:ident: $kind:ty,)*
+    }) => {
         #[derive(Clone, Debug, Default)]
         pub struct $table {
             $(#[doc = $help] pub $field: $kind,)*
+            $(pub $rest: $other,)?
         }
 
-        impl super::table::Table for $table {
-            const FIELDS: &[&str] = &[$(stringify!($field)),*];
+        impl Table for $table {
+            const NOUN: &str = $noun;
+
+            fn fields() -> Vec<&'static str> {
+                [vec![$(stringify!($field)),*] $(, <$other>::fields())?].concat()
+            }
+
+            fn field_schemas(checks: &[&str]) -> Vec<(&'static str, &'static str, Value)> {
+                let own = vec![$((stringify!($field), $help, <$kind>::schema(checks))),*];
+                [own $(, <$other>::field_schemas(checks))?].concat()
+            }
 
             fn shown_fields(&self) -> Vec<(&'static str, Option<String>)> {
-                vec![$((stringify!($field), self.$field.show())),*]
+                [vec![$((stringify!($field), self.$field.show())),*] $(, self.$rest.shown_fields())?].concat()
+            }
+
+            fn read_member(&mut self, member: &Node, reader: &mut Reader) -> Option<Outcome<()>> {
+                let own = match member.name.as_str() {
+                    $(stringify!($field) => Some(Field::read(member, reader).map(|value| self.$field = value)),)*
+                    _ => None,
+                };
+                own $(.or_else(|| self.$rest.read_member(member, reader)))?
             }
         }
 
         impl Field for $table {
-            fn read(node: &Node, reader: &mut super::table::Reader) -> super::node::Outcome<Self> {
+            fn read(node: &Node, reader: &mut Reader) -> Outcome<Self> {
                 let mut table = Self::default();
-                for member in node.table()? {
-                    let outcome = match member.name.as_str() {
-                        $(stringify!($field) => Field::read(&member, reader).map(|value| table.$field = value),)*
-                        _ => Err(member.unknown($noun, <Self as super::table::Table>::FIELDS)),
-                    };
-                    reader.faults.extend(outcome.err());
-                }
+                node.table()?.iter().for_each(|member| table.take_member(member, reader));
                 Ok(table)
             }
 
             fn absorb(&mut self, stronger: Self) {
                 $(self.$field.absorb(stronger.$field);)*
+                $(self.$rest.absorb(stronger.$rest);)?
             }
 
-            fn schema(checks: &[&str]) -> serde_json::Value {
-                super::table::object_schema([$((stringify!($field), $help, <$kind>::schema(checks))),*])
-            }
-
-            fn show(&self) -> Option<String> {
-                super::table::show_table(self)
+            fn schema(checks: &[&str]) -> Value {
+                super::table::object_schema(Self::field_schemas(checks))
             }
         }
     };
@@ -93,16 +120,17 @@ pub fn object_schema(fields: impl IntoIterator<Item = (&'static str, &'static st
     object
 }
 
-/// `resize = true, max_executors = 40`.
-pub fn show_table(table: &impl Table) -> Option<String> {
-    let set = table.shown_fields().into_iter().filter_map(|(name, shown)| Some(format!("{name} = {}", shown?)));
-    set.reduce(|all, next| format!("{all}, {next}"))
-}
-
 /// A table that users define under a name of their choice.
-pub trait Definition: Table {
+pub trait Definition: Field {
+    const IS_JOB: bool = false;
+
     /// Runs once all the fields are read.
     fn finish(&mut self, _node: &Node, _faults: &mut Vec<Fault>) {}
+
+    /// Takes in a stronger file's table of the same name.
+    fn absorb_file(&mut self, stronger: Self) {
+        self.absorb(stronger);
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -120,7 +148,8 @@ pub struct Named<T>(pub BTreeMap<String, Defined<T>>);
 impl<T: Definition> Field for Named<T> {
     fn read(node: &Node, _: &mut Reader) -> Outcome<Self> {
         let define = |node: Node| {
-            let mut reader = Reader { name: node.name.clone(), faults: Vec::new() };
+            let owner = Owner { is_job: T::IS_JOB, ..Owner::profile(&node.name) };
+            let mut reader = Reader { owner: Some(owner), faults: Vec::new() };
             let mut value = T::read(&node, &mut reader).unwrap_or_else(|fault| {
                 reader.faults.push(fault);
                 T::default()
@@ -136,7 +165,7 @@ impl<T: Definition> Field for Named<T> {
             match self.0.entry(name) {
                 Entry::Vacant(entry) => _ = entry.insert(defined),
                 Entry::Occupied(mut entry) => {
-                    entry.get_mut().value.absorb(defined.value);
+                    entry.get_mut().value.absorb_file(defined.value);
                     entry.get_mut().faults.extend(defined.faults);
                 }
             }

@@ -1,5 +1,8 @@
 //! How far a profiles file is trusted, and what one that is not may set.
 
+use std::path::Path;
+
+use crate::core::common::prose::{listed, quote};
 use crate::core::settings::Setting;
 use crate::core::spark::catalog::{self, Entry, Kind, Status};
 use crate::core::spark::key::Key;
@@ -20,6 +23,21 @@ impl Trust {
     pub fn needed(starts_application: bool) -> Self {
         if starts_application { Self::ForLaunch } else { Self::Full }
     }
+}
+
+pub fn distrust(files: &[&Path]) -> String {
+    let verb = if files.len() == 1 { "is" } else { "are" };
+    format!("{} {verb} not trusted", listed(files.iter().map(|file| file.display())))
+}
+
+pub fn how_to_trust(files: &[&Path]) -> String {
+    let file = files.last().copied().unwrap_or(Path::new(""));
+    let folders: Vec<_> = files.iter().filter_map(|file| file.parent()).map(Path::to_string_lossy).collect();
+    format!(
+        "if you trust it, add --profiles-file {}, or write trust = {} at the top of ~/.config/sparkrig/sparkrig.toml",
+        quote(&file.to_string_lossy()),
+        serde_json::Value::from(folders)
+    )
 }
 
 /// The switches and choices under these tune a job. Sizes and counts do so under any key of Spark's.

@@ -94,7 +94,7 @@ impl Properties {
     }
 }
 
-/// An environment variable that a profile adds.
+/// An environment variable that a profile adds, or a variable that its values name.
 #[derive(Clone, Debug, Serialize)]
 pub struct AddedVariable {
     pub name: String,

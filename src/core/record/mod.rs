@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::core::common::finding::{Finding, Level};
 use crate::core::request::{Action, Destination};
 use crate::core::secret::Shown;
-use crate::core::settings::Source;
+use crate::core::settings::{Owner, Source};
 use crate::core::sizing::Summary;
 use crate::core::spark::version::Version;
 
@@ -26,6 +26,11 @@ pub struct Record {
     pub master: Option<Shown>,
     pub deploy_mode: Option<Shown>,
     pub profiles: Vec<String>,
+    pub job: Option<String>,
+    /// The profiles and the jobs, weakest first.
+    pub applied: Vec<Owner>,
+    /// What each `${{ name }}` was replaced by.
+    pub variables: Vec<AddedVariable>,
     /// The shape that sizing used, in words.
     pub cluster: Option<String>,
     pub settings: Properties,

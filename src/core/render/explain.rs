@@ -24,6 +24,7 @@ pub fn explain(record: &Record, columns: Option<usize>) -> String {
         record.may_override.iter().map(|setting| row(setting, &setting.origin.brief(), columns)).collect(),
     ));
     let variable = |added: &AddedVariable| labelled(&added.name, &added.value, &added.origin.brief(), DIM, columns);
+    sections.push(section("Variables that were replaced", record.variables.iter().map(variable).collect()));
     sections.push(section("Variables that profiles add", record.env.iter().map(variable).collect()));
     sections.push(sizing(record, columns));
     sections.push(trace::notes(record, columns));
@@ -45,11 +46,7 @@ pub fn properties(record: &Record, columns: Option<usize>) -> impl Iterator<Item
     let mut places: BTreeMap<_, String> = BTreeMap::new();
     for property in record.settings.properties() {
         let Entry { origin, source, .. } = &property.winner;
-        let rank = if let Origin::Profile(name, _) = origin {
-            record.profiles.iter().position(|profile| profile == name)
-        } else {
-            None
-        };
+        let rank = record.applied.iter().position(|owner| origin.is_of(owner));
         let title = title(&property.winner);
         *places.entry((if source.is_typed() { Source::Flag } else { *source }, rank, title)).or_default() +=
             &explained(property, record.spark.version, columns);
@@ -60,8 +57,8 @@ pub fn properties(record: &Record, columns: Option<usize>) -> impl Iterator<Item
 fn title(Entry { origin, source, .. }: &Entry) -> String {
     let path = origin.place().map(|place| place.path.display().to_string()).unwrap_or_default();
     match (origin, source) {
-        (Origin::Profile(name, place), _) if place.path.is_relative() => format!("From the built-in profile {name}"),
-        (Origin::Profile(name, _), _) => format!("From profile {name}, {path}"),
+        (Origin::Profile(owner, place), _) if place.path.is_relative() => format!("From the built-in {owner}"),
+        (Origin::Profile(owner, _), _) => format!("From {}, {path}", owner.whole()),
         (Origin::Cluster(name, _), _) => format!("From cluster {name}, {path}"),
         (Origin::Run(id), _) => format!("From sizing, after run {id}"),
         (_, Source::Default) => "From Spark's defaults".to_owned(),
@@ -78,6 +75,7 @@ fn explained(property: &Property, version: Version, columns: Option<usize>) -> S
     let read = if catalog::read(&winner.key, version) == Read::Query { "per query" } else { "at startup" };
     let meta = match &winner.origin {
         Origin::Default | Origin::Sizing | Origin::Run(_) => read.to_owned(),
+        Origin::Profile(_, place) if place.path.is_relative() => read.to_owned(),
         Origin::File(place) | Origin::Profile(_, place) | Origin::Cluster(_, place) => {
             format!("line {}, {read}", place.line)
         }

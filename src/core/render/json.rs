@@ -16,7 +16,9 @@ use crate::core::spark::catalog::{self, Read};
 struct Page<'a> {
     format: u8,
     spark: Spark<'a>,
+    job: Option<&'a str>,
     profiles: &'a [String],
+    variables: BTreeMap<&'a str, Variable<'a>>,
     properties: BTreeMap<&'a str, Property<'a>>,
     may_override: Vec<Keyed<'a>>,
     env: BTreeMap<&'a str, &'a str>,
@@ -39,6 +41,12 @@ struct Property<'a> {
     read: Read,
     default: Option<&'static str>,
     overridden: Vec<Value<'a>>,
+}
+
+#[derive(Serialize)]
+struct Variable<'a> {
+    value: &'a str,
+    origin: String,
 }
 
 #[derive(Serialize)]
@@ -65,6 +73,10 @@ impl<'a> From<&'a Entry> for Value<'a> {
 }
 
 pub fn json(record: &Record) -> String {
+    text::json(&page(record))
+}
+
+pub(super) fn page(record: &Record) -> impl Serialize {
     let (spark, version) = (&record.spark, record.spark.version);
     let properties = record.settings.properties().map(|property| {
         let key = &*property.winner.key;
@@ -80,13 +92,17 @@ pub fn json(record: &Record) -> String {
             },
         )
     });
-    text::json(&Page {
+    let variables = (record.variables.iter())
+        .map(|used| (used.name.as_str(), Variable { value: &used.value, origin: used.origin.to_string() }));
+    Page {
         format: 1,
         spark: Spark {
             home: spark.home.as_ref().map(|home| home.to_string_lossy()),
             version: spark.release.clone().unwrap_or_else(|| format!("{version}.0")),
         },
+        job: record.job.as_deref(),
         profiles: &record.profiles,
+        variables: variables.collect(),
         properties: properties.collect(),
         may_override: record
             .may_override
@@ -98,5 +114,5 @@ pub fn json(record: &Record) -> String {
         findings: &record.findings,
         notes: &record.notes,
         command: shell::words(record).map(|word| word.to_string_lossy().into_owned()).collect(),
-    })
+    }
 }

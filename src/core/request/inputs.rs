@@ -1,10 +1,11 @@
 //! Everything that is read before a launch is merged, as plain values.
 
-use super::Choices;
+use super::{Action, Choices};
 use crate::core::code::Code;
 use crate::core::common::document::Place;
 use crate::core::common::env::Env;
-use crate::core::profile::Profiles;
+use crate::core::profile::trust::Trust;
+use crate::core::profile::{Context, Host, Profiles};
 use crate::core::spark::install::Install;
 use crate::core::spark::line::Line;
 use crate::core::spark::properties::Properties;
@@ -17,6 +18,8 @@ pub struct Inputs {
     pub install: Install,
     pub files: Files,
     pub profiles: Profiles,
+    /// Without it, `user`, `today` and `root` are not known.
+    pub host: Option<Host>,
     /// What a Python application sets. It is read after the merge, which says where its modules are.
     pub code: Option<Code>,
 }
@@ -30,6 +33,20 @@ pub struct Files {
 }
 
 impl Inputs {
+    /// What the profiles' variables and conditions are decided by.
+    pub fn context(&self) -> Context<'_> {
+        let trust = Trust::needed(!self.choices.is_query && !self.line.is_kill_or_status());
+        Context {
+            vars: &self.choices.vars,
+            install: Some(&self.install),
+            env: (self.choices.action != Action::Inspect).then_some(&self.env),
+            host: self.host,
+            untrusted: self.profiles.documents_below(trust),
+            untrusted_projects: self.profiles.below(trust),
+            range: None,
+        }
+    }
+
     /// The first place at which the application applies settings whose keys cannot be read.
     pub fn unreadable_settings(&self) -> Option<Place> {
         self.code.as_ref()?.unread_settings.first().cloned()

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::core::common::env::Env;
 use crate::core::platform::Platform;
-use crate::core::profile::SizingOptions;
+use crate::core::profile::{Asked, Given, SizingOptions};
 use crate::core::spark::install::Install;
 use crate::core::spark::line::Line;
 use crate::core::spark::master::Manager;
@@ -29,16 +29,32 @@ pub struct Request {
 pub struct Choices {
     pub action: Action,
     pub destination: Destination,
+    /// The job that `sparkrig run` names. Until it is read, the line has only Spark's options.
+    pub job: Option<String>,
+    /// The words after `--`, which are added to the job's arguments.
+    pub more_arguments: Vec<OsString>,
     pub profiles: Vec<String>,
     /// Whether the line itself names the profiles, and not a variable.
     pub are_profiles_typed: bool,
     pub profiles_file: Option<PathBuf>,
+    /// Weakest first.
+    pub vars: Vec<Given>,
+    /// The release to plan for, such as `3.5.10`.
+    pub spark_version: Option<String>,
     pub cluster: Option<String>,
     pub sizing: SizingOptions,
     pub size_from: Option<OsString>,
     pub history_server: Option<String>,
     pub allow: Vec<String>,
     pub strict: bool,
+    /// A subcommand wants a launch's settings in order to ask a cluster or read a log, and starts no application.
+    pub is_query: bool,
+}
+
+impl Choices {
+    pub fn asked(&self) -> Asked<'_> {
+        Asked { job: self.job.as_deref(), profiles: &self.profiles, cluster: self.cluster.as_deref() }
+    }
 }
 
 /// What to do with the plan.

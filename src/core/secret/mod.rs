@@ -71,6 +71,10 @@ impl Redactor {
     /// Declares that a key holds a secret, whatever its name. The value is then hidden wherever it appears.
     pub fn declare(&mut self, key: &str, value: &str) {
         self.keys.insert(key.to_owned());
+        self.declare_value(value);
+    }
+
+    pub fn declare_value(&mut self, value: &str) {
         // In a URL, a password's signs are written as `%40` and the like.
         let in_url: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
         self.values.extend([value.to_owned(), in_url.replace('+', "%20"), in_url]);

@@ -6,7 +6,7 @@ mod setting;
 
 use std::collections::{BTreeMap, VecDeque};
 
-pub use origin::{Origin, Source};
+pub use origin::{Origin, Owner, Source};
 pub use secret::Secret;
 pub use setting::{Form, Setting, Variable, join};
 

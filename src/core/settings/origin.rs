@@ -32,6 +32,35 @@ impl Source {
     }
 }
 
+/// The profile or job that gives a value.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Owner {
+    pub name: String,
+    pub is_job: bool,
+    /// The one of a job's `options` that gives it.
+    pub option: Option<&'static str>,
+}
+
+impl Owner {
+    pub fn profile(name: &str) -> Self {
+        Self { name: name.to_owned(), is_job: false, option: None }
+    }
+
+    /// The profile or job as a whole.
+    pub fn whole(&self) -> Self {
+        Self { option: None, ..self.clone() }
+    }
+}
+
+impl fmt::Display for Owner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(option) = self.option {
+            write!(f, "{option} of ")?;
+        }
+        write!(f, "{} {}", if self.is_job { "job" } else { "profile" }, self.name)
+    }
+}
+
 /// `P` is how a line of a file is held: with the file's text, or as its path and number alone.
 #[derive(Clone, Debug, Serialize)]
 pub enum Origin<P = Place> {
@@ -44,7 +73,7 @@ pub enum Origin<P = Place> {
     Variable(&'static str),
     /// A properties file, or the application's source.
     File(P),
-    Profile(String, P),
+    Profile(Owner, P),
     Cluster(String, P),
     /// An option, and which of the line's options it is.
     Option(&'static str, Option<usize>),
@@ -62,7 +91,7 @@ impl Origin {
             Self::Run(id) => Origin::Run(id.clone()),
             Self::Variable(name) => Origin::Variable(name),
             Self::File(place) => Origin::File(place.location()),
-            Self::Profile(name, place) => Origin::Profile(name.clone(), place.location()),
+            Self::Profile(owner, place) => Origin::Profile(owner.clone(), place.location()),
             Self::Cluster(name, place) => Origin::Cluster(name.clone(), place.location()),
             Self::Option(name, at) => Origin::Option(name, *at),
             Self::Through(how, origin) => Origin::Through(how.clone(), Box::new(origin.located())),
@@ -75,6 +104,10 @@ impl Origin {
 }
 
 impl<P> Origin<P> {
+    pub fn is_of(&self, whole: &Owner) -> bool {
+        matches!(self, Self::Profile(owner, _) if owner.name == whole.name && owner.is_job == whole.is_job)
+    }
+
     pub fn place(&self) -> Option<&P> {
         match self {
             Self::File(place) | Self::Profile(_, place) | Self::Cluster(_, place) => Some(place),
@@ -90,8 +123,8 @@ impl Origin<Location> {
         match self {
             Self::Run(_) => "sizing, earlier run".to_owned(),
             Self::File(location) => location.brief(),
-            Self::Profile(name, location) if location.path.is_relative() => format!("profile {name}"),
-            Self::Profile(name, location) => format!("profile {name}, {}", location.brief()),
+            Self::Profile(owner, location) if location.path.is_relative() => owner.to_string(),
+            Self::Profile(owner, location) => format!("{owner}, {}", location.brief()),
             Self::Cluster(name, location) => format!("cluster {name}, {}", location.brief()),
             Self::Through(how, origin) => format!("{how} {}", origin.brief()),
             _ => self.to_string(),
@@ -108,7 +141,7 @@ impl<P: fmt::Display> fmt::Display for Origin<P> {
             Self::Run(id) => f.write_str(id),
             Self::Variable(name) | Self::Option(name, _) => f.write_str(name),
             Self::File(place) => place.fmt(f),
-            Self::Profile(name, place) => write!(f, "profile {name}, {place}"),
+            Self::Profile(owner, place) => write!(f, "{owner}, {place}"),
             Self::Cluster(name, place) => write!(f, "cluster {name}, {place}"),
             Self::Through(how, origin) => write!(f, "{how} {origin}"),
         }

@@ -3,6 +3,7 @@
 use super::origin::{Origin, Source};
 use super::secret::Secret;
 use crate::core::spark::key::Key;
+use crate::core::spark::options::SparkOption;
 
 #[derive(Clone, Debug)]
 pub struct Setting {
@@ -24,7 +25,7 @@ pub enum Form {
     Joined(Vec<Setting>),
 }
 
-/// An environment variable that a profile adds.
+/// A variable of a profiles file, or an environment variable that a profile adds.
 #[derive(Clone, Debug)]
 pub struct Variable {
     pub name: String,
@@ -58,6 +59,19 @@ impl Setting {
             matches!(part.origin, Origin::Sizing | Origin::Run(_) | Origin::Profile(..) | Origin::Cluster(..))
         };
         self.parts().iter().any(is_ours)
+    }
+
+    /// The named flag in a job's `options` that this is or holds. Spark treats some flags unlike their keys.
+    pub fn jobs_flag(&self) -> Option<&'static SparkOption> {
+        self.parts().iter().find_map(|part| match &part.origin {
+            Origin::Profile(owner, _) => SparkOption::named(owner.option?).filter(|option| option.key.is_some()),
+            _ => None,
+        })
+    }
+
+    /// Whether Spark gets it as a named flag.
+    pub fn is_flag(&self) -> bool {
+        self.source == Source::Flag || self.source == Source::Profile && self.jobs_flag().is_some()
     }
 
     /// The profile secret that this setting is or holds.

@@ -1,6 +1,7 @@
 //! Splits a command line as Spark's launcher does, and takes sparkrig's own options out of it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::ops::Range;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -199,6 +200,21 @@ impl Line {
         line
     }
 
+    /// The same line with other words for Spark.
+    pub fn with_words(&self, words: &[OsString]) -> Self {
+        Self { own: self.own.clone(), ..Self::split(self.program, words, |_| None) }
+    }
+
+    pub fn without(self, is_left_out: impl Fn(&Given) -> bool) -> Self {
+        let left_out = self.options.iter().filter(|given| is_left_out(given));
+        let left_out: HashSet<usize> = left_out.flat_map(|given| given.words.clone()).collect();
+        if left_out.is_empty() {
+            return self;
+        }
+        let kept = (0..self.words.len()).filter(|at| !left_out.contains(at)).map(|at| self.words[at].clone());
+        self.with_words(&kept.collect::<Vec<_>>())
+    }
+
     pub fn all<'a>(&'a self, name: &'a str) -> impl DoubleEndedIterator<Item = &'a Given> {
         self.options.iter().filter(move |given| given.option.name == name)
     }
@@ -248,8 +264,8 @@ fn received(word: &OsStr) -> Cow<'_, str> {
 }
 
 /// sparkrig's own options that take a value, and those that do not.
-pub const OWN_OPTIONS: &str =
-    "--profile --profiles-file --cluster --shuffle-size --size-from --history-server --format --allow";
+pub const OWN_OPTIONS: &str = "--profile --profiles-file --var --spark-version --cluster --shuffle-size --size-from \
+    --history-server --format --allow";
 pub const OWN_SWITCHES: &str = "--no-sizing --resize --dry-run --quiet --strict";
 
 /// Whether an option is sparkrig's own and, if so, whether it takes a value.

@@ -1,6 +1,8 @@
 //! This machine: its files, its Spark install, its memory, its network, its programs, its user and its terminal.
 
+pub mod built_ins;
 pub mod files;
+pub mod git;
 pub mod http;
 pub mod install;
 pub mod launcher;

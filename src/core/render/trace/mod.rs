@@ -79,8 +79,9 @@ pub fn headline(record: &Record, indent: usize, columns: Option<usize>) -> Strin
     };
     let plural = if record.profiles.len() > 1 { "s" } else { "" };
     let profiles = (!record.profiles.is_empty()).then(|| format!("profile{plural} {}", record.profiles.join(" + ")));
+    let job = record.job.as_ref().map(|job| format!("job {job}"));
     let mut lines = vec![escape(&place).into_owned()];
-    for part in [profiles, record.cluster.clone()].iter().flatten().map(|part| escape(part)) {
+    for part in [job, profiles, record.cluster.clone()].iter().flatten().map(|part| escape(part)) {
         match lines
             .last_mut()
             .filter(|line| columns.is_none_or(|columns| indent + width(line) + width(&part) + 3 <= columns))

@@ -104,7 +104,7 @@ fn terse(entry: &Entry) -> String {
 fn terse_origin(origin: &Origin<Location>, source: Source) -> String {
     match (origin, source) {
         (Origin::File(_), Source::Site) => "site".to_owned(),
-        (Origin::Profile(name, _), _) => format!("profile {name}"),
+        (Origin::Profile(owner, _), _) => owner.whole().to_string(),
         (Origin::Cluster(name, _), _) => format!("cluster {name}"),
         (Origin::Default, _) => "default".to_owned(),
         (origin, _) => origin.brief(),

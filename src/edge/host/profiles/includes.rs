@@ -66,8 +66,11 @@ pub fn identity(path: &Path) -> io::Result<PathBuf> {
 }
 
 fn read(path: &Path) -> Result<Rc<Document>> {
-    let bytes = files::read(path).map_err(|cause| files::unreadable(path, &cause))?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    document(path, &files::read(path).map_err(|cause| files::unreadable(path, &cause))?)
+}
+
+pub fn document(path: &Path, bytes: &[u8]) -> Result<Rc<Document>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     // TOML would keep a CRLF inside a multi-line string.
     let document = Document::new(path, text.replace("\r\n", "\n"));
     if is_malformed && let Some(at) = document.text.find(char::REPLACEMENT_CHARACTER) {
@@ -82,8 +85,8 @@ fn open(document: Rc<Document>) -> Result<Opened> {
     Ok(Opened { document, file, includes })
 }
 
-fn included(Placed { value, place }: &Placed<String>) -> Result<PathBuf> {
-    let path = place.path().parent().unwrap_or(Path::new("/")).join(value);
+pub fn included(include @ Placed { place, .. }: &Placed<String>) -> Result<PathBuf> {
+    let path = profile::path_of(include)?;
     let refuse = |cause: &str, fix: &str| place.error(format!("cannot include {}: {cause}", path.display())).fix(fix);
     let unreadable = |cause: io::Error| refuse(&cause.to_string(), "give its path from this file's folder");
     let metadata = path.metadata().map_err(unreadable)?;

@@ -2,12 +2,14 @@
 
 mod includes;
 mod project;
+pub mod revisions;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use includes::{Files, identity};
+pub use includes::Files;
+use includes::identity;
 use project::Project;
 
 use super::files;
@@ -17,7 +19,7 @@ use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::listed;
 use crate::core::profile::trust::Trust;
-use crate::core::profile::{self, FILE_NAME, Library, Profiles};
+use crate::core::profile::{self, FILE_NAME, Library, Name, Profiles};
 
 /// What decides which files are read.
 #[derive(Clone, Copy)]
@@ -29,6 +31,7 @@ pub struct Search<'a> {
     pub application: Option<&'a Path>,
     /// The profiles that the line itself names.
     pub typed_profiles: &'a [String],
+    pub job: Option<&'a str>,
     /// The trust that a file needs for this command to take all of it.
     pub needed: Trust,
     /// For a command that no untrusted file may stop: whether it can work with a library.
@@ -52,22 +55,22 @@ impl Chosen {
     }
 }
 
-pub fn search(search: Search, env: &Env) -> Result<Profiles> {
+/// `files` keeps their text for another search, since a pipe cannot be read twice.
+pub fn search(search: Search, files: &mut Files, env: &Env) -> Result<Profiles> {
     let named = search.named.map(|path| identity(path).map_err(|cause| files::unreadable(path, &cause))).transpose()?;
     let own = own_files(search.conf_dir, env);
     let mut skipped = Vec::new();
     let is_known = |path: &Path| own.iter().chain(&named).any(|known| known == path);
     let projects = project::find(search.application, is_known, &mut skipped);
 
-    let mut files = Files::default();
     let mut chosen_files = files.with_includes(own.clone())?;
-    let folders = trusted_folders(&files, &chosen_files, env);
+    let folders = trusted_folders(files, &chosen_files, env)?;
     chosen_files.extend(files.with_includes(named.clone())?);
     let chosen = Chosen { own, named, files: chosen_files, folders };
 
     let mut load_without = |left_out: &[&PathBuf]| {
         let kept = projects.iter().filter(|project| !left_out.contains(&&project.file));
-        let profiles = load(search, &mut files, &chosen, kept.cloned().collect())?;
+        let profiles = load(search, files, &chosen, kept.cloned().collect())?;
         search.trial.map_or(Ok(()), |trial| trial(&profiles.library))?;
         Ok::<_, Error>(Profiles { skipped: skipped.clone(), ..profiles })
     };
@@ -98,11 +101,15 @@ fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Projec
     let order = files.with_includes(roots.into_iter().chain(chosen.named.clone()))?;
     let shipped = profile::shipped()?;
 
+    // Whoever names a shipped profile has not chosen a file that has one of the same name.
+    let typed_profiles = search.typed_profiles.iter().filter(|name| !profile::is_connector(name));
+    let typed: Vec<Name> = typed_profiles.map(|name| Name::Profile(name)).chain(search.job.map(Name::Job)).collect();
+
     let mut trust: HashMap<PathBuf, Trust> = chosen.files.iter().map(|path| (path.clone(), Trust::Full)).collect();
     let mut found = Vec::new();
     for Project { file, holds_application } in projects {
         let its_files = HashSet::<PathBuf>::from_iter(files.with_includes([file.clone()])?);
-        let only_it_defines = |name: &String| {
+        let only_it_defines = |name: Name| {
             let others = order.iter().filter(|path| !its_files.contains(*path)).map(|path| files.get(path));
             let is_own_too = |path: &PathBuf| trust.get(path) == Some(&Trust::Full) && files.get(path).defines(name);
             its_files.iter().any(|path| files.get(path).defines(name))
@@ -111,7 +118,7 @@ fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Projec
         };
         let is_trusted = trust.get(&file) == Some(&Trust::Full)
             || chosen.trusts(&file)
-            || search.typed_profiles.iter().any(only_it_defines);
+            || typed.iter().copied().any(only_it_defines);
         let level = match (is_trusted, holds_application) {
             (true, _) => Trust::Full,
             (false, true) => Trust::ForLaunch,
@@ -144,12 +151,14 @@ fn own_files(conf_dir: Option<&Path>, env: &Env) -> Vec<PathBuf> {
 }
 
 /// A folder that is not there holds no file, and so is passed over.
-fn trusted_folders(files: &Files, own: &[PathBuf], env: &Env) -> Vec<PathBuf> {
-    let folders = own.iter().flat_map(|path| files.get(path).trust.iter().flatten()).filter_map(|folder| {
-        match Path::new(&folder.value).strip_prefix("~") {
-            Ok(in_home) => Some(env.path("HOME")?.join(in_home)),
-            Err(_) => Some(folder.place.path().parent()?.join(&folder.value)),
-        }
-    });
-    folders.filter_map(|folder| folder.canonicalize().ok()).collect()
+fn trusted_folders(files: &Files, own: &[PathBuf], env: &Env) -> Result<Vec<PathBuf>> {
+    let mut folders = Vec::new();
+    for folder in own.iter().flat_map(|path| files.get(path).trust.iter().flatten()) {
+        let path = match Path::new(&folder.value).strip_prefix("~") {
+            Ok(in_home) => env.path("HOME").map(|home| home.join(in_home)),
+            Err(_) => Some(profile::path_of(folder)?),
+        };
+        folders.extend(path.and_then(|path| path.canonicalize().ok()));
+    }
+    Ok(folders)
 }

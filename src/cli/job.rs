@@ -1,0 +1,104 @@
+//! `sparkrig run`.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::call::Call;
+use super::options::Options;
+use super::{subcommand, submit};
+use crate::core::common::error::{Error, Result};
+use crate::core::common::prose::{excerpt, nearest, quote};
+use crate::core::secret::Redactor;
+use crate::core::spark::line::{Program, own_option};
+use crate::core::spark::options::SparkOption;
+use crate::edge::launch::Nesting;
+
+pub const NAME: &str = "run";
+
+/// For the help alone. The line holds Spark's options, which clap would not read as Spark does.
+#[derive(Args)]
+#[command(
+    override_usage = "sparkrig run JOB [OPTIONS] [-- MORE ARGUMENTS]",
+    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile, --var and --dry-run. \
+                  Words after -- are added to the job's arguments."
+)]
+pub struct Arguments {
+    /// The name of a [job.NAME] table
+    job: String,
+}
+
+/// The words after `run`.
+#[derive(Default)]
+pub struct Words {
+    pub job: Option<OsString>,
+    pub options: Vec<OsString>,
+    /// `None` until there is a `--`.
+    pub arguments: Option<Vec<OsString>>,
+    /// The first word that is none of these.
+    stray: Option<OsString>,
+}
+
+impl Words {
+    pub fn split(typed: &[OsString]) -> Self {
+        let (mut words, mut typed) = (Self::default(), typed.iter());
+        while let Some(word) = typed.next() {
+            let text = word.to_string_lossy();
+            let name = text.split('=').next().unwrap_or_default();
+            let takes_value = own_option(name).or_else(|| Some(SparkOption::named(name)?.value.is_some()));
+            match takes_value {
+                Some(takes_value) => {
+                    words.options.push(word.clone());
+                    words.options.extend(if takes_value && name == text { typed.next().cloned() } else { None });
+                }
+                None if text == "--" => words.arguments = Some(typed.by_ref().cloned().collect()),
+                None if words.job.is_none() && !text.starts_with('-') => words.job = Some(word.clone()),
+                None => _ = words.stray.get_or_insert(word.clone()),
+            }
+        }
+        words
+    }
+}
+
+pub fn run(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
+    let words = Words::split(&call.words()[1..]);
+    if let Some(stray) = &words.stray {
+        return Err(stray_word(&stray.to_string_lossy()));
+    }
+    let (line, mut options) = Options::read(Program::Submit, &words.options, &call.env)?;
+    if line.has("--help") {
+        return subcommand::help(Some(NAME)).map(|()| ExitCode::SUCCESS);
+    }
+    let Some(job) = words.job else {
+        return Err(Error::new("`sparkrig run` needs the name of a job").fix("`sparkrig profiles` lists the jobs"));
+    };
+    if let Some(option) = line.unfinished {
+        return Err(Error::new(format!("{} has no value", option.name)).fix("give it one, or remove it"));
+    }
+    if let Some(name) = ["--kill", "--status", "--version"].into_iter().find(|name| line.has(name)) {
+        return Err(Error::new(format!("with {name}, Spark would not run the job")).fix("use it without `run JOB`"));
+    }
+    if call.env.is_on("SPARKRIG_DISABLE") {
+        return Err(Error::new("SPARKRIG_DISABLE is set, and a job cannot run without its profiles")
+            .fix("unset it; `sparkrig run JOB --dry-run --format shell` then prints a line for plain spark-submit"));
+    }
+    options.job = Some(job.to_string_lossy().into_owned());
+    options.more_arguments = words.arguments.unwrap_or_default();
+    submit::run(call, line, &options, nesting)
+}
+
+fn stray_word(word: &str) -> Error {
+    let fix = "to give it to the application, put it after --, as in `sparkrig run JOB -- WORD`";
+    if !word.starts_with('-') {
+        // It may be the value of a secret's option.
+        return Error::new("`sparkrig run` takes one job, and this line has a second word that is no option").fix(fix);
+    }
+    let name = word.split('=').next().unwrap_or_default();
+    let names: Vec<_> =
+        subcommand::manual().get_arguments().filter_map(|arg| Some(format!("--{}", arg.get_long()?))).collect();
+    let meant = nearest(name, names.iter().map(String::as_str));
+    let shown = quote(&excerpt(&Redactor::default().text(name)));
+    Error::new(format!("neither sparkrig nor Spark has the option {shown}"))
+        .fix(meant.map_or_else(|| fix.to_owned(), |meant| format!("did you mean {meant}? Otherwise, {fix}")))
+}

@@ -1,0 +1,152 @@
+//! Which profiles and jobs apply, and in what order.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+
+use super::context::Context;
+use super::fault::Fault;
+use super::field::Scalar;
+use super::format::{Profile, Tables};
+use super::library::Library;
+use super::order::{Order, order};
+use super::template::OPEN;
+use super::variables::{Expander, Unresolved};
+use crate::core::common::prose::excerpt;
+use crate::core::settings::Owner;
+
+pub const DEFAULT: &str = "default";
+
+/// A job and a profile may have the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Name<'a> {
+    Job(&'a str),
+    Profile(&'a str),
+}
+
+impl<'a> Name<'a> {
+    pub fn text(self) -> &'a str {
+        let (Self::Job(text) | Self::Profile(text)) = self;
+        text
+    }
+
+    pub fn is_job(self) -> bool {
+        matches!(self, Self::Job(_))
+    }
+
+    pub fn of(owner: &'a Owner) -> Self {
+        if owner.is_job { Self::Job(&owner.name) } else { Self::Profile(&owner.name) }
+    }
+
+    pub fn owner(self) -> Owner {
+        Owner { is_job: self.is_job(), ..Owner::profile(self.text()) }
+    }
+}
+
+/// What each item of an `extends` that holds a variable stands for, by its owner and its text.
+type Chosen<'a> = HashMap<(Name<'a>, &'a str), Name<'a>>;
+
+impl Library {
+    /// What a name in an `extends` means. Only a job can extend a job, and a profile of that name comes first.
+    pub fn base(&self, of: Name, name: &str) -> Option<Name<'_>> {
+        let profile = self.profiles.get_key_value(name).map(|(name, _)| Name::Profile(name));
+        let job = if of.is_job() { self.jobs.get_key_value(name).map(|(name, _)| Name::Job(name)) } else { None };
+        profile.or(job)
+    }
+
+    /// These after all that they extend, but for the bases that variables choose.
+    pub fn lineage<'a>(&'a self, roots: impl IntoIterator<Item = Name<'a>>) -> Order<Name<'a>> {
+        self.lineage_with(roots, &Chosen::new())
+    }
+
+    /// Every profile and job, each after its bases.
+    pub fn bases_first(&self) -> Vec<Name<'_>> {
+        // As roots, the bases would move to their own places. So all are the bases of one root that has no name.
+        let bases = |of: &Option<Name>| {
+            let Some(name) = *of else { return Ok::<_, Infallible>(self.names().map(Some).collect()) };
+            Ok(self.get(name).0.bases().iter().filter_map(|base| self.base(name, &base.value)).map(Some).collect())
+        };
+        let Ok(order) = order([None], bases);
+        order.nodes.into_iter().flatten().collect()
+    }
+
+    /// The `default` profile and then these, after all that they extend. Also why a base could not be chosen.
+    pub fn full_lineage<'a>(&'a self, roots: &[Name<'a>], context: &Context) -> (Order<Name<'a>>, Vec<Unresolved>) {
+        let default = self.profiles.contains_key(DEFAULT).then_some(Name::Profile(DEFAULT));
+        let mut chosen = Chosen::new();
+        // A base that a variable chooses may set variables too, so this goes on until it adds none.
+        loop {
+            let (lineage, known) = (self.lineage_with(default.iter().chain(roots).copied(), &chosen), chosen.len());
+            let bases =
+                lineage.nodes.iter().flat_map(|&name| self.get(name).0.bases().iter().map(move |base| (name, base)));
+            let (mut expander, mut unresolved) = (None, Vec::new());
+            for (name, base) in bases.filter(|(_, base)| base.value.contains(OPEN)) {
+                let expander = expander.get_or_insert_with(|| self.expander(&lineage.nodes, context));
+                let invalid = |message: String, fix: String| Unresolved::invalid(Fault::new(&base.place, message, fix));
+                let choice = expander.plain(base).and_then(|text| {
+                    let unknown = || format!("there is no profile `{}` to extend", excerpt(&text));
+                    let found =
+                        self.base(name, &text).ok_or_else(|| invalid(unknown(), self.instead_of_profile(&text)))?;
+                    if *chosen.entry((name, &base.value)).or_insert(found) == found {
+                        return Ok(());
+                    }
+                    let message = "a profile that this brings in changes the variable that chose it";
+                    Err(invalid(message.to_owned(), "set the variable only under [vars], or with --var".to_owned()))
+                });
+                unresolved.extend(choice.err());
+            }
+            if chosen.len() == known {
+                return (lineage, unresolved);
+            }
+        }
+    }
+
+    /// It knows the variables of these profiles and jobs, which are weakest first.
+    pub fn expander<'a>(&'a self, names: &[Name], context: &'a Context) -> Expander<'a> {
+        let tables = names.iter().flat_map(|&name| self.get(name).0.tables_by_file(context)).flatten();
+        Expander::new(context, &self.vars, tables.map(|tables| &tables.vars))
+    }
+
+    pub fn cycle_fault(&self, cycle: &[Name]) -> Fault {
+        let (last, place, _) = self.get(cycle[cycle.len() - 2]);
+        let link = last.bases().iter().find(|base| base.value == cycle[0].text()).map_or(place, |base| &base.place);
+        let names: Vec<_> = cycle.iter().map(|name| name.text()).collect();
+        Fault::new(
+            link,
+            format!("profiles extend each other in a cycle: {}", names.join(" -> ")),
+            "remove one of these from its `extends`",
+        )
+    }
+
+    fn lineage_with<'a>(&'a self, roots: impl IntoIterator<Item = Name<'a>>, chosen: &Chosen<'a>) -> Order<Name<'a>> {
+        let bases = |&name: &Name<'a>| {
+            let written = self.get(name).0.bases().iter().map(|base| base.value.as_str());
+            let bases = written.filter_map(|base| self.base(name, base).or_else(|| chosen.get(&(name, base)).copied()));
+            Ok::<_, Infallible>(bases.collect())
+        };
+        let Ok(order) = order(roots, bases);
+        order
+    }
+}
+
+impl Profile {
+    /// The tables that apply to this Spark, weakest first. A file's own are together, since it locks them as one.
+    pub fn tables_by_file(&self, context: &Context) -> Vec<Vec<&Tables>> {
+        let mut files = vec![vec![&self.tables]];
+        for when in &self.when {
+            let applies = match (&when.spark, context.release()) {
+                (None, _) => {
+                    files.push(Vec::new());
+                    true
+                }
+                (Some(range), Some(release)) => range.includes(release),
+                (Some(range), None) => context.range == Some(&range.show()),
+            };
+            if let Some(tables) = files.last_mut()
+                && applies
+            {
+                tables.push(&when.tables);
+            }
+        }
+        files
+    }
+}

@@ -1,0 +1,293 @@
+//! Applies profiles and jobs in turn, and replaces the variables in their values.
+
+use super::{Lock, Selection, Use, conditions, doubts, position};
+use crate::core::common::env::is_variable_name;
+use crate::core::common::error::Result;
+use crate::core::profile::context::Context;
+use crate::core::profile::deferred::Deferred;
+use crate::core::profile::fault::Fault;
+use crate::core::profile::field::Text;
+use crate::core::profile::format::{SizingOptions, Tables};
+use crate::core::profile::job::{JobOption, Written};
+use crate::core::profile::library::{Library, shape_of};
+use crate::core::profile::lineage::Name;
+use crate::core::profile::properties::{Entry, not_a_variable};
+use crate::core::profile::table::Field;
+use crate::core::profile::template::OPEN;
+use crate::core::profile::variables::{Expanded, Expander, Replacement, Unresolved};
+use crate::core::profile::{connectors, job};
+use crate::core::settings::{Form, Origin, Secret, Setting, Variable, join};
+use crate::core::spark::key::Key;
+
+pub struct Builder<'a, F> {
+    library: &'a Library,
+    names: &'a [Name<'a>],
+    context: &'a Context<'a>,
+    is_wanted: F,
+    expander: Expander<'a>,
+    selection: Selection,
+    sizing: Deferred<SizingOptions>,
+    /// Those of the jobs' `options` that set no property.
+    keyless: Vec<JobOption>,
+    /// The `cluster` that wins, unless the command line names one.
+    cluster: Option<&'a Text>,
+}
+
+impl<'a, F: Fn(Name, &Key) -> bool> Builder<'a, F> {
+    pub fn new(library: &'a Library, names: &'a [Name], context: &'a Context, is_wanted: F) -> Self {
+        let mut expander = library.expander(names, context);
+        let entries = names.iter().flat_map(|&name| library.get(name).0.all_tables()).flat_map(|tables| &tables.conf.0);
+        for entry in entries {
+            if let Form::Secret(Secret::Variable(name)) = &entry.setting.form {
+                expander.secret_env.insert(format!("env.{name}"));
+            }
+        }
+        let (selection, sizing) = (Selection::default(), Deferred::default());
+        Self { library, names, context, is_wanted, expander, selection, sizing, keyless: Vec::new(), cluster: None }
+    }
+
+    pub fn build(mut self, cluster: Option<&str>) -> Result<Selection> {
+        self.selection.obstacles = conditions::unmet(self.library, self.names, self.context, &mut self.expander);
+        if cluster.is_none() {
+            self.cluster = self.tables_of(self.names).filter_map(|tables| tables.cluster.as_ref()).last();
+        }
+        self.names.iter().for_each(|&name| self.apply(name));
+        if let Some(&job) = self.names.iter().rfind(|name| name.is_job()) {
+            self.make_line(job);
+        }
+        if let Some(text) = cluster {
+            self.choose_cluster(text)?;
+        }
+        self.expand_env();
+        let (sizing, unresolved) = self.sizing.resolve(&mut self.expander);
+        self.selection.fields.sizing = sizing;
+        self.selection.obstacles.extend(unresolved);
+        self.selection.uses.sort_by(|one, other| position(&one.origin).cmp(&position(&other.origin)));
+        self.selection.doubts.extend(doubts::unused_variables(self.context, &self.expander));
+        self.selection.variables = self.expander.into_replacements();
+        let is_of_spark = |name: &str| ["spark", "spark_minor", "scala", "hadoop"].contains(&name);
+        self.selection.depends_on_spark |= self.selection.variables.iter().any(|used| is_of_spark(&used.name));
+        Ok(self.selection)
+    }
+
+    fn tables_of(&self, names: &[Name]) -> impl Iterator<Item = &'a Tables> {
+        names.iter().flat_map(|&name| self.library.get(name).0.tables_by_file(self.context)).flatten()
+    }
+
+    fn apply(&mut self, name: Name<'a>) {
+        let ((profile, place, _), rank) = (self.library.get(name), self.selection.settings.len());
+        if !name.is_job() {
+            self.selection.names.push(name.text().to_owned());
+        }
+        self.selection.applied.push(name.owner());
+        self.selection.depends_on_spark |= profile.ranges().next().is_some();
+        if let Some((settings, fault)) = connectors::settings(name, place, self.context) {
+            self.add_connector(settings, fault);
+        }
+        let files = profile.tables_by_file(self.context);
+        for (at, of_file) in files.iter().enumerate() {
+            of_file.iter().for_each(|tables| self.apply_tables(name, tables));
+            if name.is_job() && at + 1 == files.len() {
+                self.apply_options(name, rank);
+            }
+            of_file.iter().flat_map(|tables| &tables.locked.0).for_each(|key| self.lock(name, key));
+        }
+    }
+
+    /// The last of the settings is the package, and `fault` says why that is not known.
+    fn add_connector(&mut self, settings: Vec<Setting>, fault: Option<Fault>) {
+        if let (Some(package), Some(unresolved)) = (settings.last(), fault.map(Unresolved::other_spark)) {
+            let value = Expanded { unresolved: Some(unresolved), ..Expanded::default() };
+            self.selection.obstacles.extend(value.unresolved.clone());
+            self.selection.uses.push(Use { name: package.key.to_string(), origin: package.origin.clone(), value });
+        }
+        self.selection.settings.extend(settings);
+        self.selection.depends_on_spark = true;
+    }
+
+    /// Between files a stronger `append` or `allow` replaces a weaker one, but between profiles they add up.
+    fn apply_tables(&mut self, name: Name, tables: &'a Tables) {
+        if let (Some(own), Some(winner)) = (&tables.cluster, self.cluster)
+            && std::ptr::eq(own, winner)
+        {
+            self.choose_profiles_cluster(own);
+        }
+        for entry in tables.entries() {
+            if (self.is_wanted)(name, &entry.setting.key) {
+                self.add(entry);
+            }
+        }
+        for check in tables.allowed_checks() {
+            let check = self.plain(check);
+            self.selection.fields.allow.extend(check);
+        }
+        self.selection.fields.env.extend(tables.env.0.clone());
+        self.sizing.absorb(tables.sizing.clone());
+    }
+
+    /// `rank` is where the job's settings start.
+    fn apply_options(&mut self, name: Name, rank: usize) {
+        // A fault in them is the job's own, and has been reported.
+        let words = self.library.jobs[name.text()].value.options.as_ref();
+        for option in words.and_then(|words| job::options(&words.0).ok()).unwrap_or_default() {
+            if option.option.name.ends_with("properties-file") {
+                self.selection.below_jobs_files = rank;
+            }
+            match option.entry(&name.owner()) {
+                Some(entry) => self.add(&entry),
+                None => self.keyless.push(option),
+            }
+        }
+    }
+
+    /// The options of all the jobs add up. Each other field is that of the strongest job that has it.
+    fn make_line(&mut self, name: Name) {
+        let jobs =
+            self.names.iter().rev().filter(|name| name.is_job()).map(|name| &self.library.jobs[name.text()].value);
+        let written = Written {
+            application: jobs.clone().find_map(|job| job.application.as_ref()),
+            class: jobs.clone().find_map(|job| job.class.as_ref()),
+            arguments: jobs.clone().find_map(|job| job.arguments.as_ref()).map_or(&[], |words| &words.0),
+            options: &self.keyless,
+        };
+        if written.application.is_none() {
+            let (message, fix) = ("this job has no application", "add application = \"PATH\", or make it a profile");
+            self.selection.obstacles.push(Unresolved::invalid(Fault::new(self.library.get(name).1, message, fix)));
+        }
+        self.selection.job = Some(name.text().to_owned());
+        self.selection.line = Some(job::line(&written, &mut self.expander, &mut self.selection.obstacles));
+        let values = written.options.iter().flat_map(|option| &option.value);
+        for Text { value, place } in values.chain(written.application).chain(written.class).chain(written.arguments) {
+            self.selection.doubts.extend(doubts::single_braces(value, place, None, &self.expander));
+        }
+    }
+
+    fn add(&mut self, entry: &Entry) {
+        let setting = self.expand(entry);
+        self.selection.settings.push(setting);
+    }
+
+    fn expand(&mut self, Entry { setting, written }: &Entry) -> Setting {
+        let mut setting = setting.clone();
+        self.selection.doubts.extend(doubts::in_key(&setting));
+        let value = if let Form::Secret(Secret::Variable(name) | Secret::File { name, .. }) = &setting.form {
+            if !name.contains(OPEN) {
+                return setting;
+            }
+            self.expand_secret(&mut setting)
+        } else if written.is_empty() {
+            return setting;
+        } else {
+            for Text { value, place } in written {
+                self.selection.doubts.extend(doubts::single_braces(value, place, Some(&setting.key), &self.expander));
+            }
+            let value = expand_items(&setting.key, written, &mut self.expander);
+            setting.value.clone_from(&value.text);
+            value
+        };
+        self.selection.uses.push(Use { name: setting.key.to_string(), origin: setting.origin.clone(), value });
+        setting
+    }
+
+    /// Replaces the variables in the name of a secret's variable or file.
+    fn expand_secret(&mut self, setting: &mut Setting) -> Expanded {
+        let (Form::Secret(secret), Some(place)) = (&mut setting.form, setting.origin.place()) else {
+            return Expanded::default();
+        };
+        let is_variable = matches!(secret, Secret::Variable(_));
+        let (Secret::Variable(name) | Secret::File { name, .. }) = secret;
+        let unresolved = match self.expander.plain(&Text { value: name.clone(), place: place.clone() }) {
+            Ok(text) if is_variable && !is_variable_name(&text) => {
+                Some(Unresolved::invalid(not_a_variable(&setting.key, place)))
+            }
+            expanded => expanded.map(|text| *name = text).err(),
+        };
+        Expanded { unresolved, ..Expanded::default() }
+    }
+
+    fn expand_env(&mut self) {
+        for Variable { name, value, origin } in self.selection.fields.env.values_mut() {
+            let Some(place) = origin.place().filter(|_| value.contains("${")) else { continue };
+            self.selection.doubts.extend(doubts::single_braces(value, place, None, &self.expander));
+            let mut expanded = self.expander.expand_at(value, place);
+            if expanded.text.contains('\0') {
+                let fault = Fault::new(place, "an environment variable cannot hold a NUL character", "remove it");
+                expanded.unresolved = Some(Unresolved::invalid(fault));
+            }
+            value.clone_from(&expanded.text);
+            self.selection.uses.push(Use { name: name.clone(), origin: origin.clone(), value: expanded });
+        }
+    }
+
+    /// `None` for a value that cannot be used, which then stops a launch.
+    fn plain(&mut self, text: &Text) -> Option<String> {
+        self.expander.plain(text).map_err(|unresolved| self.selection.obstacles.push(unresolved)).ok()
+    }
+
+    fn lock(&mut self, name: Name, text: &Text) {
+        let Some(key) = self.plain(text).map(Key::from) else { return };
+        let changed_by = self.changed_variable(name, &key);
+        let (place, rank) = (text.place.clone(), self.selection.settings.len());
+        self.selection.locks.push(Lock { key, owner: name.owner(), place, rank, changed_by });
+    }
+
+    /// A profile that sets a variable and locks a key that is made from it has chosen that key's value.
+    fn changed_variable(&self, name: Name, key: &Key) -> Option<Replacement> {
+        let own: Vec<&Variable> = self.tables_of(&[name]).flat_map(|tables| tables.vars.0.values()).collect();
+        if own.is_empty() {
+            return None;
+        }
+        let no_stronger = &self.names[..=self.names.iter().position(|&other| other == name)?];
+        let entries = self.tables_of(no_stronger).flat_map(|tables| &tables.conf.0);
+        let entry = entries.filter(|entry| entry.setting.key == *key).last()?;
+        let (mut as_run, mut as_locked) =
+            (self.library.expander(self.names, self.context), self.library.expander(self.names, self.context));
+        as_locked.pin(&own);
+        if expand_items(key, &entry.written, &mut as_run).text == expand_items(key, &entry.written, &mut as_locked).text
+        {
+            return None;
+        }
+        let is_overridden = |name: &str, origin: &Origin| {
+            own.iter().rfind(|own| own.name == name).is_some_and(|own| position(&own.origin) != position(origin))
+        };
+        as_run.into_replacements().into_iter().find(|used| is_overridden(&used.name, &used.origin))
+    }
+
+    fn choose_profiles_cluster(&mut self, text: &Text) {
+        let Some(name) = self.plain(text) else { return };
+        if let Err(error) = self.choose_cluster(&name) {
+            let fault = self.library.clusters.get(&name).and_then(|cluster| cluster.faults.first().cloned());
+            self.selection.obstacles.push(Unresolved::invalid(fault.unwrap_or_else(|| Fault::at(&text.place, error))));
+        }
+    }
+
+    /// Its master ranks where the cluster is named.
+    fn choose_cluster(&mut self, text: &str) -> Result<()> {
+        let Some(cluster) = self.library.clusters.get(text) else {
+            self.selection.cluster = Some(self.library.cluster(text)?);
+            return Ok(());
+        };
+        if let Some(fault) = cluster.faults.first() {
+            return Err(fault.clone().into());
+        }
+        match shape_of(text, cluster, &mut self.expander) {
+            Ok(shape) => self.selection.cluster = Some(shape),
+            Err(unresolved) => self.selection.obstacles.push(unresolved),
+        }
+        if let Some(master) = self.library.master_of(text) {
+            let written = master.origin.place().map(|place| Text { value: master.value.clone(), place: place.clone() });
+            self.add(&Entry::new(master, Vec::from_iter(written)));
+        }
+        Ok(())
+    }
+}
+
+fn expand_items(key: &Key, items: &[Text], expander: &mut Expander) -> Expanded {
+    let (mut whole, mut texts) = (Expanded::default(), Vec::new());
+    for item in items {
+        let mut part = expander.expand(item);
+        texts.push(std::mem::take(&mut part.text));
+        whole.add(part);
+    }
+    Expanded { text: join(key, texts.iter().map(String::as_str)), ..whole }
+}

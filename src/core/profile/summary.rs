@@ -1,0 +1,101 @@
+//! What profiles and a job say beside their settings, for `sparkrig profiles` and `sparkrig diff`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::context::Context;
+use super::deferred::Deferred;
+use super::format::{SizingOptions, Tables};
+use super::library::{ClusterChoice, Library};
+use super::lineage::Name;
+use super::selection::Selection;
+use super::table::Field;
+use super::variables::Expander;
+use crate::core::common::prose::quote;
+use crate::core::secret::{REDACTED, Redactor};
+
+/// A field, or one member of a table.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fact {
+    pub field: &'static str,
+    /// Empty for a field that holds one value.
+    pub member: String,
+    /// It may hold secrets, so it is only compared.
+    pub(super) value: String,
+    pub shown: String,
+}
+
+pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec<Fact> {
+    let names: &Vec<Name> = &selection.applied.iter().map(Name::of).collect();
+    let (mut expander, mut redactor) = (library.expander(names, context), Redactor::default());
+    let hidden = selection.declare_secret_variables(&mut redactor);
+    let mut facts = Vec::new();
+    let mut add = |field, member: &str, value: String, shown: Option<String>| {
+        let shown = shown.unwrap_or_else(|| redactor.value(member, &value).into_owned());
+        if !value.is_empty() || !member.is_empty() {
+            facts.push(Fact { field, member: member.to_owned(), value, shown });
+        }
+    };
+    if let Some(line) = &selection.line {
+        add("application", "", line.application.clone(), None);
+        let (class, options): (Vec<_>, Vec<_>) = line.options.iter().partition(|(name, _)| *name == "--class");
+        add("class", "", class.last().and_then(|(_, class)| class.clone()).unwrap_or_default(), None);
+        let options = options.into_iter().flat_map(|(name, value)| [Some(name.to_string()), value.clone()]).flatten();
+        for (field, words) in [("arguments", line.arguments.clone()), ("options", options.collect())] {
+            let shown = redactor.words(&words).iter().map(|word| word_in_list(word)).collect::<Vec<_>>().join(" ");
+            add(field, "", words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "), Some(shown));
+        }
+    }
+    let profiles = || names.iter().map(|&name| library.get(name).0);
+    let tables: Vec<&Tables> = profiles().flat_map(|profile| profile.tables_by_file(context)).flatten().collect();
+    let groups = profiles().filter_map(|profile| Some(expander.expand(profile.group.as_ref()?).shown()));
+    add("group", "", list(groups), None);
+    let requires = profiles().flat_map(|profile| profile.requires.shown(&mut expander));
+    add("requires", "", list(requires.map(|(name, range)| format!("{name} {range}"))), None);
+    let cluster = match &selection.cluster {
+        Some(ClusterChoice::Declared { name: Some(name), shape }) => format!("{name} ({shape})"),
+        Some(choice) => choice.to_string(),
+        None => unresolved_cluster(library, &tables, &mut expander).unwrap_or_default(),
+    };
+    add("cluster", "", cluster, None);
+    add("allow", "", list(selection.fields.allow.iter().cloned()), None);
+    add(
+        "locked",
+        "",
+        list(tables.iter().flat_map(|tables| &tables.locked.0).map(|key| expander.expand(key).shown())),
+        None,
+    );
+    let vars: BTreeMap<_, _> = tables.iter().flat_map(|tables| &tables.vars.0).collect();
+    for (name, variable) in vars {
+        let Some(value) = variable.origin.place().map(|place| expander.expand_at(&variable.value, place)) else {
+            continue;
+        };
+        let is_hidden = value.is_secret || hidden.contains(name);
+        add("vars", name, value.text, is_hidden.then(|| REDACTED.to_owned()));
+    }
+    for (name, variable) in &selection.fields.env {
+        add("env", name, variable.value.clone(), None);
+    }
+    let mut sizing = Deferred::<SizingOptions>::default();
+    tables.iter().for_each(|tables| sizing.absorb(tables.sizing.clone()));
+    for (name, value) in sizing.shown(&mut expander) {
+        add("sizing", name, value.clone(), Some(value));
+    }
+    facts
+}
+
+/// A cluster whose name or shape holds a variable that is not set.
+fn unresolved_cluster(library: &Library, tables: &[&Tables], expander: &mut Expander) -> Option<String> {
+    let name = expander.expand(tables.iter().rev().find_map(|tables| tables.cluster.as_ref())?).shown();
+    let Some(cluster) = library.clusters.get(&name) else { return Some(name) };
+    let sizes = cluster.value.shown(expander).into_iter().filter(|(field, _)| *field != "master");
+    Some(format!("{name} ({})", sizes.map(|(field, value)| format!("{field} {value}")).collect::<Vec<_>>().join(", ")))
+}
+
+fn list(items: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(items.collect::<BTreeSet<_>>()).join(", ")
+}
+
+/// A mask is no word of the user's, and needs no quotes.
+fn word_in_list(word: &str) -> String {
+    if word == REDACTED { word.to_owned() } else { quote(word) }
+}

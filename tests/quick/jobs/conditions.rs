@@ -1,0 +1,127 @@
+//! `when`, `requires`, `group` and `--spark-version`.
+
+use super::{job_plan, machine, value};
+use crate::support::{Sandbox, findings};
+
+#[test]
+fn a_range_compares_as_many_parts_as_it_has() {
+    for (range, applies) in [
+        (">=3.5", true),
+        (">=3.5.11", false),
+        (">=3.5.9", true),
+        (">3.5", false),
+        ("<=3.5", true),
+        ("<4", true),
+        ("3.5", true),
+        ("== 3.4", false),
+        ("3.x", true),
+        ("!=3.5", false),
+        (">=3.4, <4.0", true),
+        (">=3.3 <3.5", false),
+    ] {
+        let plan = machine(&format!("[[profile.default.when]]\nspark = '{range}'\nconf.'spark.x' = 1")).plan("app.py");
+        assert_eq!(value(&plan, "spark.x") == "1", applies, "{range}");
+    }
+    for (text, expected) in [
+        ("spark = 4.0", "write it in quotes"),
+        ("spark = '=>4'", "is not a range"),
+        ("spark = '<3.5, >4'", "includes no Spark"),
+        ("conf.'spark.x' = 1", "does not say which Sparks"),
+        ("spark = '4'\nextends = 'a'", "a when table has no field `extends`"),
+    ] {
+        machine(&format!("[[profile.default.when]]\n{text}"))
+            .run("app.py")
+            .exits(1)
+            .says(expected)
+            .says("sparkrig.toml:");
+    }
+}
+
+#[test]
+fn a_when_table_holds_any_table_and_beats_its_profile() {
+    let machine = machine(
+        r#"
+        [job.a]
+        application = "app.py"
+        vars.jar = "old"
+        conf = { "spark.x" = "all", "spark.jar" = "${{ jar }}" }
+        append."spark.list" = "all"
+        [[job.a.when]]
+        spark = ">=4.0"
+        vars.jar = "new"
+        conf."spark.x" = "4"
+        append."spark.list" = "4"
+        from_env."spark.pin" = "PIN"
+        env.TZ = "UTC"
+        [profile.later.conf]
+        "spark.x" = "later"
+        "#,
+    )
+    .env("PIN", "1");
+    let values = |line| {
+        ["x", "jar", "list", "pin"].map(|key| value(&job_plan(&machine, line), &format!("spark.{key}")).to_owned())
+    };
+    assert_eq!(values("a"), ["all", "old", "all", "unset"]);
+    assert_eq!(values("a --spark-version 4.0.1"), ["4", "new", "all,4", "*********(redacted)"]);
+    assert_eq!(values("a --spark-version 4.0.1 --profile later")[0], "later");
+    assert_eq!(job_plan(&machine, "a --spark-version 4.1")["env"]["TZ"], "UTC");
+}
+
+#[test]
+fn a_stronger_file_beats_a_weaker_ones_when_table() {
+    let machine = machine("include = 'base.toml'\n[profile.default]\nconf.'spark.x' = 'own'\nappend.'spark.list' = 'own'").file(
+        "base.toml",
+        "[[profile.default.when]]\nspark = '3'\nconf = { 'spark.x' = 'base', 'spark.y' = 'base' }\nappend.'spark.list' = 'base'",
+    );
+    let plan = machine.plan("app.py");
+    assert_eq!(["spark.x", "spark.y", "spark.list"].map(|key| value(&plan, key)), ["own", "base", "own"]);
+}
+
+#[test]
+fn requires_stops_only_the_launches_that_use_it() {
+    let machine =
+        machine("[profile.new]\nrequires = { spark = '>=4.0' }\n[job.a]\nextends = 'new'\napplication = 'app.py'");
+    for line in ["--profile new app.py", "run a", "run a --dry-run"] {
+        machine
+            .run(line)
+            .exits(1)
+            .says("profile new requires Spark >=4.0, and this is Spark 3.5.10")
+            .says("sparkrig.toml:2");
+    }
+    machine.run("app.py").succeeds().never_says("warning");
+    machine.run("run a --dry-run --spark-version 4.0.0").succeeds();
+    machine.run("profiles").succeeds();
+    machine.run("profiles new").succeeds().says("requires  spark >=4.0").says("would stop");
+}
+
+#[test]
+fn a_launch_takes_one_profile_of_a_group() {
+    let text = "profile.dev.group = 'stage'\nprofile.prod.group = 'stage'\nprofile.big.group = 'size'\n\
+                job.a = { application = 'app.py', extends = 'dev' }";
+    for line in ["--profile dev,prod app.py", "run a --profile prod", "profiles dev,prod"] {
+        machine(text).run(line).exits(1).says("profile dev and profile prod are both of the group `stage`");
+    }
+    machine(text).run("run a --profile dev,big --profile dev").succeeds();
+    machine(text).run("profiles").succeeds();
+    machine(&format!("{text}\nprofile.both.extends = ['dev', 'prod']")).run("profiles").exits(1).says("group `stage`");
+}
+
+#[test]
+fn a_stated_version_plans_and_never_mislabels_a_launch() {
+    let text = "profile.default.conf.'spark.x' = '${{ spark }}'";
+    let plan = Sandbox::empty().profiles(text).site("spark.y 1").plan("--spark-version 3.4.4");
+    assert_eq!(
+        (value(&plan, "spark.x"), &plan["spark"]["version"], findings(&plan)),
+        ("3.4.4", &"3.4.4".into(), vec![])
+    );
+    assert!(!plan["notes"].to_string().contains("assumes"));
+    let installed = machine(text).site("spark.y site");
+    assert_eq!(value(&installed.plan("--spark-version 4.0.1 app.py"), "spark.y"), "site");
+    installed.run("--spark-version 4.0.1 app.py").exits(1).says("would start Spark 3.5.10");
+    installed.run("--spark-version 3.5 app.py").succeeds().says("spark.x=3.5.10");
+    installed.run("--spark-version three app.py").exits(1).says("as in 3.5.10");
+
+    let unknown = machine(text).file("spark/RELEASE", "");
+    unknown.run("app.py").exits(1).says("--spark-version");
+    unknown.run("--spark-version 3.4.1 app.py").succeeds().says("spark.x=3.4.1");
+}

@@ -1,0 +1,41 @@
+//! The shipped `with-*` profiles. `scripts/prove-profiles` runs them on real Spark.
+
+use super::{machine, value};
+use crate::support::findings;
+
+#[test]
+fn they_combine_and_follow_the_spark() {
+    let machine = machine("profile.delta.conf.'spark.own' = 1").site("spark.sql.extensions com.acme.Audit");
+    let plan = machine.plan("--profile with-delta,with-avro --packages a:b:1 app.py");
+    let packages: Vec<_> = value(&plan, "spark.jars.packages").split(',').collect();
+    assert!(packages[0].starts_with("io.delta:delta-spark_2.12:3."), "{packages:?}");
+    assert_eq!(packages[1..], ["org.apache.spark:spark-avro_2.12:3.5.10", "a:b:1"]);
+    assert_eq!(value(&plan, "spark.sql.extensions"), "com.acme.Audit,io.delta.sql.DeltaSparkSessionExtension");
+    assert_eq!(value(&plan, "spark.sql.catalog.spark_catalog"), "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+    assert_eq!(value(&plan, "spark.own"), "unset");
+
+    let plan = machine.plan("--profile with-kafka,with-s3a --spark-version 4.0.1 app.py");
+    let expected = "org.apache.spark:spark-sql-kafka-0-10_2.13:4.0.1,org.apache.hadoop:hadoop-aws:3.4.1";
+    assert_eq!(value(&plan, "spark.jars.packages"), expected);
+}
+
+#[test]
+fn each_spark_gets_a_sound_plan_or_hears_that_there_is_no_release() {
+    let machine = machine("");
+    for version in ["3.3.4", "3.4.4", "3.5.10", "4.0.1", "4.1.0", "4.2.0", "4.3.0"] {
+        let line = format!("--spark-version {version} --profile with-delta,with-avro,with-kafka,with-s3a app.py");
+        assert_eq!(findings(&machine.plan(&line)), [""; 0], "{version}");
+    }
+    let ran = machine.run("--dry-run --spark-version 4.3.0 --profile with-iceberg app.py").exits(1);
+    ran.says("no release of Iceberg exists for Spark 4.3.0").says("3.5, 4.0");
+    machine.run("--dry-run --spark-version 9.0.0 --profile with-delta app.py").exits(1).says("no release");
+    machine.file("spark/RELEASE", "").run("--profile with-avro app.py").exits(1).says("--spark-version");
+}
+
+#[test]
+fn a_files_own_profile_of_that_name_keeps_its_meaning() {
+    let machine = machine("profile.with-delta.conf.'spark.jars.packages' = 'own:delta:1'");
+    let plan = machine.plan("--profile with-delta app.py");
+    assert_eq!([value(&plan, "spark.jars.packages"), value(&plan, "spark.sql.extensions")], ["own:delta:1", "unset"]);
+    machine.run("--profile with-delta s3a://code/app.py").exits(1).says("is not trusted");
+}

@@ -1,0 +1,117 @@
+//! `locked`.
+
+use super::{job_plan, machine};
+use crate::support::{Sandbox, findings};
+
+fn locked() -> Sandbox {
+    machine(
+        r#"
+        [profile.prod]
+        locked = ["spark.yarn.queue", "spark.executor.memoryOverhead", "spark.master", "spark.yarn.dist.jars", "spark.sql.ansi.enabled"]
+        conf = { "spark.master" = "yarn", "spark.yarn.queue" = "prod", "spark.executor.memoryOverhead" = "1g" }
+        [profile.dev.conf]
+        "spark.yarn.queue" = "dev"
+        [profile.more.append]
+        "spark.yarn.queue" = "x"
+        [job.options]
+        application = "app.py"
+        options = ["--queue", "dev"]
+        [job.conf]
+        application = "app.py"
+        conf."spark.yarn.queue" = "dev"
+        [job.extending]
+        extends = ["conf", "prod"]
+        options = ["--conf", "spark.yarn.queue=dev"]
+        "#,
+    )
+    .file("dev.conf", "spark.yarn.queue dev")
+    .file("a.jar", "")
+}
+
+#[test]
+fn every_way_to_set_the_key_is_an_error() {
+    for line in [
+        "--queue dev",
+        "--conf spark.yarn.queue=dev",
+        "--properties-file dev.conf",
+        "--profile dev",
+        "--profile more",
+        "--driver-java-options -Dspark.yarn.queue=dev",
+        "--conf spark.yarn.executor.memoryOverhead=2048",
+        "--master local",
+        "--remote sc://host",
+        "--jars a.jar",
+        "--conf spark.sql.ansi.enabled=true",
+    ] {
+        let ran = locked().run(&format!("--profile prod {line} app.py"));
+        assert_eq!(ran.exits(1).says("error[locked]: profile prod (sparkrig.toml:3) locks").stdout, "", "{line}");
+    }
+    for line in ["options --profile prod", "extending"] {
+        assert_eq!(findings(&job_plan(&locked(), line)), ["error locked"], "{line}");
+    }
+    locked().run("--profile prod --queue dev app.py").says("locks spark.yarn.queue at prod").says("fix: --queue prod");
+}
+
+#[test]
+fn the_same_value_and_a_weaker_one_pass() {
+    let machine = locked().site("spark.yarn.queue site");
+    for line in [
+        "--profile dev,prod",
+        "--profile prod --queue prod --conf spark.executor.memoryOverhead=1024",
+        "--profile prod --conf spark.sql.ansi.enabled=FALSE",
+        "--profile prod --queue dev --allow locked",
+    ] {
+        assert_eq!(findings(&machine.plan(&format!("{line} app.py"))), [""; 0], "{line}");
+    }
+    machine.run("run conf --profile prod").succeeds().says("spark.yarn.queue=prod");
+}
+
+#[test]
+fn a_lock_holds_behind_a_launcher_that_is_not_known() {
+    locked()
+        .file("spark/RELEASE", "Spark 3.5.1-amzn-0")
+        .run("--profile prod --queue dev app.py")
+        .exits(1)
+        .says("error[locked]");
+}
+
+#[test]
+fn code_earns_only_a_warning() {
+    let code =
+        "from pyspark.sql import SparkSession\nSparkSession.builder.config('spark.yarn.queue', 'dev').getOrCreate()";
+    let machine = locked().file("app.py", code);
+    assert_eq!(findings(&machine.plan("--profile prod app.py")), ["warning locked"]);
+    assert_eq!(findings(&machine.plan("--profile prod --queue other app.py")), ["error locked"]);
+}
+
+#[test]
+fn a_lock_holds_the_sites_value_and_outlasts_a_stronger_file() {
+    let site = "[profile.default]\nlocked = ['spark.executor.cores', 'spark.x']\nconf.'spark.x' = 'site'\n\
+                [[profile.default.when]]\nspark = '3'\nconf.'spark.x' = 'three'";
+    let machine =
+        machine("").unset("SPARKRIG_NO_SIZING").site("spark.executor.cores 2").file("conf/sparkrig.toml", site);
+    machine.run("--conf spark.x=three app.py").succeeds();
+    machine.run("--master yarn --cluster 10x16x64g --resize app.py").exits(1).says("leave out --resize");
+    let machine = machine.profiles("[profile.default]\nlocked = []\nconf.'spark.x' = 'project'");
+    machine.run("app.py").exits(1).says("locks spark.x at three");
+    machine.run("profiles").exits(1).says("error[locked]");
+}
+
+#[test]
+fn a_variable_may_not_change_what_its_own_profile_locks() {
+    let machine = machine(
+        "vars.stage = 'dev'\nprofile.default = { locked = 'spark.a', conf.'spark.a' = '${{ stage }}' }\n\
+         profile.prod = { vars.stage = 'prod', locked = 'spark.b', conf.'spark.b' = '${{ stage }}/${{ day }}' }",
+    );
+    machine.run("--profile prod --var day=1 --var stage=prod app.py").succeeds();
+    machine.run("--var stage=test app.py").succeeds();
+    machine.run("--profile prod --var day=1 --var stage=dev app.py").exits(1).says("the variable `stage` (--var)");
+}
+
+#[test]
+fn a_misspelt_lock_is_reported() {
+    machine("profile.default.locked = 'spark.yarn.queu'")
+        .run("app.py")
+        .succeeds()
+        .says("did you mean `spark.yarn.queue`?");
+}

@@ -1,0 +1,53 @@
+//! A variable that is a secret stays one.
+
+use super::machine;
+
+const PIN: &str = "tigerlily";
+
+#[test]
+fn no_output_and_no_command_line_holds_it() {
+    let machine = machine(
+        r#"
+        vars.url = "jdbc:db://${{ host }}/${{ db_password }}"
+        vars.host = "db.example.com"
+        [job.a]
+        application = "s3://code/a.py"
+        conf = { "spark.url" = "${{ url }}", "spark.short" = "x${{ env.API_TOKEN }}", "spark.ssl.keyPassword" = "${{ p }}" }
+        env.DSN = "${{ db_password }}"
+        options = ["--name", "${{ db_password }}"]
+        "#,
+    )
+    .env("API_TOKEN", "zq7")
+    .script("spark/bin/spark-submit", "#!/bin/sh\necho \"$@\"\ncat \"$2\" >received\necho $DSN >>received\n");
+    let line = format!("run a --var db_password={PIN} --var p=marigold");
+    for format in ["text", "json", "shell", "properties", "toml", "emr-serverless"] {
+        let ran = machine.run(&format!("{line} --dry-run --format {format}"));
+        ran.succeeds().never_says(PIN).never_says("zq7").never_says("marigold");
+    }
+    machine.run(&format!("{line} --dry-run")).says("host = db.example.com");
+    machine.run(&line).succeeds().never_says(PIN).never_says("zq7").never_says("marigold");
+    let received = std::fs::read_to_string(machine.path("received")).unwrap();
+    for text in [format!("com/{PIN}\n"), "spark.short=xzq7\n".to_owned(), format!("name={PIN}\n"), format!("\n{PIN}\n")]
+    {
+        assert!(received.contains(&text), "{text:?} is not in {received}");
+    }
+}
+
+#[test]
+fn it_is_an_error_in_arguments() {
+    for (words, variable) in [
+        ("arguments = ['${{ token }}']", "token=tigerlily"),
+        ("arguments = ['${{ url }}']", "url=https://ana:tigerlily@example.com"),
+        ("arguments = ['--password', '${{ p }}']", "p=tigerlily"),
+        ("vars.dsn = 'db/${{ password }}'\narguments = ['${{ dsn }}']", "password=tigerlily"),
+        ("from_env.'spark.pin' = 'PIN'\narguments = ['${{ env.PIN }}']", "a=b"),
+        ("options = ['--proxy-user', '${{ token }}']", "token=tigerlily"),
+        ("cluster = '${{ token }}'", "token=tigerlily"),
+    ] {
+        let machine = machine(&format!("[job.a]\napplication = 'app.py'\n{words}")).env("PIN", PIN);
+        let ran = machine.run(&format!("run a --var {variable}")).exits(1).says("is a secret").says("sparkrig.toml:");
+        assert_eq!(ran.never_says(PIN).stdout, "", "{words}");
+    }
+    let plain = machine("[job.a]\napplication = 'app.py'\narguments = ['--key', '${{ partition_key }}']");
+    plain.run("run a --var partition_key=day").succeeds();
+}

@@ -1,0 +1,244 @@
+//! `${{ name }}`.
+
+use serde_json::json;
+use snapbox::{assert_data_eq, str};
+
+use super::{machine, value};
+use crate::support::{SPARKRIG, Sandbox, findings, won};
+
+fn with_value(text: &str) -> Sandbox {
+    machine(&format!("[vars]\nstage = 'dev'\n[profile.default.conf]\n'spark.x' = '''{text}'''\n"))
+}
+
+#[test]
+fn variables_rank_as_settings_do() {
+    let machine = machine(
+        "include = 'base.toml'\nvars = { stage = 'file', bucket = 's3a://${{ stage }}' }\n\
+         profile.a.vars.stage = 'a'\nprofile.b.vars.stage = 'b'\nprofile.default.conf.'spark.x' = '${{bucket}}/${{ n }}'",
+    )
+    .file("base.toml", "vars = { stage = 'included', n = 7 }");
+    for (line, stage) in [
+        ("", "file"),
+        ("--profile a", "a"),
+        ("--profile b,a", "a"),
+        ("--profile a --conf spark.sparkrig.var.stage=conf", "conf"),
+        ("--var stage=first --var=stage=var --conf spark.sparkrig.var.stage=conf", "var"),
+    ] {
+        let plan = machine.plan(&format!("{line} app.py"));
+        assert_eq!((value(&plan, "spark.x"), findings(&plan)), (&*format!("s3a://{stage}/7"), vec![]), "{line}");
+        assert_eq!(plan["variables"]["stage"]["value"], stage);
+    }
+    machine.run("--dry-run --profile a app.py").succeeds().says("Variables that were replaced\n  bucket = s3a://a ");
+}
+
+#[test]
+fn the_built_in_variables_describe_this_launch() {
+    let text = "${{ user }} ${{ root }} ${{ spark }} ${{ spark_minor }} ${{ scala }} ${{ hadoop }}";
+    let machine = with_value(text).env("HADOOP_USER_NAME", "hdfs");
+    assert_eq!(value(&machine.plan("app.py"), "spark.x"), "ana [ROOT] 3.5.10 3.5 2.12 3.3.4");
+    assert_eq!(
+        value(&machine.plan("--spark-version 4.0.1 --var user=etl app.py"), "spark.x"),
+        "etl [ROOT] 4.0.1 4.0 2.13 3.4.1"
+    );
+    let machine = machine
+        .file("spark/RELEASE", "Spark 3.5.1-amzn-0 built for Hadoop")
+        .file("spark/jars/spark-core_2.13-3.5.1-amzn-0.jar", "")
+        .file("spark/jars/hadoop-client-api-3.3.6-amzn-3.jar", "");
+    assert_eq!(value(&machine.plan("app.py"), "spark.x"), "ana [ROOT] 3.5.1 3.5 2.13 3.3.6");
+    machine.run("--var spark=4 app.py").exits(1).says("--spark-version");
+    machine.file("spark/RELEASE", "").file("spark/jars/x", "").run("--var root=/ app.py").exits(1).says("built in");
+}
+
+#[test]
+fn today_is_the_local_date() {
+    // These zones are 26 hours apart, so they never share a date.
+    let dates = ["AAA-14", "BBB+12"].map(|zone| {
+        let machine = with_value("${{ today }}").env("TZ", zone);
+        let date = || machine.run_program("date", "+%F").stdout.trim().to_owned();
+        let (before, plan, after) = (date(), machine.plan("app.py"), date());
+        assert!([before, after].contains(&value(&plan, "spark.x").to_owned()));
+        value(&plan, "spark.x").to_owned()
+    });
+    assert_ne!(dates[0], dates[1]);
+}
+
+#[test]
+fn root_is_the_folder_of_the_file_that_names_it() {
+    let machine =
+        machine("include = '${{ root }}/lib/base.toml'\nprofile.default.conf.'spark.x' = '${{ root }} ${{ lib }}'")
+            .file("lib/base.toml", "vars.lib = '${{ root }}'");
+    assert_eq!(value(&machine.plan("app.py"), "spark.x"), "[ROOT] [ROOT]/lib");
+    machine.profiles("vars.a = 'b'\ninclude = '${{ a }}.toml'").run("app.py").exits(1).says("any variable but `root`");
+}
+
+#[test]
+fn the_environment_has_defaults() {
+    let machine = with_value("${{ env.SET or \"no\" }}|${{ env.EMPTY or 'a }} b' }}|${{ env.EMPTY }}|${{ day or '' }}");
+    assert_eq!(value(&machine.env("SET", "yes").env("EMPTY", "").plan("app.py"), "spark.x"), "yes|a }} b||");
+    with_value("${{ env.REGION }}").run("app.py").exits(1).says("sparkrig.toml:4").says("export REGION=VALUE");
+}
+
+#[test]
+fn text_from_outside_is_literal_and_other_braces_pass() {
+    let text = "$(touch ran) `touch ran` ${{ stage }} $${{ a' \"b\" *";
+    let machine =
+        with_value("${{ env.TEXT }}|${{ a }}|${{ b }}|$${{ stage }}|${env:HOME}|{{APP_ID}}|$$").env("TEXT", text);
+    let line = ["--var", &format!("a={text}"), "--conf", &format!("spark.sparkrig.var.b={text}"), "app.py"];
+    let expected = format!("\nspark.x={text}|{text}|{text}|${{{{ stage }}}}|${{env:HOME}}|{{{{APP_ID}}}}|$$\n");
+    machine.finish(machine.command(SPARKRIG).args(line)).succeeds().says(&expected).never_says("warning");
+    assert!(!machine.path("ran").exists());
+}
+
+#[test]
+fn every_kind_of_value_takes_variables() {
+    let machine = machine(
+        r#"
+        vars = { stage = "dev", nodes = 10, size = "100g", most = 20, none = "", check = "many-waves" }
+        cluster.dev = { master = "${{ master or 'yarn' }}", nodes = "${{ nodes }}", cores = 16, memory = "${{ memory or '64g' }}" }
+        profile.on-dev.conf."spark.base" = "dev"
+        [profile.etl]
+        description = "On ${{ stage }}"
+        extends = "on-${{ stage }}"
+        cluster = "${{ stage }}"
+        allow = "${{ check }}"
+        conf."spark.driver.extraClassPath" = ["${{ none }}", "/${{ stage }}", "/b"]
+        append."spark.executor.extraJavaOptions" = "-Dstage=${{ stage }}"
+        from_env."spark.pin" = "PIN_${{ nodes }}"
+        from_file."spark.licence" = "${{ stage }}/licence"
+        env.STAGE = "${{ stage }}"
+        sizing = { shuffle_size = "${{ size }}", max_executors = "${{ most }}", enabled = "${{ on or 'true' }}", key = "${{ stage }}" }
+        "#,
+    );
+    let machine = machine.unset("SPARKRIG_NO_SIZING").env("PIN_10", "1").file("dev/licence", "l");
+    let plan = machine.plan("--profile etl app.py");
+    let keys = [
+        "base",
+        "master",
+        "driver.extraClassPath",
+        "executor.extraJavaOptions",
+        "executor.instances",
+        "sql.shuffle.partitions",
+    ];
+    assert_eq!(
+        keys.map(|key| value(&plan, &format!("spark.{key}"))),
+        ["dev", "yarn", "/dev:/b", "-Dstage=dev", "20", "800"]
+    );
+    assert_eq!((&plan["env"], findings(&plan)), (&json!({"STAGE": "dev"}), vec![]));
+    machine.run("profiles etl").succeeds().says("On dev").says("max_executors = 20, key = dev");
+    assert_eq!(machine.run("size dev --var nodes=4 --format json").json()["sizing"]["executors"], 11);
+    assert_eq!(value(&machine.plan("--profile etl --var on=false app.py"), "spark.executor.instances"), "unset");
+    for (variable, message) in [
+        ("most=many", "`max_executors` must be a whole number from 1 to 2147483647, not `many`"),
+        ("size=100", "has no unit"),
+        ("nodes=0", "`nodes` must be a whole number"),
+        ("stage=prod", "there is no profile `on-prod` to extend"),
+    ] {
+        machine.run(&format!("--profile etl --var {variable} app.py")).exits(1).says(message).says("sparkrig.toml:");
+    }
+}
+
+#[test]
+fn a_stronger_file_replaces_a_size_that_holds_a_variable() {
+    let machine = machine("include = 'base.toml'\nprofile.default.sizing.max_executors = 3")
+        .file("base.toml", "profile.default.sizing.max_executors = '${{ unset }}'");
+    machine.run("app.py").succeeds();
+}
+
+#[test]
+fn a_base_cannot_change_the_variable_that_chose_it() {
+    let text = "vars.s = 'a'\nprofile.a.vars.s = 'b'\nprofile.b = {}\nprofile.top.extends = '${{ s }}'";
+    machine(text).run("--profile top app.py").exits(1).says("changes the variable that chose it");
+    assert_eq!(machine(text).plan("--profile top --var s=a app.py")["profiles"], json!(["a", "top"]));
+}
+
+#[test]
+fn an_unset_variable_stops_only_a_launch_that_uses_it() {
+    let machine = machine(
+        "vars.unused = '${{ nothing }}'\n[profile.daily.conf]\n'spark.sql.warehouse.dir' = 's3a://lake/${{ day }}'\n\
+         [profile.daily.env]\nTZ = '${{ zone }}'\n",
+    );
+    assert_data_eq!(
+        machine.run("--profile daily app.py").exits(1).stderr,
+        str![[r#"
+sparkrig: error: the variable `day` is not set
+ --> [ROOT]/sparkrig.toml:3:41
+  |
+3 | 'spark.sql.warehouse.dir' = 's3a://lake/${{ day }}'
+  |                                         ^^^^^^^^^^
+  fix: add --var day=VALUE, or give it a value under [vars]; $${{ writes ${{ as text
+
+"#]]
+    );
+    machine.run("--profile daily --dry-run app.py").exits(1).says("--var day=");
+    machine.run("--profile daily --var day=1 app.py").exits(1).says("--var zone=");
+    machine.run("app.py").succeeds().never_says("warning");
+    machine.run("profiles daily").succeeds().says("s3a://lake/${{ day }}");
+    machine.run("--profile daily --kill driver-1").succeeds().never_says("s3a:").says("a launch would stop");
+    machine.env("TZ", "UTC").run("--profile daily --conf spark.sql.warehouse.dir=/w app.py").succeeds();
+}
+
+#[test]
+fn a_cycle_is_named_and_can_be_broken() {
+    let machine = machine("[vars]\na = '${{ b }}'\nb = 'x${{ a }}'\n[profile.p.conf]\n'spark.x' = '${{ a }}'\n");
+    machine.run("--profile p app.py").exits(1).says("a -> b -> a").says("sparkrig.toml:3").says("--var a=");
+    machine.run("app.py").succeeds();
+    assert_eq!(value(&machine.plan("--profile p --var b=1 app.py"), "spark.x"), "1");
+    machine.run("profiles p").succeeds().says("spark.x = ${{ a }}").says("in a cycle");
+}
+
+#[test]
+fn variables_that_double_are_refused_and_a_long_chain_is_not() {
+    let chain = |length: usize, value: &dyn Fn(usize) -> String| {
+        let vars: String = (1..=length).map(|n| format!("v{n} = '{}'\n", value(n - 1))).collect();
+        machine(&format!("[vars]\nv0 = 'ab'\n{vars}[profile.p.conf]\n'spark.x' = '${{{{ v{length} }}}}'"))
+    };
+    let doubling = chain(200, &|n| format!("${{{{ v{n} }}}}").repeat(2));
+    doubling.run("--profile p app.py").exits(1).says("the limit is 1 MiB").says("sparkrig.toml:");
+    doubling.run("profiles").exits(1).says("the limit is 1 MiB");
+    doubling.run("app.py").succeeds();
+    chain(5000, &|n| format!("${{{{ v{n} }}}}")).run("--profile p app.py").succeeds().says("spark.x=ab\n");
+}
+
+#[test]
+fn each_fault_names_its_line_and_its_fix() {
+    for (text, expected) in [
+        ("${{ stage", "has no `}}`"),
+        ("${{ stage }", "has no `}}`"),
+        ("${{ }}", "does not hold a variable's name"),
+        ("${{ vars.stage }}", "does not hold a variable's name"),
+        ("${{ env.A or b }}", "${{ env.NAME or 'text' }}"),
+        ("${{ stgae }}", "`stage` is set, and has a similar name"),
+    ] {
+        with_value(text).run("app.py").exits(1).says("sparkrig.toml:4").says(expected);
+    }
+    for (text, expected) in [
+        ("a = [1]", "one string, number or boolean"),
+        ("root = 'x'", "is built in"),
+        ("'a b' = 1", "cannot be the name"),
+    ] {
+        machine(&format!("[vars]\n{text}")).run("app.py").exits(1).says("sparkrig.toml:2").says(expected);
+    }
+    machine("").run("--var hunter2 app.py").exits(1).says("NAME=VALUE").never_says("hunter2");
+}
+
+#[test]
+fn what_only_looks_like_a_variable_earns_a_warning() {
+    for (text, line, mention) in [
+        ("${stage}", "", "write `'spark.x' = '''${{ stage }}'''` at sparkrig.toml:4"),
+        ("${day} ${{ day or '' }}", "", "`day` is a variable"),
+        ("${{ stage }}", "--var stgae=prod", "did you mean `stage`?"),
+    ] {
+        with_value(text).run(&format!("{line} app.py")).succeeds().says("warning[unexpanded]").says(mention);
+    }
+    with_value("${stage}").run("profiles").exits(1).says("error[unexpanded]");
+    with_value("${user} ${spark.app.name} ${other}").run("--var unrelated=1 app.py").succeeds().never_says("warning");
+    machine("profile.default.conf.'spark.${{ a }}' = 1").run("app.py").succeeds().says("only values take variables");
+}
+
+#[test]
+fn a_file_from_before_variables_keeps_another_tools_braces() {
+    let machine = machine("[profile.default.conf]\n'spark.x' = '${{ github.sha }} ${{\"a\":1}}'");
+    let plan = machine.plan("app.py");
+    assert_eq!(won(&plan, "spark.x"), "${{ github.sha }} ${{\"a\":1}} profile");
+    assert_eq!(findings(&plan), ["warning unexpanded"]);
+}

@@ -1,0 +1,1 @@
+//! Jobs, and the variables and conditions of profiles.
