@@ -21,7 +21,7 @@ pub mod error {
 }
 
 pub mod eventlog {
-    pub use crate::edge::eventlog::{Application, Lookup, read};
+    pub use crate::edge::eventlog::{Lookup, read};
 }
 
 pub mod host {
@@ -29,7 +29,7 @@ pub mod host {
 }
 
 pub mod merge {
-    pub use crate::core::merge::{Facts, Merged, Needs, ShapeSource};
+    pub use crate::core::merge::{EarlierRuns, Facts, Merged, Needs, ShapeSource};
 }
 
 pub mod plan {
@@ -61,7 +61,7 @@ pub mod request {
 }
 
 pub mod review {
-    pub use crate::core::review::{advice, review};
+    pub use crate::core::review::{Run, learn, review};
 }
 
 pub mod settings {

@@ -7,6 +7,7 @@ mod completions;
 mod context;
 mod diff;
 mod format;
+mod history;
 mod init;
 mod job;
 mod options;

@@ -42,11 +42,11 @@ pub struct Options {
     /// How much data the job's largest shuffle moves
     #[arg(long, value_name = "SIZE", value_parser = shuffle_size)]
     pub shuffle_size: Option<Mib>,
-    /// Size from an earlier run: its event log, its id, or last
+    /// Learn sizes from earlier runs: last for the recent ones, one run's event log or id, or none
     #[arg(long, value_name = "LOG")]
     pub size_from: Option<OsString>,
-    /// The History Server in which --size-from looks for the run
-    #[arg(long, value_name = "URL", requires = "size_from")]
+    /// The History Server in which --size-from looks for runs
+    #[arg(long, value_name = "URL")]
     pub history_server: Option<String>,
     /// Fill nothing and contact no cluster [env: SPARKRIG_NO_SIZING]
     #[arg(long)]

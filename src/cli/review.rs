@@ -2,41 +2,45 @@
 
 use std::ffi::OsString;
 
+use super::call::Call;
+use super::context::Context;
 use super::format::ReportFormat;
-use crate::core::common::env::Env;
-use crate::core::common::error::{Error, Result};
-use crate::core::render;
+use crate::core::common::error::Result;
+use crate::core::render::review::{self as render, compare};
 use crate::core::review::review;
-use crate::core::spark::conf::Conf;
-use crate::edge::eventlog::{self, Lookup};
+use crate::edge::eventlog;
 use crate::edge::host::terminal;
+use crate::planner;
 
-/// Show what a finished run says about its settings
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct Arguments {
-    /// An event log's file or folder, an application's id, or `last` for your newest run
+    /// An event log's file or folder, an application's id, `last` for your newest run, or `last~1` for the one before
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     log: OsString,
-
-    /// Look for the id or `last` on this History Server, not in spark.eventLog.dir
+    /// A later run to compare it with
+    #[arg(value_hint = clap::ValueHint::AnyPath)]
+    other: Option<OsString>,
+    /// Look for ids and `last` on this History Server, not in spark.eventLog.dir
     #[arg(long, value_name = "URL")]
     history_server: Option<String>,
-
     /// How to print the review
     #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
     format: ReportFormat,
+    #[command(flatten)]
+    context: Context,
 }
 
-/// `conf` holds the site's and the profiles' settings.
-pub fn run(arguments: &Arguments, conf: &Conf, env: &Env) -> Result<()> {
-    let lookup = Lookup { conf, env, history_server: arguments.history_server.as_deref(), application: None };
-    let Some(run) = eventlog::read(&arguments.log, &lookup)? else {
-        return Err(Error::new(format!("{} has no run that belongs to you", lookup.place()?))
-            .fix("launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name"));
-    };
-    let review = review(&run);
-    match arguments.format {
-        ReportFormat::Text => terminal::print(&render::review::screen(&run, &review, terminal::stdout_width())),
-        ReportFormat::Json => terminal::print_bytes(render::review::json(&run, &review).as_bytes()),
+pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
+    let (inputs, merged) = arguments.context.merge(call, &[])?;
+    let lookup = planner::lookup(&merged, &planner::contact_for(&inputs, &merged), arguments.history_server.clone());
+    let run = eventlog::read(&arguments.log, &lookup)?;
+    let other = arguments.other.as_ref().map(|log| eventlog::read(log, &lookup)).transpose()?;
+    let is_profile = |name: &str| inputs.profiles.library.profiles.contains_key(name);
+    let width = terminal::stdout_width();
+    match (&other, arguments.format) {
+        (None, ReportFormat::Text) => terminal::print(&render::screen(&run, &review(&run), width, is_profile)),
+        (None, ReportFormat::Json) => terminal::print_bytes(render::json(&run, &review(&run)).as_bytes()),
+        (Some(other), ReportFormat::Text) => terminal::print(&compare::screen([&run, other], width)),
+        (Some(other), ReportFormat::Json) => terminal::print_bytes(compare::json([&run, other]).as_bytes()),
     }
 }

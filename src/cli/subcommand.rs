@@ -5,15 +5,13 @@ use std::process::ExitCode;
 use clap::{Arg, ArgAction, Args, Command, Parser};
 
 use super::call::Call;
-use super::context::Context;
 use super::options::{Options, usage_error};
-use super::{cluster, completions, diff, init, job, profiles, review, shims, size};
+use super::{cluster, completions, diff, history, init, job, profiles, review, shims, size};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
 use crate::core::spark::options::{OPTIONS, Scope, SparkOption};
 use crate::core::spark::version::Version;
 use crate::edge::host::terminal;
-use crate::planner;
 
 #[derive(Parser)]
 #[command(name = "sparkrig", disable_help_subcommand = true)]
@@ -34,13 +32,10 @@ enum Subcommand {
     Shims(shims::Arguments),
     /// Print a completion script
     Completions(completions::Arguments),
-    /// Show what a finished run says about its settings
-    Review {
-        #[command(flatten)]
-        arguments: review::Arguments,
-        #[command(flatten)]
-        context: Context,
-    },
+    /// Show how a run ended and what it says about its settings, or compare two runs
+    Review(review::Arguments),
+    /// List your recent runs, with their outcomes, sizes and costs
+    History(history::Arguments),
     /// Print this help, or a command's
     Help {
         /// The command to explain
@@ -68,11 +63,8 @@ pub fn run(call: &Call) -> Result<ExitCode> {
         Ok(Subcommand::Init) => init::run(),
         Ok(Subcommand::Shims(arguments)) => shims::run(&arguments),
         Ok(Subcommand::Completions(arguments)) => completions::run(&arguments),
-        Ok(Subcommand::Review { arguments, context }) => {
-            let (inputs, merged) = context.merge(call, &[])?;
-            let contact = planner::contact_for(&inputs, &merged);
-            review::run(&arguments, &contact.conf, contact.env)
-        }
+        Ok(Subcommand::Review(arguments)) => review::run(call, &arguments),
+        Ok(Subcommand::History(arguments)) => history::run(call, &arguments),
     };
     done.map(|()| ExitCode::SUCCESS)
 }
@@ -99,8 +91,7 @@ pub fn manual() -> Command {
     let sparks = OPTIONS.iter().filter(|option| !option.help.is_empty()).map(argument);
     command.next_help_heading("spark-submit's options").args(sparks).about(env!("CARGO_PKG_DESCRIPTION")).long_about(None).after_help(
         "SPARKRIG_SPARK_SUBMIT names the real launcher, and SPARKRIG_DISABLE=1 hands it the line with nothing added. \
-         The properties spark.sparkrig.profile, spark.sparkrig.cluster and spark.sparkrig.sizing act as the options do, \
-         and spark.sparkrig.var.NAME as --var does.",
+         The properties spark.sparkrig.profile, .cluster, .sizing, .sizeFrom, .historyServer and .var.NAME act as the options do.",
     )
 }
 

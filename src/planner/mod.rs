@@ -5,7 +5,7 @@ mod probe;
 
 use std::path::PathBuf;
 
-pub use probe::{contact_for, detect};
+pub use probe::{contact_for, detect, lookup};
 
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};

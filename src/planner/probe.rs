@@ -6,13 +6,13 @@ use std::io::BufReader;
 
 use crate::core::code::{Code, jar};
 use crate::core::common::error::{Error, Result};
-use crate::core::merge::{Contact, Facts, Merged, Needs, ShapeSource};
+use crate::core::merge::{Contact, EarlierRuns, Facts, Merged, Needs, ShapeSource};
 use crate::core::plan::Probe;
 use crate::core::request::Inputs;
-use crate::core::review;
+use crate::core::review::learn;
 use crate::core::settings::Secret;
 use crate::core::shape::Shape;
-use crate::core::sizing::{Advice, DriverLimits, Scope};
+use crate::core::sizing::{DriverLimits, Scope};
 use crate::core::spark::key;
 use crate::core::spark::line::Line;
 use crate::edge::application;
@@ -60,7 +60,7 @@ fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
         is_locale_utf8: needs.locale && locale::is_utf8(&merged.env),
         machine: if needs.machine { machine::memory(&merged.env) } else { None },
         driver_limits: driver_limits(merged, needs),
-        advice: if needs.fills { advice(inputs, merged, &contact, main_class.as_deref())? } else { None },
+        earlier_runs: if needs.fills { earlier_runs(inputs, merged, &contact)? } else { None },
     })
 }
 
@@ -113,16 +113,24 @@ fn shape(inputs: &Inputs, merged: &Merged, source: ShapeSource, contact: &Contac
     }
 }
 
-fn advice(inputs: &Inputs, merged: &Merged, contact: &Contact, main_class: Option<&str>) -> Result<Option<Advice>> {
-    let Some(log) = &inputs.choices.size_from else { return Ok(None) };
-    let resource = inputs.line.application().unwrap_or_default().to_string_lossy();
+fn earlier_runs(inputs: &Inputs, merged: &Merged, contact: &Contact) -> Result<Option<EarlierRuns>> {
+    let Some(log) = merged.size_from(inputs)? else { return Ok(None) };
+    let option = |name| inputs.line.last(name).map(|given| given.text().into_owned());
     let is_named_by_code = merged.code.may_set(&key::APP_NAME);
-    let name = if is_named_by_code { None } else { merged.conf.get(&key::APP_NAME) };
-    let lookup = Lookup {
-        conf: &contact.conf,
-        env: contact.env,
-        history_server: inputs.choices.history_server.as_deref(),
-        application: Some(Application { name, resource: &resource, main_class }),
+    let application = Application {
+        name: if is_named_by_code { None } else { merged.conf.get(&key::APP_NAME).map(str::to_owned) },
+        resource: inputs.line.application().unwrap_or_default().to_string_lossy().into_owned(),
+        main_class: option("--class"),
+        proxy_user: option("--proxy-user"),
+        identity: merged.identity(inputs),
     };
-    Ok(eventlog::read(log, &lookup)?.as_ref().map(review::advice))
+    let lookup = lookup(merged, contact, inputs.choices.history_server.clone());
+    let history = eventlog::earlier_runs(log, lookup, application)?;
+    Ok(Some(EarlierRuns { advice: learn::advice(&history), fault: history.fault }))
+}
+
+/// Where event logs are sought. A server that an option names beats the settings.
+pub fn lookup(merged: &Merged, contact: &Contact, history_server: Option<String>) -> Lookup {
+    let history_server = history_server.or_else(|| merged.history_server(contact));
+    Lookup { conf: contact.conf.clone().into_owned(), env: contact.env.clone(), history_server }
 }

@@ -1,7 +1,11 @@
 //! `sparkrig review`, on a log that real Spark wrote and on logs of imagined runs.
 
-mod advice;
+mod compare;
+mod failures;
 mod findings;
+mod history;
+mod learning;
+mod learning_properties;
 mod logs;
 mod lookup;
 mod reading;

@@ -19,6 +19,7 @@ mod profile_fault;
 mod replaced;
 mod secret_exposed;
 mod set_in_code;
+mod size_from;
 mod split_argument;
 mod suggestion;
 mod tight_memory;
@@ -57,6 +58,7 @@ pub static CHECKS: &[&Check] = &[
     &too_late::CHECK,
     &secret_exposed::CHECK,
     &does_not_fit::CHECK,
+    &size_from::CHECK,
     &tight_memory::CHECK,
     &many_waves::CHECK,
     &profile_fault::CHECK,
@@ -138,7 +140,9 @@ fn find(launch: &Launch) -> Vec<Found> {
 
 fn finding(launch: &Launch, (check, mistake): Found) -> Finding {
     let inputs = launch.inputs;
-    let stops = inputs.choices.strict || mistake.severity == Severity::Refused && inputs.install.is_predictable();
+    // What happened in earlier runs must not stop this one.
+    let is_strict = inputs.choices.strict && check != size_from::CHECK.name;
+    let stops = is_strict || mistake.severity == Severity::Refused && inputs.install.is_predictable();
     let key = mistake.key.as_ref().map(|key| (key, launch.redactor.key(key)));
     let hide = |sentence: &str| match &key {
         // After a typing mistake, a key can hold a secret.

@@ -1,5 +1,6 @@
 use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
+use crate::core::merge::{HISTORY_SERVER, SIZE_FROM};
 use crate::core::settings::{Origin, Setting, Source};
 use crate::core::spark::catalog;
 use crate::core::spark::key;
@@ -40,10 +41,13 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         // A file, like the site's, is often shared between masters.
         Some(Mistake { is_muted: !setting.source.is_typed(), ..mistake })
     });
-    let ours =
-        launch.written().filter(|setting| setting.key.starts_with("spark.sparkrig.") && setting.source != Source::Conf);
+    let is_ignored = |setting: &&Setting| {
+        let is_read_anywhere = [&SIZE_FROM, &HISTORY_SERVER].contains(&&setting.key) && setting.source != Source::Code;
+        setting.key.starts_with("spark.sparkrig.") && setting.source != Source::Conf && !is_read_anywhere
+    };
+    let ours = launch.written().filter(is_ignored);
     let ours = ours.map(|setting| {
-        let message = format!("{} is ignored: sparkrig takes its own keys only from --conf", launch.cite(setting));
+        let message = format!("{} is ignored: sparkrig takes this key only from --conf", launch.cite(setting));
         Mistake::new(Severity::Doubtful, message, launch.as_conf(setting)).keyed(&setting.key)
     });
     flags.chain(keys).chain(ours).collect()

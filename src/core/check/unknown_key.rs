@@ -25,7 +25,13 @@ const SYNONYMS: [&[&str]; 5] = [
     &["cores", "cpus", "cpu", "vcores"],
 ];
 
-const OUR_KEYS: [&str; 3] = ["spark.sparkrig.profile", "spark.sparkrig.cluster", "spark.sparkrig.sizing"];
+const OUR_KEYS: [&str; 5] = [
+    "spark.sparkrig.profile",
+    "spark.sparkrig.cluster",
+    "spark.sparkrig.sizing",
+    "spark.sparkrig.sizeFrom",
+    "spark.sparkrig.historyServer",
+];
 
 fn find(launch: &Launch) -> Vec<Mistake> {
     let set_in_code = launch.merged.code.may_override.iter();

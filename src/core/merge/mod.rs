@@ -1,6 +1,7 @@
 //! Merges the layers into winners, each with its origin. `docs/precedence.md` states the order.
 
 mod code;
+mod earlier_runs;
 mod indirect;
 mod layers;
 mod locks;
@@ -11,9 +12,10 @@ mod variables;
 use std::collections::BTreeSet;
 
 pub use code::{Unsettled, add_code};
+pub use earlier_runs::{HISTORY_SERVER, SIZE_FROM};
 pub use indirect::deliver_to_yarn;
 pub use locks::{Breach, Breaker, breaches};
-pub use needs::{Facts, Needs, ShapeSource, named_files};
+pub use needs::{EarlierRuns, Facts, Needs, ShapeSource, named_files};
 pub use trust::{Contact, Withheld, merge};
 
 use crate::core::common::env::Env;

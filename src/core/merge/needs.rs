@@ -54,12 +54,25 @@ pub struct Facts {
     pub machine: Option<Mib>,
     /// Read only where the driver's heap may be filled.
     pub driver_limits: DriverLimits,
-    pub advice: Option<Advice>,
+    /// `None` unless the launch asks to learn from earlier runs.
+    pub earlier_runs: Option<EarlierRuns>,
     /// The sizing keys that the application's jar mentions, if it was read.
     pub jar_keys: Option<Vec<Key>>,
 }
 
+#[derive(Clone, Default)]
+pub struct EarlierRuns {
+    /// `None` where there are none yet.
+    pub advice: Option<Advice>,
+    /// Why some or all could not be read.
+    pub fault: Option<Error>,
+}
+
 impl Facts {
+    pub fn advice(&self) -> Option<&Advice> {
+        self.earlier_runs.as_ref()?.advice.as_ref()
+    }
+
     pub fn secret(&self, secret: &Secret) -> Option<&str> {
         self.secrets.get(secret).map(String::as_str)
     }

@@ -2,6 +2,7 @@
 
 mod command;
 mod delivery;
+mod event_log;
 mod inspect;
 mod job;
 mod record;
@@ -80,10 +81,11 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
     let mut findings = check::run(&launch(inputs, &merged, facts, summary.as_ref(), redactor), &replan);
     enforce_locks(&mut findings, inputs, &merged);
 
+    event_log::add_keys(inputs, &mut merged, &sizing, facts);
     if action.plans_launch() && inputs.choices.destination.is_here() {
         secrets::widen_sparks_pattern(&mut merged.settings, redactor, inputs.install.version());
     }
-    let mut notes = record::notes(inputs, &merged, &needs, redactor);
+    let mut notes = record::notes(inputs, &merged, &needs, facts, redactor);
     notes.extend(sizing.notes);
     let builder = command::Builder { inputs, settings: &merged.settings, env: &merged.added_env, facts, redactor };
     let command = builder.build(&mut notes)?;

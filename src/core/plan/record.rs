@@ -6,7 +6,7 @@ use std::ffi::OsStr;
 use super::command::{Command, Word};
 use crate::core::common::finding::Finding;
 use crate::core::common::prose::{counted, listed};
-use crate::core::merge::{Merged, Needs, ShapeSource};
+use crate::core::merge::{Facts, Merged, Needs, ShapeSource};
 use crate::core::profile::{ClusterChoice, Replacement};
 use crate::core::record::{AddedVariable, Argument, Entry, Properties, Record, Spark};
 use crate::core::request::{Action, Choices, Destination, Inputs};
@@ -111,12 +111,12 @@ fn hides_unknown_value(record: &Record) -> bool {
 }
 
 /// The merge's notes, and what limits the plan as a whole.
-pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, redactor: &Redactor) -> Vec<String> {
+pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, facts: &Facts, redactor: &Redactor) -> Vec<String> {
     let (install, mut notes) = (&inputs.install, merged.notes.clone());
     if inputs.line.is_kill_or_status() {
         return notes;
     }
-    if matches!(needs.shape_source, ShapeSource::Detected(_)) || inputs.choices.size_from.is_some() {
+    if matches!(needs.shape_source, ShapeSource::Detected(_)) || facts.earlier_runs.is_some() {
         notes.extend(merged.withheld.as_ref().map(|withheld| withheld.note.clone()));
     }
     notes.extend(assumed_version(inputs, merged));

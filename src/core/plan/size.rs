@@ -4,7 +4,7 @@ use crate::core::common::prose::listed;
 use crate::core::merge::{Facts, Merged, Needs, ShapeSource};
 use crate::core::request::Inputs;
 use crate::core::settings::{Origin, Setting, Source};
-use crate::core::sizing::{self, Capacity, Request, Scope, Sizing};
+use crate::core::sizing::{self, Capacity, Filled, Request, Scope, Sizing};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
 use crate::core::spark::master::Master;
@@ -46,20 +46,23 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
         machine: facts.machine,
         driver_limits: facts.driver_limits,
         unread: unread.as_deref(),
-        advice: facts.advice.as_ref(),
+        advice: facts.advice(),
         replaceable: &replaceable,
     };
     let mut sizing = sizing::fill(&request);
     notes.append(&mut sizing.notes);
-    if inputs.choices.size_from.is_some() && facts.advice.is_none() {
-        notes.push("this application has no earlier run yet, so it is sized as usual".to_owned());
+    if facts.earlier_runs.as_ref().is_some_and(|runs| runs.advice.is_none() && runs.fault.is_none()) {
+        let is_logged = merged.conf.is_on(&key::EVENT_LOG_ENABLED);
+        let hint = if is_logged { "" } else { "; it leaves none to learn from without spark.eventLog.enabled=true" };
+        notes.push(format!("this application has no earlier run yet, so it is sized as usual{hint}"));
     }
-    if is_unread(inputs, facts) && sizing.filled.iter().any(|filled| executor_key(filled.key.as_bytes()).is_some()) {
+    let is_guess = |filled: &Filled| !filled.from_run && executor_key(filled.key.as_bytes()).is_some();
+    if is_unread(inputs, facts) && sizing.filled.iter().any(is_guess) {
         notes
             .push("the application's own settings were not read; if it sets sizes itself, pass --no-sizing".to_owned());
     }
     for filled in &sizing.filled {
-        let origin = match &facts.advice {
+        let origin = match facts.advice() {
             Some(advice) if filled.from_run => Origin::Run(advice.run_id.clone()),
             _ => Origin::Sizing,
         };
@@ -73,11 +76,12 @@ fn capacity<'a>(source: ShapeSource, facts: &'a Facts, notes: &mut Vec<String>) 
     let (shape, scope) = match (source, &facts.shape) {
         (ShapeSource::Local, _) => return Capacity::Local,
         (_, Some(Err(error))) => {
-            notes.push(format!(
-                "no executor is sized: {}; --cluster 10x16x64g declares a shape",
-                error.message.trim_end_matches('.')
-            ));
-            return Capacity::Unknown;
+            let is_learned = facts.advice().is_some_and(|advice| advice.suggested.has(&key::EXECUTOR_MEMORY));
+            let effect =
+                if is_learned { "learned sizes are not checked against the cluster" } else { "no executor is sized" };
+            let cause = error.message.trim_end_matches('.');
+            notes.push(format!("{effect}: {cause}; --cluster 10x16x64g declares a shape"));
+            return Capacity::Undetected;
         }
         (ShapeSource::Declared(_), Some(Ok(shape))) => (shape, Scope::Declared),
         (ShapeSource::Detected(scope), Some(Ok(shape))) => (shape, scope),

@@ -122,7 +122,14 @@ pub fn is_safe_to_act_on(key: &Key, value: &str) -> bool {
         "spark.yarn.queue" | "spark.kubernetes.namespace" => true,
         _ if key.contains(".node.selector.") || key.ends_with(".nodeLabelExpression") => true,
         _ => {
-            let prefixes = ["spark.hadoop.", "spark.kubernetes.", "spark.kerberos.", "spark.master.", "spark.yarn."];
+            let prefixes = [
+                "spark.hadoop.",
+                "spark.kubernetes.",
+                "spark.kerberos.",
+                "spark.master.",
+                "spark.yarn.",
+                "spark.sparkrig.",
+            ];
             !prefixes.iter().any(|prefix| key.starts_with(prefix))
         }
     }

@@ -31,7 +31,7 @@ impl Entry {
         } else if !shown_key.is_public() {
             // The value is the rest of what the key holds.
             Shown::secret()
-        } else if matches!(source, Source::Default | Source::Sizing) {
+        } else if matches!(source, Source::Default | Source::Sparkrig | Source::Sizing) {
             Shown::public(value)
         } else {
             redactor.value(key, value)

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{AddAssign, Sub};
 
+use jiff::Timestamp;
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -31,6 +32,11 @@ impl Bytes {
 impl Millis {
     pub const fn seconds(count: u64) -> Self {
         Self(count * 1000)
+    }
+
+    /// As a moment.
+    pub fn timestamp(self) -> Timestamp {
+        i64::try_from(self.0).ok().and_then(|millis| Timestamp::from_millisecond(millis).ok()).unwrap_or(Timestamp::MAX)
     }
 
     pub fn scaled(self, factor: f64) -> Self {

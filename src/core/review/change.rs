@@ -1,9 +1,9 @@
 //! What a finding would change in the next run.
 
+use super::memory::Heap;
 use super::run::Run;
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
-use crate::core::spark::resources::LARGEST_COMPACT_HEAP;
 use crate::core::spark::size::Mib;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,23 +11,21 @@ pub struct Change {
     pub partitions: Option<u64>,
     pub parallelism: Option<u64>,
     pub heap: Option<Mib>,
-    pub overhead: Option<Mib>,
     pub cores: Option<u64>,
     pub executors: Option<u64>,
-    /// Settings that sizing does not fill.
+    /// Any other settings.
     pub others: Vec<(Key, String)>,
 }
 
 impl Change {
-    /// Twice the memory for each task: by the heap while that can grow, then by fewer cores.
-    pub fn more_memory(run: &Run) -> Self {
-        let (heap, tasks) = (run.heap(), run.tasks_per_executor());
-        if heap * 3 / 2 <= LARGEST_COMPACT_HEAP {
-            Self { heap: Some((heap * 2).min(LARGEST_COMPACT_HEAP)), ..Self::default() }
-        } else if tasks > 1 && !run.is_local() {
-            Self { cores: Some(tasks / 2 * run.job().task_cpus()), ..Self::default() }
-        } else {
-            Self { heap: Some(heap * 2), ..Self::default() }
+    /// Twice the heap for each task.
+    pub fn more_heap(run: &Run) -> Self {
+        let had = Heap::of(run);
+        let next = had.doubled(had.cores, run.least_cores());
+        Self {
+            heap: Some(next.size).filter(|&size| size != had.size),
+            cores: Some(next.cores).filter(|&cores| cores != had.cores),
+            ..Self::default()
         }
     }
 
@@ -42,7 +40,6 @@ impl Change {
             partitions: self.partitions.max(other.partitions),
             parallelism: self.parallelism.max(other.parallelism),
             heap: self.heap.max(other.heap),
-            overhead: self.overhead.max(other.overhead),
             cores: least(self.cores, other.cores),
             executors: least(self.executors, other.executors),
             others: [self.others, other.others].concat(),
@@ -64,9 +61,8 @@ impl Change {
             (&key::EXECUTOR_CORES, self.cores),
             count,
         ];
-        let sizes = [(run.heap_key(), self.heap), (&key::EXECUTOR_OVERHEAD, self.overhead)];
+        let sizes = self.heap.map(|heap| (run.heap_key().clone(), heap.to_string()));
         let numbers = numbers.into_iter().filter_map(|(key, number)| Some((key.clone(), number?.to_string())));
-        let sizes = sizes.into_iter().filter_map(|(key, size)| Some((key.clone(), size?.to_string())));
         numbers.chain(sizes).chain(self.others.iter().cloned()).collect()
     }
 

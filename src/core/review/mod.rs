@@ -1,14 +1,18 @@
 //! From a run's measurements to findings, and to settings for the next run.
 
-mod advice;
 pub mod amount;
 mod change;
+pub mod compare;
 mod finding;
+pub mod learn;
+pub mod memory;
+pub mod outcome;
 mod partitions;
+pub mod recorded;
+pub mod redact;
 pub mod run;
 pub mod timeline;
 
-pub use advice::advice;
 use change::{Change, Verdict};
 pub use run::Run;
 

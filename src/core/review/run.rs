@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use super::amount::{Bytes, Fraction, Millis};
+use super::outcome::{Deaths, Failure, Outcome, Shortage};
+use super::recorded;
 use super::timeline::Timeline;
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
@@ -18,9 +20,16 @@ pub struct Run {
     pub application: Application,
     /// The settings at start-up. Secrets are not yet hidden.
     pub conf: Conf,
+    /// The SQL settings that the code changed after start-up, with their last values.
+    pub query_conf: Conf,
+    pub workload: Workload,
     /// The time of the last event.
     pub end: Millis,
+    /// Whether the log holds the application's end.
     pub finished: bool,
+    pub failure: Option<Failure>,
+    /// Whether its last job was cancelled, as it is when Spark shuts down under it.
+    pub is_cancelled: bool,
     /// Whether events are missing from before the last one, as after compaction.
     pub has_gaps: bool,
     /// What a reader should know about the log, a sentence each.
@@ -41,6 +50,17 @@ pub struct Run {
     pub peak_heap: Option<Bytes>,
     /// The most that one executor was seen to hold for execution and caching together.
     pub peak_pool: Bytes,
+    /// The most that one executor's Python workers and other child processes were seen to hold.
+    pub peak_workers: Option<Bytes>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Workload {
+    #[default]
+    Batch,
+    /// A shell, a notebook or a server, which waits for its user.
+    Interactive,
+    Streaming,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,11 +82,16 @@ pub struct Work {
     pub spilling_tasks: u64,
     pub run_time: Millis,
     pub gc_time: Millis,
+    /// Spark 4 counts only a small part of what it reads from Parquet, but all of the rows.
+    pub input: Bytes,
+    pub input_rows: u64,
     pub shuffle_read: Bytes,
     pub shuffle_written: Bytes,
     pub disk_spill: Bytes,
     /// The size that the spilled data had in memory.
     pub memory_spill: Bytes,
+    /// What the tasks sent back to the driver.
+    pub results: Bytes,
     /// The most execution memory that one task held.
     pub peak_task_memory: Bytes,
 }
@@ -113,21 +138,6 @@ pub struct Executors {
     pub last_added: Millis,
 }
 
-/// Which memory ran out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Shortage {
-    Heap,
-    /// What the container holds beside the heap.
-    Overhead,
-    Python,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Deaths {
-    pub tasks: u64,
-    pub executors: u64,
-}
-
 impl Work {
     pub fn add(&mut self, other: &Self) {
         self.tasks += other.tasks;
@@ -135,6 +145,9 @@ impl Work {
         self.spilling_tasks += other.spilling_tasks;
         self.run_time += other.run_time;
         self.gc_time += other.gc_time;
+        self.input += other.input;
+        self.input_rows = self.input_rows.saturating_add(other.input_rows);
+        self.results += other.results;
         self.shuffle_read += other.shuffle_read;
         self.shuffle_written += other.shuffle_written;
         self.disk_spill += other.disk_spill;
@@ -172,6 +185,14 @@ impl Run {
         Some(self.end - self.application.start?)
     }
 
+    pub fn outcome(&self) -> Outcome {
+        match (&self.failure, self.finished) {
+            (Some(_), _) => Outcome::Failed,
+            (None, true) => Outcome::Finished,
+            (None, false) => Outcome::Unfinished,
+        }
+    }
+
     /// The most that one stage wrote.
     pub fn shuffle(&self) -> Bytes {
         self.stages.iter().map(|stage| stage.work.shuffle_written).max().unwrap_or_default()
@@ -186,16 +207,32 @@ impl Run {
         if self.has_gaps { None } else { self.busy.core_time().share_of(self.granted.core_time()) }
     }
 
-    /// Whether the log holds all of a run in which nothing failed.
+    /// Whether the log holds all of a batch job that reached its end. Only such a run shows what the job needs.
     pub fn is_whole(&self) -> bool {
-        self.finished && !self.has_gaps && self.work.failed_tasks == 0
+        self.outcome() == Outcome::Finished && !self.is_cancelled && !self.has_gaps && self.workload == Workload::Batch
+    }
+
+    /// The memory of all executors, times the hours for which each was held.
+    pub fn gib_hours(&self) -> f64 {
+        let executor = self.job().executor();
+        let memory = if self.is_local() || self.is_standalone() { self.heap() } else { executor.footprint() };
+        self.core_hours() / self.cores_per_executor() as f64 * memory.0 as f64 / 1024.0
+    }
+
+    pub fn core_hours(&self) -> f64 {
+        self.granted.core_time().0 as f64 / 3_600_000.0
     }
 
     /// Unless told to poll, Spark samples the heap every ten seconds, and so can miss all of a short run's work.
     pub fn well_sampled_peak_heap(&self) -> Option<Bytes> {
-        let polling = self.conf.get("spark.executor.metrics.pollingInterval");
+        let polling = self.conf.get(&recorded::POLLING_INTERVAL);
         let is_polled = polling.is_some_and(|interval| interval.contains(|c| matches!(c, '1'..='9')));
         if is_polled || self.stage_time >= Millis::seconds(30) { self.peak_heap } else { None }
+    }
+
+    /// Whether a larger heap would only add to what was never used.
+    pub fn is_heap_nearly_empty(&self) -> bool {
+        self.peak_heap.is_some_and(|peak| Mib::ceil(peak.0) < self.heap() / 3)
     }
 
     pub fn master(&self) -> Master {
@@ -224,11 +261,39 @@ impl Run {
         self.conf.size(self.heap_key(), Unit::Mib).unwrap_or(DEFAULT_HEAP)
     }
 
+    pub fn driver_heap(&self) -> Mib {
+        self.conf.size(&key::DRIVER_MEMORY, Unit::Mib).unwrap_or(DEFAULT_HEAP)
+    }
+
+    /// The tasks that could run at once.
+    pub fn slots(&self) -> u64 {
+        (self.executors.peak_cores / self.job().task_cpus()).max(1)
+    }
+
+    /// The executors that it asked for, or with dynamic allocation the most that it allowed.
+    pub fn asked_executors(&self) -> Option<u64> {
+        let number = |key: &Key| self.job().count(key).filter(|&number| number > 0);
+        if self.is_local() {
+            None
+        } else if self.is_dynamic() {
+            number(&key::MAX_EXECUTORS)
+        } else if self.is_standalone() {
+            number(&key::CORES_MAX).map(|cores| (cores / self.cores_per_executor()).max(1))
+        } else {
+            number(&key::EXECUTOR_INSTANCES)
+        }
+    }
+
     pub fn cores_per_executor(&self) -> u64 {
         match self.executors.cores_each {
             0 => self.job().executor().cores,
             granted => granted,
         }
+    }
+
+    /// The fewest cores that an executor could be given. In local mode the master decides them.
+    pub fn least_cores(&self) -> u64 {
+        if self.is_local() { self.cores_per_executor() } else { self.job().task_cpus() }
     }
 
     pub fn tasks_per_executor(&self) -> u64 {

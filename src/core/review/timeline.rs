@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::amount::Millis;
 
 const MOST_BUCKETS: usize = 4096;
+const SLICES: u64 = 200;
 
 /// Changes may come in any order. They are summed in buckets, which double in width when there are too many.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +61,19 @@ impl Timeline {
         let mean =
             |start: u64, end: u64| (self.core_millis_until(end) - self.core_millis_until(start)) / (end - start) as f64;
         (0..slices).map(|slice| mean(edge(slice), edge(slice + 1).max(edge(slice) + 1))).collect()
+    }
+
+    /// The period from the first change until `end` in slices, each as its length and its mean number of cores.
+    pub fn slices(&self, end: Millis) -> impl Iterator<Item = (Millis, f64)> {
+        let start = self.buckets.keys().next().map_or(end, |index| Millis(index << self.scale)).min(end);
+        let count = (end - start).0.clamp(1, SLICES);
+        self.means(start, end, count as usize).into_iter().map(move |mean| (Millis((end - start).0 / count), mean))
+    }
+
+    /// For how long there were more than so many cores.
+    pub fn time_above(&self, cores: f64, end: Millis) -> Millis {
+        // Rounding leaves a trace in a slice that had none.
+        Millis(self.slices(end).filter(|&(_, mean)| mean > cores + 0.001).map(|(length, _)| length.0).sum())
     }
 
     /// Exact at a bucket's edges, and interpolated between them.

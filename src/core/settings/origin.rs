@@ -11,6 +11,8 @@ use crate::core::common::document::{Location, Place};
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     Default,
+    /// What a launch adds for its event log.
+    Sparkrig,
     Sizing,
     Environment,
     Site,
@@ -67,6 +69,7 @@ pub enum Origin<P = Place> {
     Default,
     /// The default of the hosted platform of this name.
     Platform(&'static str),
+    Sparkrig,
     Sizing,
     /// Sizing, from the run with this id.
     Run(String),
@@ -87,6 +90,7 @@ impl Origin {
         match self {
             Self::Default => Origin::Default,
             Self::Platform(name) => Origin::Platform(name),
+            Self::Sparkrig => Origin::Sparkrig,
             Self::Sizing => Origin::Sizing,
             Self::Run(id) => Origin::Run(id.clone()),
             Self::Variable(name) => Origin::Variable(name),
@@ -137,6 +141,7 @@ impl<P: fmt::Display> fmt::Display for Origin<P> {
         match self {
             Self::Default => f.write_str("Spark's default"),
             Self::Platform(name) => write!(f, "the default of {name}"),
+            Self::Sparkrig => f.write_str("sparkrig, for the event log"),
             Self::Sizing => f.write_str("sizing"),
             Self::Run(id) => f.write_str(id),
             Self::Variable(name) | Self::Option(name, _) => f.write_str(name),

@@ -70,7 +70,8 @@ impl Cluster<'_> {
     /// other pods are often services that never leave, so waiting for room, as on YARN, could be waiting for ever.
     fn leftovers(&self, sizer: &Sizer) -> Option<Shape> {
         let starts = |sizer: &Sizer| Some(sizer.fit(&sizer.choose()?.executor, Moment::Now).on_nodes > 0);
-        if self.shape.manager != Manager::Kubernetes || self.scope == Scope::Shared || starts(sizer)? {
+        let is_learned = self.request.advised_heap().is_some();
+        if self.shape.manager != Manager::Kubernetes || self.scope == Scope::Shared || is_learned || starts(sizer)? {
             return None;
         }
         let mut shape = self.shape.clone();
@@ -109,23 +110,27 @@ impl Cluster<'_> {
         sizer
     }
 
-    /// Takes an earlier run's cores and heap, as far as the shape has room for them.
+    /// Takes the cores and heap that earlier runs suggest, as far as the shape has room for them.
     fn take_advice(&self, sizer: &mut Sizer) {
-        if sizer.cores.is_none()
-            && let Some(advised) = self.request.advised_count(&key::EXECUTOR_CORES)
-        {
-            let least = sizer.job.task_cpus();
-            sizer.cores = (least..=advised.min(1024).max(least))
-                .rev()
-                .find(|&cores| Sizer { cores: Some(cores), ..*sizer }.choose().is_some());
+        let request = self.request;
+        let advised_cores = request.advised_count(&key::EXECUTOR_CORES);
+        let least = sizer.job.task_cpus();
+        if let Some(advised) = advised_cores {
+            let fits = |&cores: &u64| Sizer { cores: Some(cores), ..*sizer }.choose().is_some();
+            sizer.cores = (least..=advised.min(1024).max(least)).rev().find(fits);
         }
-        if let Some(advised) = self.request.advised_memory(&key::EXECUTOR_MEMORY) {
+        let mut wanted = request.least_heap();
+        if let Some(advised) = request.advised_heap() {
             let fits = |heap| Sizer { heap: Some(heap), count: None, ..*sizer }.choose().is_some();
-            sizer.heap = if fits(advised) {
-                Some(advised)
-            } else {
-                largest_heap(DEFAULT_HEAP, |heap| heap <= advised && fits(heap))
-            };
+            let smaller = || largest_heap(DEFAULT_HEAP, |heap| heap <= advised && fits(heap));
+            sizer.heap = if fits(advised) { Some(advised) } else { smaller() };
+            wanted = Some(advised);
+        }
+        // Where the heap cannot be had, fewer tasks share the one that can. A slight loss is not worth a core.
+        if let (Some(advised), Some(cores), Some(heap), Some(wanted)) = (advised_cores, sizer.cores, sizer.heap, wanted)
+            && heap < wanted.scaled(0.9)
+        {
+            sizer.cores = Some(((heap * advised).0 / wanted.0).clamp(least, cores.max(least)));
         }
     }
 
@@ -140,6 +145,7 @@ impl Cluster<'_> {
             [&key::EXECUTOR_MEMORY, &key::EXECUTOR_OVERHEAD, &key::PYSPARK_MEMORY].iter().any(|key| conf.has(key));
         self.scope == Scope::Shared
             && !conf.has(&key::EXECUTOR_CORES)
+            && self.request.advised_count(&key::EXECUTOR_CORES).is_none()
             && (sets_memory || conf.is_on(&key::OFF_HEAP_ENABLED))
     }
 
@@ -198,8 +204,13 @@ impl Cluster<'_> {
         if job.conf.has(count_key) || *count_key == key::CORES_MAX && self.leaves_cores() {
             return;
         }
-        let advised =
-            request.advised_count(if job.is_dynamic() { &key::MAX_EXECUTORS } else { &key::EXECUTOR_INSTANCES });
+        let advised = request.advised_executors(executor.cores);
+        // Spark takes every core that comes free, as the earlier runs did.
+        let is_unlimited =
+            self.scope == Scope::Shared && self.is_standalone() && request.advice.is_some() && advised.is_none();
+        if is_unlimited && request.options.max_executors.is_none() && self.wave.is_none() {
+            return;
+        }
         let count = match (job.is_dynamic(), self.scope) {
             (true, Scope::Declared) => Some(self.count(sizer, executor, advised, sizing, held_back)),
             // A detected cluster may grow on demand.
@@ -232,10 +243,16 @@ impl Cluster<'_> {
         sizing: &mut Sizing,
         held_back: &mut Vec<String>,
     ) -> u64 {
-        let (fit, now) = (sizer.fit(executor, Moment::Now), sizer.placeable(executor, Moment::Now));
+        // A learned count does not depend on how busy the cluster is today, or the next run would learn that too.
+        let moment = if advised.is_some() { Moment::Idle } else { Moment::Now };
+        let (fit, now) = (sizer.fit(executor, moment), sizer.placeable(executor, moment));
         let mut reasons = Vec::new();
         if self.shape.nodes.is_some() {
-            reasons.push(format!("{} fit{}", fit.slots, if self.scope == Scope::Declared { "" } else { " now" }));
+            reasons.push(format!(
+                "{} fit{}",
+                fit.slots,
+                if self.scope == Scope::Declared || advised.is_some() { "" } else { " now" }
+            ));
             if let Some(companion) = sizer.companion
                 && now < fit.slots
             {
@@ -250,7 +267,7 @@ impl Cluster<'_> {
 
         let max_executors = self.request.options.max_executors;
         let mut count = now.min(u32::MAX.into());
-        if self.scope == Scope::Shared {
+        if self.scope == Scope::Shared && advised.is_none() {
             // Spark waits up to 30 seconds for executors that it asked for and did not get.
             let least = DEFAULT_COUNT.min(fit.count());
             if self.is_shared_shell() {
@@ -271,7 +288,7 @@ impl Cluster<'_> {
             (max_executors, "max_executors is"),
             (one_wave, "one wave needs"),
             (by_site, "spark.deploy.defaultCores allows"),
-            (advised, "the earlier run suggests"),
+            (advised, "earlier runs suggest"),
         ] {
             if let Some(cap) = cap.filter(|&cap| cap < count) {
                 reasons.push(format!("{reason} {cap}"));

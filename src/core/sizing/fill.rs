@@ -3,7 +3,7 @@
 use super::cluster::{Cluster, NO_ROOM};
 use super::request::{Capacity, Request, Scope, Sizing};
 use super::summary::Summary;
-use super::{local, shared};
+use super::{advice, local, shared};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::master::Manager;
 use crate::core::spark::resources::Job;
@@ -51,6 +51,12 @@ fn fill_gaps(request: &Request) -> Sizing {
         sizing.step("run", reason.clone());
     }
     let partitions = fill_partitions(request, &mut sizing);
+    if matches!(request.capacity, Capacity::Cluster(..) | Capacity::Undetected) {
+        advice::fill_driver(request, &mut sizing);
+    }
+    // The executors are fitted around that driver.
+    let with_driver = sizing.has_filled(&key::DRIVER_MEMORY).then(|| sizing.applied_to(job.conf));
+    let request = &Request { job: Job { conf: with_driver.as_ref().unwrap_or(job.conf), ..job }, ..*request };
     match (request.capacity, job.unreadable_key()) {
         (Capacity::Local, _) => local::fill_driver(request, &mut sizing),
         (Capacity::Cluster(..), Some(key)) => {
@@ -66,6 +72,7 @@ fn fill_gaps(request: &Request) -> Sizing {
                 sizing.notes.push(format!("no executor is sized, since {NO_ROOM}"));
             }
         }
+        (Capacity::Undetected, _) => advice::fill_undetected(request, &mut sizing),
         (Capacity::Unknown, _) => {}
     }
     let loses_shuffles = job.is_dynamic() && !job.keeps_shuffle_files() && !job.tracks_shuffles();
@@ -90,7 +97,7 @@ fn fill_partitions(request: &Request, sizing: &mut Sizing) -> Option<u64> {
     });
     let advised = request
         .advised_count(&key::SHUFFLE_PARTITIONS)
-        .map(|count| (count, true, "as the earlier run suggests".to_owned()));
+        .map(|count| (count, true, "as earlier runs suggest".to_owned()));
     let (partitions, from_run, reason) = advised.into_iter().chain(by_size).max_by_key(|figure| figure.0)?;
     if request.job.conf.has(&key::SHUFFLE_PARTITIONS) {
         return request.job.count(&key::SHUFFLE_PARTITIONS);
@@ -108,7 +115,7 @@ fn total_cores(request: &Request, sizing: &Sizing) -> Option<u64> {
     let shape = match request.capacity {
         Capacity::Cluster(_, Scope::Shared) if request.unread.is_some() => None,
         Capacity::Cluster(shape, _) => Some(shape),
-        Capacity::Local | Capacity::Unknown => None,
+        Capacity::Local | Capacity::Undetected | Capacity::Unknown => None,
     };
     if job.manager == Some(Manager::Standalone) && !conf.has(&key::EXECUTOR_CORES) {
         let offered = shared::offered_cores(shape?).min(job.total_cores().unwrap_or(u64::MAX));
@@ -135,7 +142,7 @@ fn fill_parallelism(request: &Request, sizing: &mut Sizing) {
     let by_cores = parallelism_by_cores(request, sizing);
     if let Some(parallelism) = advised.max(by_cores) {
         if advised > by_cores {
-            sizing.step("tasks", format!("{parallelism} at least, as the earlier run suggests"));
+            sizing.step("tasks", format!("{parallelism} at least, as earlier runs suggest"));
         }
         sizing.fill(&key::DEFAULT_PARALLELISM, parallelism.min(i32::MAX as u64), advised > by_cores);
     }

@@ -13,7 +13,7 @@ pub fn fill_driver(request: &Request, sizing: &mut Sizing) {
     }
     let (advised, mut limits) = (request.advised_memory(&key::DRIVER_MEMORY), request.driver_limits);
     let (usual, reason) = match advised {
-        Some(advised) => (advised.min(round_heap(machine * 3 / 4)), "as the earlier run suggests, within"),
+        Some(advised) => (advised.min(round_heap(machine * 3 / 4)), "as earlier runs suggest, within"),
         None => (round_heap(machine / 4).min(LARGEST_COMPACT_HEAP), "at most 31g, and a quarter of"),
     };
     if advised.is_some() {

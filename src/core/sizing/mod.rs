@@ -1,5 +1,6 @@
 //! Turns a shape and the values that someone set into the values that no one did. `docs/sizing.md` states the rules.
 
+mod advice;
 mod cluster;
 mod driver_limits;
 mod executor;
@@ -10,7 +11,8 @@ mod request;
 mod shared;
 mod summary;
 
+pub use advice::{Advice, Bound, Learned};
 pub use driver_limits::DriverLimits;
 pub use fill::{PARTITION, SIZES, fill};
-pub use request::{Advice, Capacity, Request, Scope, Sizing};
+pub use request::{Capacity, Filled, Request, Scope, Sizing};
 pub use summary::Summary;

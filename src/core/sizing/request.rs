@@ -1,5 +1,6 @@
 //! What sizing is given, and what it gives back.
 
+use super::advice::Advice;
 use super::driver_limits::DriverLimits;
 use crate::core::profile::SizingOptions;
 use crate::core::shape::Shape;
@@ -26,22 +27,13 @@ pub struct Request<'a> {
     pub replaceable: &'a [Key],
 }
 
-/// What an earlier run says about the next.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Advice {
-    pub run_id: String,
-    pub shuffle: Option<Mib>,
-    /// The findings' suggestions, over the sizes that the run had.
-    pub suggested: Conf,
-    /// One short sentence for each measured reason.
-    pub evidence: Vec<String>,
-}
-
 /// What the job is sized for.
 #[derive(Clone, Copy)]
 pub enum Capacity<'a> {
     Local,
     Cluster(&'a Shape, Scope),
+    /// A cluster that did not answer.
+    Undetected,
     Unknown,
 }
 
@@ -94,22 +86,5 @@ impl Sizing {
         let mut conf = conf.clone();
         self.filled.iter().for_each(|filled| conf.set(&filled.key, &filled.value));
         conf
-    }
-}
-
-impl Request<'_> {
-    /// What the earlier run suggests for a count that no one set.
-    pub fn advised_count(&self, key: &Key) -> Option<u64> {
-        if self.job.conf.has(key) {
-            return None;
-        }
-        self.advice?.suggested.number::<u32>(key).map(u64::from).filter(|&count| count > 0)
-    }
-
-    pub fn advised_memory(&self, key: &Key) -> Option<Mib> {
-        if self.job.conf.has(key) {
-            return None;
-        }
-        Job { conf: &self.advice?.suggested, ..self.job }.memory(key)
     }
 }

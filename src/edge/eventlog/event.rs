@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::core::review::amount::{Bytes, Millis};
 
@@ -37,6 +38,10 @@ pub enum Event {
     ExecutorRemoved(ExecutorRemoved),
     StagePeaks(StagePeaks),
     QueryStart(QueryStart),
+    QueryEnd(QueryEnd),
+    /// Any event of a streaming query.
+    Streaming,
+    JobEnd(JobEnd),
     StageSubmitted(StageEvent),
     StageCompleted(StageEvent),
     TaskStart(TaskEvent),
@@ -138,6 +143,13 @@ pub struct Peaks {
     pub heap: Number,
     #[serde(rename = "OnHeapUnifiedMemory")]
     pub pool: Number,
+    /// These three are zero unless Spark is told to measure processes.
+    #[serde(rename = "ProcessTreeJVMRSSMemory")]
+    pub jvm: Number,
+    #[serde(rename = "ProcessTreePythonRSSMemory")]
+    pub python: Number,
+    #[serde(rename = "ProcessTreeOtherRSSMemory")]
+    pub other_processes: Number,
 }
 
 #[derive(Deserialize)]
@@ -145,6 +157,38 @@ pub struct QueryStart {
     #[serde(rename = "executionId")]
     pub id: u64,
     pub description: Option<String>,
+    #[serde(rename = "modifiedConfigs")]
+    pub changed: Option<Properties>,
+}
+
+#[derive(Deserialize)]
+pub struct QueryEnd {
+    /// From Spark 3.4. It is empty after a success.
+    #[serde(rename = "errorMessage")]
+    pub error: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct JobEnd {
+    #[serde(rename = "Completion Time", default)]
+    pub time: Number,
+    #[serde(rename = "Job Result", default)]
+    pub result: JobResult,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct JobResult {
+    #[serde(rename = "Result")]
+    pub name: String,
+    #[serde(rename = "Exception")]
+    pub exception: Exception,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Exception {
+    #[serde(rename = "Message")]
+    pub message: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -152,7 +196,7 @@ pub struct StageEvent {
     #[serde(rename = "Stage Info")]
     pub info: StageInfo,
     #[serde(rename = "Properties")]
-    pub properties: Option<StageProperties>,
+    pub properties: Option<Properties>,
 }
 
 #[derive(Deserialize)]
@@ -171,6 +215,8 @@ pub struct StageInfo {
     pub submitted: Option<Number>,
     #[serde(rename = "Completion Time")]
     pub completed: Option<Number>,
+    #[serde(rename = "Failure Reason")]
+    pub failure: Option<IgnoredAny>,
     #[serde(rename = "Resource Profile Id", default)]
     pub profile: u64,
 }
@@ -187,17 +233,6 @@ pub struct Rdd {
     pub scope: Option<String>,
     #[serde(rename = "Number of Partitions")]
     pub partitions: Number,
-}
-
-#[derive(Default, Deserialize)]
-pub struct StageProperties {
-    #[serde(rename = "spark.job.description")]
-    pub description: Option<String>,
-    #[serde(rename = "spark.sql.execution.id")]
-    pub query: Option<String>,
-    /// Code may have changed it since start-up.
-    #[serde(rename = "spark.sql.shuffle.partitions")]
-    pub shuffle_partitions: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
@@ -261,6 +296,8 @@ pub struct TaskMetrics {
     pub run_time: Number,
     #[serde(rename = "Peak Execution Memory")]
     pub peak_memory: Number,
+    #[serde(rename = "Result Size")]
+    pub results: Number,
     #[serde(rename = "JVM GC Time")]
     pub gc_time: Number,
     #[serde(rename = "Memory Bytes Spilled")]
@@ -271,6 +308,17 @@ pub struct TaskMetrics {
     pub read: ShuffleRead,
     #[serde(rename = "Shuffle Write Metrics")]
     pub write: ShuffleWrite,
+    #[serde(rename = "Input Metrics")]
+    pub input: Input,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Input {
+    #[serde(rename = "Bytes Read")]
+    pub bytes: Number,
+    #[serde(rename = "Records Read")]
+    pub rows: Number,
 }
 
 #[derive(Debug, Default, PartialEq, Deserialize)]

@@ -1,6 +1,6 @@
 //! Finds a log in `spark.eventLog.dir`.
 
-use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -10,12 +10,15 @@ use url::Url;
 
 use super::filter::RunFilter;
 use super::log::Log;
+use super::progress::Meter;
 use crate::core::common::error::{Error, Result};
-use crate::core::review::Run;
 use crate::core::review::amount::Millis;
 use crate::core::secret::Redactor;
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key;
+
+/// How many of the newest logs are looked at. A site may keep a million.
+const MOST_OPENED: usize = 5000;
 
 pub struct Folder(pub PathBuf);
 
@@ -39,27 +42,25 @@ impl Folder {
         last.map(|(_, path)| Log::open(&path)).transpose()
     }
 
-    /// Of the runs that pass the filter, the one that started last.
-    pub fn last(&self, filter: &RunFilter) -> Result<Option<Run>> {
+    /// The logs that pass the filter, by their runs' starts, newest first.
+    pub fn logs<'a>(&self, filter: &'a RunFilter, meter: &'a Meter) -> Result<impl Iterator<Item = Log> + use<'a>> {
         let mut unopened: Vec<_> = self.entries()?.into_iter().filter_map(|it| Some((modified(&it)?, it))).collect();
         unopened.sort();
-        let mut found: Vec<(Millis, Log)> = Vec::new();
-        loop {
+        unopened.drain(..unopened.len().saturating_sub(MOST_OPENED));
+        let mut found = BinaryHeap::new();
+        let paths = std::iter::from_fn(move || {
             // A log is written after its run starts, so few need opening: an older file cannot hold a later start.
-            let latest_start = found.first().map(|(start, _)| *start);
-            if let Some((_, path)) = unopened.pop_if(|(modified, _)| Some(*modified) >= latest_start) {
+            while let Some((_, path)) =
+                unopened.pop_if(|(modified, _)| found.peek().is_none_or(|(start, _)| &*modified >= start))
+            {
                 // The folder is shared: others' logs cannot be read, and not every file is a log.
-                let Ok(mut log) = Log::open(&path) else { continue };
-                let application = log.application().ok().filter(|application| filter.matches(application));
-                found.extend(application.and_then(|application| Some((application.start?, log))));
-                found.sort_by_key(|(start, _)| Reverse(*start));
-                found.truncate(16);
-            } else if found.is_empty() {
-                return Ok(None);
-            } else if let Some(run) = Some(found.remove(0).1.read()?).filter(|run| filter.is_useful(run)) {
-                return Ok(Some(run));
+                let head =
+                    Log::open(&path).and_then(|mut log| log.head(meter)).ok().filter(|head| filter.matches(head));
+                found.extend(head.and_then(|head| Some((head.application.start?, path))));
             }
-        }
+            found.pop().map(|(_, path)| path)
+        });
+        Ok(paths.filter_map(|path| Log::open(&path).ok()))
     }
 
     fn entries(&self) -> Result<Vec<PathBuf>> {
@@ -80,7 +81,7 @@ pub fn local_path(location: &str) -> Result<PathBuf> {
         return Ok(path);
     }
     Err(Error::new(format!("{} is not on this machine's file system", Redactor::default().text(location)))
-        .fix("add --history-server URL, and give an application's id or `last`"))
+        .fix("read it through a History Server: add --history-server URL, and name the run by its id or as `last`"))
 }
 
 /// When a log was last written; `None` for what cannot be one, such as a pipe or Hadoop's hidden checksums.

@@ -12,17 +12,16 @@ use url::Url;
 
 use super::filter::RunFilter;
 use super::log::Log;
-use super::progress::Progress;
+use super::progress::{Meter, Progress};
 use crate::core::common::error::{Error, Result};
-use crate::core::review::Run;
 use crate::edge::host::http;
 
 const TO_ANSWER: Duration = Duration::from_secs(30);
 const TO_SEND_A_LOG: Duration = Duration::from_secs(30 * 60);
 
-/// How far back `last` looks: in the listing, and in logs that it has to fetch to know whose they are.
+/// How far back `last` looks: in the listing, and in logs that it fetches and finds to be of other jobs.
 const MOST_LISTED: &str = "10000";
-const MOST_FETCHED: usize = 20;
+const MOST_MISSES: usize = 40;
 const LARGEST_LISTING: u64 = 64 << 20;
 
 pub struct HistoryServer {
@@ -62,16 +61,16 @@ impl HistoryServer {
         Ok(Self { url, agent: http::agent(TO_ANSWER) })
     }
 
-    pub fn find(&self, id: &str) -> Result<Log> {
+    pub fn find(&self, id: &str, meter: &Meter) -> Result<Log> {
         let listed = self.json(self.endpoint(&[id]))?.ok_or_else(|| {
             Error::new(format!("{} has no application {id}", self.name()))
                 .fix("check the id and the URL; a new log shows within spark.history.fs.update.interval")
         })?;
-        self.download(&listed)
+        self.download(&listed, meter)
     }
 
-    /// Of the runs that pass the filter, the one that started last.
-    pub fn last(&self, filter: &RunFilter) -> Result<Option<Run>> {
+    /// The logs that pass the filter, by their runs' starts, newest first.
+    pub fn logs(&self, filter: &RunFilter, meter: &Meter) -> Result<impl Iterator<Item = Result<Log>>> {
         let mut url = self.endpoint(&[]);
         url.query_pairs_mut().append_pair("limit", MOST_LISTED);
         let mut listed: Vec<Listed> = self.json(url)?.ok_or_else(|| self.is_not_one("it has no /api/v1"))?;
@@ -79,19 +78,26 @@ impl HistoryServer {
             it.last_attempt().is_some_and(|a| filter.may_match(a.spark_user.as_deref(), it.name.as_deref()))
         });
         listed.sort_by_key(|it| Reverse(it.last_attempt().map(|attempt| attempt.start_time_epoch)));
-        // Other programs' names are tried last, so that a frequent job does not use up the fetches.
-        let mut names = BTreeSet::new();
-        let (newest_of_a_name, older): (Vec<_>, Vec<_>) = listed.iter().partition(|it| names.insert(&it.name));
-        for candidate in newest_of_a_name.into_iter().chain(older).take(MOST_FETCHED) {
-            let mut log = self.download(candidate)?;
-            if log.application().is_ok_and(|application| filter.matches(&application)) {
-                let run = log.read()?;
-                if filter.is_useful(&run) {
-                    return Ok(Some(run));
-                }
+        let (mut of_other_programs, mut misses) = (BTreeSet::new(), 0);
+        Ok(listed.into_iter().filter_map(move |candidate| {
+            // Each other program's name is tried once, so that a frequent job does not use up the fetches.
+            if misses == MOST_MISSES || of_other_programs.contains(&candidate.name) {
+                return None;
             }
-        }
-        Ok(None)
+            let mut log = match self.download(&candidate, meter) {
+                Ok(log) => log,
+                Err(error) => return Some(Err(error)),
+            };
+            match log.head(meter) {
+                Ok(head) if filter.matches(&head) => return Some(Ok(log)),
+                Ok(head) if !filter.names_application() && !filter.is_program_of(&head) => {
+                    of_other_programs.insert(candidate.name);
+                }
+                _ => {}
+            }
+            misses += 1;
+            None
+        }))
     }
 
     /// Without the password or query that the URL may carry.
@@ -100,12 +106,12 @@ impl HistoryServer {
     }
 
     /// A zip lists its files at its end, so it is first kept in a file that has no name and that only we can read.
-    fn download(&self, listed: &Listed) -> Result<Log> {
+    fn download(&self, listed: &Listed, meter: &Meter) -> Result<Log> {
         let attempt = listed.last_attempt().and_then(|attempt| attempt.attempt_id.as_deref());
         let path: Vec<_> = [Some(listed.id.as_str()), attempt, Some("logs")].into_iter().flatten().collect();
         let body = self.get(self.endpoint(&path), TO_SEND_A_LOG)?;
         let body = body.ok_or_else(|| Error::new(format!("{} no longer has that run's log", self.name())))?;
-        let mut progress = Progress::new("Fetching the event log", None);
+        let mut progress = Progress::new("Fetching the event log", None, meter);
         let file =
             tempfile::tempfile().and_then(|mut file| io::copy(&mut progress.watch(body), &mut file).map(|_| file));
         let file = file.map_err(|cause| Error::new(format!("cannot fetch the log from {}: {cause}", self.name())))?;

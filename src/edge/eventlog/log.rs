@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use zip::ZipArchive;
 
 use super::event::Event;
-use super::progress::Progress;
+use super::progress::{Meter, Progress};
 use super::stream::{self, Ending, not_a_log};
 use super::tally::Tally;
 use crate::core::common::error::{Error, Result};
-use crate::core::review::run::{Application, Run};
+use crate::core::review::run::{Run, Workload};
 
 /// The events that say which application a log is of are among its first.
 const HEAD_EVENTS: usize = 20_000;
@@ -41,6 +41,12 @@ impl Part {
     /// The N of a rolling log's `events_N_ID`.
     fn index(&self) -> Option<u64> {
         self.name.rsplit('/').next()?.strip_prefix("events_")?.split_once('_')?.0.parse().ok()
+    }
+
+    /// Databricks moves the events so far to `eventlog-DATE--TIME.gz`, and goes on in `eventlog`.
+    fn databricks_rank(&self) -> Option<(bool, &str)> {
+        let rest = self.name.rsplit('/').next()?.strip_prefix("eventlog")?.trim_end_matches(".gz");
+        (rest.is_empty() || rest.starts_with("-2")).then_some((rest.is_empty(), rest))
     }
 
     fn is_compacted(&self) -> bool {
@@ -90,10 +96,10 @@ impl Log {
         Ok(Self { name, store: Store::Zip(archive), parts })
     }
 
-    /// Which application this is, from the first events alone.
-    pub fn application(&mut self) -> Result<Application> {
+    /// The application and its settings, from the first events alone.
+    pub fn head(&mut self, meter: &Meter) -> Result<Run> {
         let (mut tally, mut seen) = (Tally::default(), 0);
-        self.read_part(0, &mut Progress::new("Reading", None), |event| {
+        self.read_part(0, &mut Progress::new("Reading", None, meter), |event| {
             tally.add(event);
             seen += 1;
             let is_enough = tally.application().start.is_some() || seen == HEAD_EVENTS;
@@ -102,12 +108,12 @@ impl Log {
         if let Store::File(file) = &mut self.store {
             io::Seek::rewind(file).map_err(|cause| Error::new(format!("cannot read {}: {cause}", self.name)))?;
         }
-        Ok(tally.application().clone())
+        Ok(tally.finish())
     }
 
-    pub fn read(mut self) -> Result<Run> {
+    pub fn read(mut self, meter: &Meter) -> Result<Run> {
         let size = self.parts.iter().fold(0, |size, part| part.size.saturating_add(size));
-        let mut progress = Progress::new("Reading the event log", Some(size).filter(|&size| size > 0));
+        let mut progress = Progress::new("Reading the event log", Some(size).filter(|&size| size > 0), meter);
         let (mut tally, mut endings, mut is_empty, mut is_sparks) = (Tally::default(), Vec::new(), true, false);
         for index in 0..self.parts.len() {
             endings.push(self.read_part(index, &mut progress, |event| {
@@ -135,13 +141,21 @@ impl Log {
             };
             run.notes.push(format!("{ending}: the run is in progress or was killed, and the figures cover it so far"));
         }
+        if run.is_cancelled && run.failure.is_none() {
+            run.notes.push("its last job was cancelled, so the run may not have done all of its work".to_owned());
+        }
+        match run.workload {
+            Workload::Interactive => run.notes.push(not_batch("a shell or a server")),
+            Workload::Streaming => run.notes.push(not_batch("a streaming job")),
+            Workload::Batch => {}
+        }
         Ok(run)
     }
 
     /// Why events are missing from before the last one.
     fn gap(&self, run: &Run, endings: &[Ending]) -> Option<&'static str> {
         let first = self.parts[0].index().unwrap_or(1);
-        let is_in_sequence = self.parts.iter().zip(first..=u64::MAX).all(|(part, n)| part.index().unwrap_or(1) == n);
+        let is_in_sequence = self.parts.iter().zip(first..=u64::MAX).all(|(part, n)| part.index().unwrap_or(n) == n);
         if self.parts[0].is_compacted() {
             Some("the History Server compacted this log and dropped its finished jobs")
         } else if !is_in_sequence || endings[..endings.len() - 1].contains(&Ending::Cut) {
@@ -173,8 +187,17 @@ impl Log {
     }
 }
 
+fn not_batch(what: &str) -> String {
+    format!("this is {what}, which waits for work, so its idle cores and unused memory are not judged")
+}
+
 /// A rolling log's event files in order. A compacted file stands for itself and all before it.
 fn rolled(mut files: Vec<Part>) -> Vec<Part> {
+    if files.iter().any(|file| file.databricks_rank().is_some()) {
+        files.retain(|file| file.databricks_rank().is_some());
+        files.sort_by(|one, other| one.databricks_rank().cmp(&other.databricks_rank()));
+        return files;
+    }
     // A compaction that is still being written is named `.compact.inprogress`.
     files.retain(|file| file.index().is_some() && !file.name.ends_with(".inprogress"));
     files.sort_by_key(|file| (file.index(), file.is_compacted()));

@@ -1,10 +1,13 @@
 //! Finds a run's event log, and reads it into measurements.
 //!
-//! `folder` and `history` find a `log`, which orders its files. `stream` takes each through `codec`, `lines` and
-//! `parse` to events, and `tally` folds those into a `Run`.
+//! A `store` finds a `log`, which orders its files. `stream` takes each through `codec`, `lines` and `parse` to
+//! events, and `tally` folds those into a `Run`.
 
+mod cause;
 mod codec;
+mod earlier;
 mod event;
+mod failures;
 mod filter;
 mod folder;
 mod history;
@@ -13,68 +16,108 @@ mod lines;
 mod log;
 mod parse;
 mod progress;
-mod shortage;
 mod skim;
 mod stages;
+mod store;
 mod stream;
 mod tally;
+mod workload;
 
 use std::ffi::OsStr;
 use std::path::Path;
 
+pub use earlier::earlier_runs;
 pub use filter::Application;
-use filter::RunFilter;
-use folder::Folder;
-use history::HistoryServer;
+use filter::{RunFilter, Which};
 use log::Log;
+use progress::Meter;
+use store::Store;
 
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
+use crate::core::common::prose::counted;
 use crate::core::review::Run;
 use crate::core::spark::conf::Conf;
 
+pub const NO_RUN_FIX: &str =
+    "launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name";
+
 /// Where to look for a log that is not given by its path.
-pub struct Lookup<'a> {
-    /// The merged settings, for `spark.eventLog.dir`.
-    pub conf: &'a Conf,
-    pub env: &'a Env,
-    pub history_server: Option<&'a str>,
-    /// Given for `--size-from`, where `last` is this application's newest run.
-    pub application: Option<Application<'a>>,
+#[derive(Default)]
+pub struct Lookup {
+    /// The merged settings.
+    pub conf: Conf,
+    pub env: Env,
+    pub history_server: Option<String>,
 }
 
-impl Lookup<'_> {
+impl Lookup {
     /// Where ids and `last` are sought, for messages.
     pub fn place(&self) -> Result<String> {
-        match self.history_server {
-            Some(url) => Ok(HistoryServer::new(url)?.name()),
-            None => Ok(Folder::of(self.conf)?.0.display().to_string()),
+        Ok(self.store()?.name())
+    }
+
+    fn store(&self) -> Result<Store> {
+        Store::of(&self.conf, self.history_server.as_deref())
+    }
+
+    fn filter(&self, which: Which) -> RunFilter {
+        RunFilter::new(&self.env, &self.conf, which)
+    }
+}
+
+/// How a log is named.
+enum Name<'a> {
+    /// A path or a URL.
+    Path(&'a OsStr),
+    Id(&'a str),
+    /// `last`, or `last~N` for the run so many before it.
+    Last {
+        back: usize,
+    },
+}
+
+impl<'a> Name<'a> {
+    fn of(word: &'a OsStr) -> Self {
+        let Some(text) = word.to_str() else { return Self::Path(word) };
+        let back = if text == "last" { Some(0) } else { text.strip_prefix("last~").and_then(|back| back.parse().ok()) };
+        if let Some(back) = back {
+            Self::Last { back }
+        } else if text.contains('/') || text.is_empty() || Path::new(word).exists() {
+            Self::Path(word)
+        } else {
+            Self::Id(text)
         }
     }
 }
 
-/// Reads the log that a path, an application's id or `last` names. `None` only when `last` has no run yet.
-pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Option<Run>> {
-    let server = lookup.history_server.map(HistoryServer::new).transpose()?;
-    if log == "last" {
-        let filter = RunFilter::new(lookup.env, lookup.application);
-        return server.map_or_else(|| Folder::of(lookup.conf)?.last(&filter), |server| server.last(&filter));
+/// Reads the log that a path, an application's id or `last` names.
+pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Run> {
+    let meter = &Meter::shown();
+    match Name::of(log) {
+        Name::Path(path) => match path.to_str() {
+            Some(location) if !Path::new(path).exists() => Log::open(&folder::local_path(location)?)?.read(meter),
+            _ => Log::open(Path::new(path))?.read(meter),
+        },
+        Name::Id(id) => {
+            let store = (lookup.store())
+                .map_err(|error| Error { message: format!("{id} is not a file, and {}", error.message), ..error })?;
+            store.find(id, meter)?.read(meter)
+        }
+        Name::Last { back } => {
+            let (store, filter, mut seen) = (lookup.store()?, lookup.filter(Which::All), 0);
+            let run = store.runs(&filter, meter)?.inspect(|_| seen += 1).nth(back);
+            run.unwrap_or_else(|| {
+                let runs = if seen == 0 { "no run".to_owned() } else { format!("only {}", counted(seen, "run")) };
+                let verb = if seen > 1 { "belong" } else { "belongs" };
+                Err(Error::new(format!("{} has {runs} that {verb} to you", store.name())).fix(NO_RUN_FIX))
+            })
+        }
     }
-    let id_or_url = if Path::new(log).exists() { None } else { log.to_str() };
-    let log = match (id_or_url, server) {
-        (None, _) => Log::open(Path::new(log))?,
-        (Some(location), _) if location.contains('/') || location.is_empty() => {
-            Log::open(&folder::local_path(location)?)?
-        }
-        (Some(id), Some(server)) => server.find(id)?,
-        (Some(id), None) => {
-            let folder = Folder::of(lookup.conf)
-                .map_err(|remote| Error { message: format!("{id} is not a file, and {}", remote.message), ..remote })?;
-            folder.find(id)?.ok_or_else(|| {
-                Error::new(format!("{id} is neither a file nor an application with a log in {}", folder.0.display()))
-                    .fix("give the log's path, set spark.eventLog.dir, or add --history-server URL")
-            })?
-        }
-    };
-    log.read().map(Some)
+}
+
+/// This user's newest runs, perhaps of one name. A log that cannot be read is an error in its place.
+pub fn recent(name: Option<&str>, most: usize, lookup: &Lookup) -> Result<Vec<Result<Run>>> {
+    let filter = lookup.filter(name.map_or(Which::All, |name| Which::Named(name.to_owned())));
+    Ok(lookup.store()?.runs(&filter, &Meter::shown())?.take(most).collect())
 }

@@ -9,6 +9,8 @@ use super::event::Event;
 use super::skim::{self, Skimmer};
 
 const QUERY_START: &[u8] = b"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart";
+const QUERY_END: &[u8] = b"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd";
+const STREAM: &[u8] = b"org.apache.spark.sql.streaming.StreamingQueryListener$";
 
 pub fn event(line: &[u8], skimmer: &Skimmer) -> Result<Event> {
     let Some(name) = leading_name(line) else { return in_full(line) };
@@ -51,6 +53,12 @@ fn leading_name(line: &[u8]) -> Option<&[u8]> {
 type Parser = fn(&[u8]) -> Result<Event>;
 
 fn parser(name: &[u8]) -> Option<Parser> {
+    if name == QUERY_END {
+        return Some(|line| json(line).map(Event::QueryEnd));
+    }
+    if name.starts_with(STREAM) {
+        return Some(|_| Ok(Event::Streaming));
+    }
     Some(match name.strip_prefix(b"SparkListener")? {
         b"LogStart" => |line| json(line).map(Event::LogStart),
         b"EnvironmentUpdate" => |line| json(line).map(Event::Environment),
@@ -60,6 +68,7 @@ fn parser(name: &[u8]) -> Option<Parser> {
         b"ExecutorAdded" => |line| json(line).map(Event::ExecutorAdded),
         b"ExecutorRemoved" => |line| json(line).map(Event::ExecutorRemoved),
         b"StageExecutorMetrics" => |line| json(line).map(Event::StagePeaks),
+        b"JobEnd" => |line| json(line).map(Event::JobEnd),
         b"StageSubmitted" => |line| json(line).map(Event::StageSubmitted),
         b"StageCompleted" => |line| json(line).map(Event::StageCompleted),
         b"TaskStart" => |line| json(line).map(Event::TaskStart),

@@ -1,21 +1,42 @@
 //! A progress bar on standard error. It shows only on a terminal, and only once the work has taken a second.
 
 use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// Counts the bytes of all logs that are read, for a thread that waits for them.
+#[derive(Clone, Default)]
+pub struct Meter {
+    bytes: Arc<AtomicU64>,
+    /// A launch shows no bar: it may go on without the reader, which would then draw over the trace.
+    is_shown: bool,
+}
+
+impl Meter {
+    pub fn shown() -> Self {
+        Self { is_shown: true, ..Self::default() }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes.load(Ordering::Relaxed)
+    }
+}
+
 pub struct Progress {
     bar: ProgressBar,
-    /// `None` once it shows.
+    meter: Meter,
+    /// `None` once it shows, or if it never will.
     hidden_since: Option<Instant>,
 }
 
 impl Progress {
     /// Work on `total` bytes, where that is known.
-    pub fn new(doing: &'static str, total: Option<u64>) -> Self {
+    pub fn new(doing: &'static str, total: Option<u64>, meter: &Meter) -> Self {
         let template = match total {
             Some(_) => "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left",
             None => "{msg} {spinner} {bytes}",
@@ -24,7 +45,7 @@ impl Progress {
             .with_style(ProgressStyle::with_template(template).expect("the templates are valid"))
             .with_message(doing)
             .with_finish(ProgressFinish::AndClear);
-        Self { bar, hidden_since: Some(Instant::now()) }
+        Self { bar, meter: meter.clone(), hidden_since: meter.is_shown.then(Instant::now) }
     }
 
     /// The same reader, which advances the bar.
@@ -45,6 +66,7 @@ impl<R: Read> Read for Watched<'_, R> {
             self.progress.bar.set_draw_target(ProgressDrawTarget::stderr());
         }
         self.progress.bar.inc(count as u64);
+        self.progress.meter.bytes.fetch_add(count as u64, Ordering::Relaxed);
         Ok(count)
     }
 }

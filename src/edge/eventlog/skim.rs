@@ -7,14 +7,14 @@
 use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 
-use super::event::{Number, Peaks, QueryStart, ShuffleRead, ShuffleWrite, TaskEvent, TaskInfo, TaskMetrics};
+use super::event::{Input, Number, Peaks, QueryStart, ShuffleRead, ShuffleWrite, TaskEvent, TaskInfo, TaskMetrics};
 
 pub struct Skimmer {
     task: [Finder<'static>; 4],
     finish: [Finder<'static>; 1],
     success: Finder<'static>,
-    peaks: [Finder<'static>; 2],
-    metrics: [Finder<'static>; 8],
+    peaks: [Finder<'static>; 5],
+    metrics: [Finder<'static>; 11],
     event: Finder<'static>,
 }
 
@@ -24,16 +24,26 @@ impl Skimmer {
             task: [r#""Stage ID":"#, r#""Stage Attempt ID":"#, r#""Task ID":"#, r#""Launch Time":"#].map(Finder::new),
             finish: [r#""Finish Time":"#].map(Finder::new),
             success: Finder::new(r#""Task End Reason":{"Reason":"Success"}"#),
-            peaks: [r#""Task Executor Metrics":{"JVMHeapMemory":"#, r#""OnHeapUnifiedMemory":"#].map(Finder::new),
+            peaks: [
+                r#""Task Executor Metrics":{"JVMHeapMemory":"#,
+                r#""OnHeapUnifiedMemory":"#,
+                r#""ProcessTreeJVMRSSMemory":"#,
+                r#""ProcessTreePythonRSSMemory":"#,
+                r#""ProcessTreeOtherRSSMemory":"#,
+            ]
+            .map(Finder::new),
             metrics: [
                 r#""Executor Run Time":"#,
                 r#""Peak Execution Memory":"#,
+                r#""Result Size":"#,
                 r#""JVM GC Time":"#,
                 r#""Memory Bytes Spilled":"#,
                 r#""Disk Bytes Spilled":"#,
                 r#""Remote Bytes Read":"#,
                 r#""Local Bytes Read":"#,
                 r#""Shuffle Bytes Written":"#,
+                r#""Input Metrics":{"Bytes Read":"#,
+                r#""Records Read":"#,
             ]
             .map(Finder::new),
             event: Finder::new(r#"{"Event":"#),
@@ -53,12 +63,18 @@ impl Skimmer {
     pub fn task_end(&self, mut line: &[u8]) -> Option<TaskEvent> {
         self.success.find(line)?;
         let task = self.task(&mut line)?;
-        let [heap, pool] = numbers(&self.peaks, &mut line)?;
-        let [run_time, peak_memory, gc_time, memory_spill, disk_spill, remote, local, bytes] =
+        let [heap, pool, jvm, python, other_processes] = numbers(&self.peaks, &mut line)?;
+        let [run_time, peak_memory, results, gc_time, memory_spill, disk_spill, remote, local, written, bytes, rows] =
             numbers(&self.metrics, &mut line)?;
-        let (read, write) = (ShuffleRead { remote, local }, ShuffleWrite { bytes });
-        let metrics = TaskMetrics { run_time, peak_memory, gc_time, memory_spill, disk_spill, read, write };
-        Some(TaskEvent { peaks: Some(Peaks { heap, pool }), metrics: Some(metrics), ..task })
+        let (read, write, input) =
+            (ShuffleRead { remote, local }, ShuffleWrite { bytes: written }, Input { bytes, rows });
+        let metrics =
+            TaskMetrics { run_time, peak_memory, results, gc_time, memory_spill, disk_spill, read, write, input };
+        Some(TaskEvent {
+            peaks: Some(Peaks { heap, pool, jvm, python, other_processes }),
+            metrics: Some(metrics),
+            ..task
+        })
     }
 
     fn task(&self, line: &mut &[u8]) -> Option<TaskEvent> {
@@ -74,7 +90,11 @@ pub fn query_start(head: &[u8]) -> Option<QueryStart> {
         let value = &head[memmem::find(head, name.as_bytes())? + name.len()..];
         T::deserialize(&mut serde_json::Deserializer::from_slice(value)).ok()
     }
-    Some(QueryStart { id: field(head, r#""executionId":"#)?, description: field(head, r#""description":"#)? })
+    Some(QueryStart {
+        id: field(head, r#""executionId":"#)?,
+        description: field(head, r#""description":"#)?,
+        changed: field(head, r#""modifiedConfigs":"#),
+    })
 }
 
 /// The values of fields that stand in this order, leaving `rest` after the last.

@@ -2,21 +2,24 @@
 
 use std::collections::BTreeMap;
 
-use super::event::{Event, ExecutorAdded, ExecutorRemoved, Outcome, Peaks, StageEvent, TaskEndReason, TaskEvent};
+use super::event::{Event, ExecutorAdded, ExecutorRemoved, Outcome, Peaks, Properties, StageEvent, TaskEvent};
+use super::failures::Failures;
 use super::stages::{self, StageId, Stages};
-use super::{label, shortage};
+use super::{label, workload};
 use crate::core::review::amount::{Bytes, Millis};
-use crate::core::review::run::{Application, Run, Shortage, Work};
+use crate::core::review::run::{Application, Run, Work, Workload};
 use crate::core::spark::key;
 
 /// More than any cluster runs at once. They are reached only where Spark dropped the events that end things.
 const MOST_RUNNING_TASKS: usize = 200_000;
 const MOST_QUERIES: usize = 256;
+const MOST_QUERY_SETTINGS: usize = 1000;
 
 #[derive(Default)]
 pub struct Tally {
     run: Run,
     stages: Stages,
+    failures: Failures,
     running_stages: u64,
     /// When `running_stages` last rose from zero.
     stages_since: Millis,
@@ -55,8 +58,7 @@ impl Tally {
             Event::ApplicationEnd(end) => {
                 self.saw(end.time.millis());
                 self.run.finished = true;
-                let failure = end.exit_code.filter(|&code| code != 0);
-                self.run.notes.extend(failure.map(|code| format!("the run ended with exit status {code}")));
+                self.failures.exit_code = end.exit_code;
             }
             Event::ResourceProfile(profile) => {
                 self.task_millicores.extend(profile.task.get("cpus").map(|cpus| (profile.id, millicores(cpus.amount))));
@@ -69,6 +71,13 @@ impl Tally {
                 if self.queries.len() > MOST_QUERIES {
                     self.queries.pop_first();
                 }
+                self.note_query_settings(&query.changed.unwrap_or_default());
+            }
+            Event::QueryEnd(query) => self.failures.end_query(query.error.unwrap_or_default()),
+            Event::Streaming => self.run.workload = Workload::Streaming,
+            Event::JobEnd(job) => {
+                self.saw(job.time.millis());
+                self.failures.end_job(job.result);
             }
             Event::StageSubmitted(stage) => self.start_stage(stage),
             Event::StageCompleted(stage) => self.end_stage(stage),
@@ -98,7 +107,12 @@ impl Tally {
         if self.running_stages > 0 {
             self.run.stage_time += end - self.stages_since;
         }
-        Run { stages: self.stages.finish(end), ..self.run }
+        let mut run = Run { stages: self.stages.finish(end), ..self.run };
+        if workload::is_interactive(&run) {
+            run.workload = Workload::Interactive;
+        }
+        self.failures.finish(&mut run);
+        run
     }
 
     fn saw(&mut self, time: Millis) -> Millis {
@@ -126,19 +140,41 @@ impl Tally {
         let Some((added, cores)) = self.executors.remove(&executor.id) else { return };
         self.cores -= u64::from(cores);
         self.run.granted.add(added, time, cores.saturating_mul(1000));
-        if let Some(shortage) = executor.reason.as_deref().and_then(shortage::in_loss) {
-            self.run.deaths.entry(shortage).or_default().executors += 1;
+        self.failures.lose_executor(&executor.reason.unwrap_or_default(), &self.run.conf);
+    }
+
+    fn note_query_settings(&mut self, properties: &Properties) {
+        let run = &mut self.run;
+        // Spark keeps ids and other state of its own among them.
+        let is_setting = |key: &str| {
+            let is_state = key.ends_with(".id")
+                || ["spark.sql.warehouse.dir", "spark.sql.artifact.isolation.enabled"].contains(&key);
+            key.starts_with("spark.sql.") && !is_state
+        };
+        for (key, value) in properties.iter().filter(|(key, _)| is_setting(key)) {
+            let is_new = value.as_deref() != run.conf.get(key) && value.as_deref() != run.query_conf.get(key);
+            if let Some(value) = value
+                && is_new
+                && run.query_conf.iter().nth(MOST_QUERY_SETTINGS).is_none()
+            {
+                run.query_conf.set(&key.as_str().into(), value);
+            }
         }
     }
 
     fn start_stage(&mut self, StageEvent { info, properties }: StageEvent) {
         let time = self.saw(info.submitted.map_or(self.run.end, |time| time.millis()));
-        let (properties, conf) = (properties.unwrap_or_default(), &self.run.conf);
-        let number = |text: Option<String>| text?.trim().parse::<u64>().ok();
-        let partitions = number(properties.shuffle_partitions).unwrap_or_else(|| self.run.job().shuffle_partitions());
+        let properties = properties.unwrap_or_default();
+        self.note_query_settings(&properties);
+        if workload::is_streaming(&properties) {
+            self.run.workload = Workload::Streaming;
+        }
+        let (conf, property) = (&self.run.conf, |key: &str| properties.get(key)?.as_ref());
+        let number = |key: &str| property(key)?.trim().parse::<u64>().ok();
+        let partitions = number(&key::SHUFFLE_PARTITIONS).unwrap_or_else(|| self.run.job().shuffle_partitions());
         // Adaptive execution names its stages after its own thread pool, so the query's call site says more.
-        let query = number(properties.query).and_then(|id| self.queries.get(&id));
-        let name = properties.description.as_ref().or(query).or(info.name.as_ref());
+        let query = number("spark.sql.execution.id").and_then(|id| self.queries.get(&id));
+        let name = property("spark.job.description").or(query).or(info.name.as_ref());
 
         let tally = self.stages.entry((info.id.0, info.attempt.0));
         tally.stage.label = label::of_stage(name.map_or("", String::as_str), &info.rdds);
@@ -159,6 +195,7 @@ impl Tally {
     fn end_stage(&mut self, event: StageEvent) {
         let id = (event.info.id.0, event.info.attempt.0);
         let time = self.saw(event.info.completed.map_or(self.run.end, |time| time.millis()));
+        self.failures.end_stage(id.0, event.info.failure.is_some());
         // Spark drops events when its queue is full, and this one repeats most of the start.
         if self.stages.get(id).is_none_or(|tally| tally.submitted.is_none()) {
             self.start_stage(event);
@@ -185,14 +222,15 @@ impl Tally {
             self.run.busy.add(task.info.launched.millis(), finished, millicores);
         }
         self.peak(task.peaks.unwrap_or_default());
-        if let Some(shortage) = cause_of_death(&task.end) {
-            self.run.deaths.entry(shortage).or_default().tasks += 1;
-        }
+        self.failures.end_task(&task.end, &self.run.conf);
     }
 
     fn peak(&mut self, peaks: Peaks) {
         self.run.peak_heap = self.run.peak_heap.max(Some(peaks.heap.bytes()).filter(|&heap| heap > Bytes(0)));
         self.run.peak_pool = self.run.peak_pool.max(peaks.pool.bytes());
+        if peaks.jvm.0 > 0 || peaks.python.0 > 0 {
+            self.run.peak_workers = self.run.peak_workers.max(Some(Bytes(peaks.python.0 + peaks.other_processes.0)));
+        }
     }
 }
 
@@ -208,6 +246,9 @@ fn work(task: &TaskEvent) -> Work {
         spilling_tasks: u64::from(metrics.disk_spill.0 > 0),
         run_time: metrics.run_time.millis(),
         gc_time: metrics.gc_time.millis(),
+        input: metrics.input.bytes.bytes(),
+        input_rows: metrics.input.rows.0,
+        results: metrics.results.bytes(),
         shuffle_read: Bytes(metrics.read.remote.0 + metrics.read.local.0),
         shuffle_written: metrics.write.bytes.bytes(),
         disk_spill: metrics.disk_spill.bytes(),
@@ -215,15 +256,6 @@ fn work(task: &TaskEvent) -> Work {
         peak_task_memory: metrics.peak_memory.bytes(),
         ..counted
     }
-}
-
-fn cause_of_death(end: &TaskEndReason) -> Option<Shortage> {
-    if end.outcome != Outcome::Threw {
-        return shortage::in_loss(end.loss.as_ref()?);
-    }
-    let [class, description, trace] = [&end.class, &end.description, &end.stack_trace].map(Option::as_deref);
-    let [class, description, trace] = [class, description, trace].map(Option::unwrap_or_default);
-    shortage::in_exception(&format!("{class}: {description}\n{trace}"))
 }
 
 fn millicores(cores: f64) -> u32 {

@@ -11,6 +11,7 @@ use crate::support::{SPARKRIG, Sandbox};
 /// For a fix that is advice: how it starts, a text of the line or of a file, and what a user would put in its place.
 #[rustfmt::skip]
 const ADVICE: &[(&str, &str, &str)] = &[
+    ("read it through a History Server", "hdfs:///logs", "logs"),
     ("quote all", "-Da=1 -Db=2", "'-Da=1 -Db=2'"),
     ("quote all", "-Da -XX:+UseG1GC", "'-Da -XX:+UseG1GC'"),
     ("quote all", "'\"-XX:+UseG1GC' '-Dapp.conf=job.conf\"'", "'-XX:+UseG1GC -Dapp.conf=job.conf'"),

@@ -67,6 +67,7 @@ fn gc_pressure_grows_the_heap_and_then_takes_cores_away() {
     earns(cluster("executor.memory=30g").stage(&tasks), &["gc-pressure"], json!({"spark.executor.cores": "2"}));
     let roomy = Task { heap: 1000 * MIB, ..tasks[0].1.clone() };
     earns(cluster("").stage(&[(64, roomy)]), &["gc-pressure"], json!({}));
+    earns(cluster("").stage(&[(16, Task { gc_millis: 400, heap: 1000 * MIB, ..task(3) })]), &[], json!({}));
     let local = Story::new("master=local[4] driver.memory=2g").executors(1, 4);
     earns(local.clone().stage(&tasks), &["gc-pressure"], json!({"spark.driver.memory": "4g"}));
     earns(local.stage(&[(4, Task { gc_millis: 300, ..task(1) })]), &[], json!({}));
@@ -139,10 +140,15 @@ fn a_runs_overhead_follows_the_rules_of_its_own_manager() {
 }
 
 #[test]
-fn not_granted_asks_for_what_was_given() {
+fn a_busy_cluster_is_no_reason_to_ask_for_less() {
     let asking = |settings| cluster(settings).stage(&[(16, task(5))]);
-    earns(asking("executor.instances=10"), &["not-granted"], json!({"spark.executor.instances": "4"}));
-    earns(asking("master=spark://m:7077 cores.max=40"), &["not-granted"], json!({"spark.cores.max": "16"}));
+    earns(asking("executor.instances=10"), &["not-granted"], json!({}));
+    earns(asking("master=spark://m:7077 cores.max=40"), &["not-granted"], json!({}));
+    earns(
+        cluster("executor.instances=10").stage_of("JDBCRDD", "", &[(4, task(60))]),
+        &["not-granted", "idle-cores"],
+        json!({}),
+    );
     earns(asking("master=spark://m:7077 cores.max=18"), &[], json!({}));
     earns(asking("dynamicAllocation.enabled=true dynamicAllocation.maxExecutors=50"), &[], json!({}));
     earns(Story::new("executor.instances=2").wait(600), &["not-granted"], json!({}));
@@ -152,4 +158,46 @@ fn not_granted_asks_for_what_was_given() {
 fn a_task_of_two_cores_keeps_two_busy() {
     let review = review(cluster("task.cpus=2").stage(&[(8, task(60))]).log());
     assert_eq!(review["measured"]["busy_fraction"], 1.0);
+}
+
+#[test]
+fn a_long_stage_with_too_few_tasks_is_found_in_a_busy_run_too() {
+    let busy = || cluster("sql.shuffle.partitions=8").stage_of("FileScanRDD", "", &[(64, task(60))]);
+    let narrow = busy().stage(&[(8, Task { read: 4000 * MIB, ..task(200) })]);
+    earns(narrow.clone(), &["idle-cores"], json!({"spark.sql.shuffle.partitions": "32"}));
+    assert!(
+        review(narrow.log())["findings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("stage 1 ran only 8 tasks for 3m20s")
+    );
+    earns(busy().stage_of("JDBCRDD", "", &[(8, task(200))]), &["idle-cores"], json!({}));
+    earns(busy().stage(&[(8, task(50))]), &[], json!({}));
+}
+
+#[test]
+fn waiting_in_a_queue_is_no_lack_of_partitions() {
+    let info = json!({"Stage ID": 0, "Number of Tasks": 4, "Submission Time": 1_700_000_000_000u64});
+    let submitted = |story: Story| story.event("StageSubmitted", json!({"Stage Info": info})).wait(900);
+    let ran = |story: Story| {
+        // The story submits the stage again when its tasks start.
+        let log = story.stage(&[(4, task(2))]).log();
+        let mut lines: Vec<_> = log.lines().collect();
+        lines.remove(lines.iter().rposition(|line| line.contains("StageSubmitted")).unwrap());
+        review(lines.join("\n"))["findings"].clone()
+    };
+    assert_eq!(ran(submitted(Story::new("sql.shuffle.partitions=4")).executors(4, 4)), json!([]));
+    assert_eq!(ran(submitted(cluster("sql.shuffle.partitions=4"))), json!([]));
+}
+
+#[test]
+fn shells_and_streams_are_not_judged_as_batch_jobs() {
+    let idle = |story: Story| story.executors(4, 4).stage(&[(64, Task { heap: 500 * MIB, ..task(10) })]).wait(3600);
+    let named = |name, settings| idle(Story::of("app-1", name, "ana", 0, &format!("executor.memory=8g {settings}")));
+    assert_eq!(review(named("etl", "").log())["findings"].as_array().unwrap().len(), 2);
+    earns(named("PySparkShell", ""), &[], json!({}));
+    earns(named("mine", "repl.class.uri=spark://h:1/classes"), &[], json!({}));
+    earns(named("etl", "").sql("streaming.StreamingQueryListener$QueryStartedEvent", json!({})), &[], json!({}));
+    let batch = json!({"Stage Info": {"Stage ID": 9}, "Properties": {"spark.streaming.internal.batchTime": "1"}});
+    earns(named("etl", "").event("StageCompleted", batch), &[], json!({}));
 }

@@ -7,6 +7,13 @@ use serde_json::{Value, json};
 use crate::support::{REPOSITORY, Sandbox};
 
 pub const MIB: u64 = 1 << 20;
+pub const GIB: u64 = 1 << 30;
+pub const DAY: u64 = 86_400;
+/// What YARN says of an executor whose heap was full, and of one that outgrew its container.
+pub const FULL_HEAP: &str =
+    "Container from a bad node: c on host: h. Exit status: 143. Diagnostics: Killed by external signal";
+pub const FULL_CONTAINER: &str =
+    "Container killed by YARN for exceeding physical memory limits. 9.1 GB of 9 GB physical memory used.";
 pub const CODECS: [&str; 4] = ["zstd", "lz4", "lzf", "snappy"];
 
 /// Real Spark's log of the `spill` job, as that codec of Spark's wrote it.
@@ -41,6 +48,9 @@ pub struct Task {
     pub spilled: u64,
     pub memory: u64,
     pub heap: u64,
+    pub python: u64,
+    pub results: u64,
+    pub rows: u64,
     pub failure: Option<Value>,
 }
 
@@ -88,6 +98,43 @@ impl Story {
         self.event("ExecutorRemoved", fields)
     }
 
+    /// A task dies with its executor, and so does the job.
+    pub fn die(self, reason: &str) -> Self {
+        let failure = Some(json!({"Reason": "ExecutorLostFailure", "Loss Reason": reason}));
+        let story = self.stage(&[(1, Task { failure, ..task(1) })]).lose_executor(reason);
+        story.abort(&format!(
+            "ExecutorLostFailure (executor 1 exited caused by one of the running tasks) Reason: {reason}"
+        ))
+    }
+
+    /// A task throws, and the job fails.
+    pub fn throw(self, error: &str) -> Self {
+        let (class, description) = error.split_once(": ").unwrap();
+        let failure = Some(json!({"Reason": "ExceptionFailure", "Class Name": class, "Description": description}));
+        self.stage(&[(1, Task { failure, ..task(1) })]).abort(error)
+    }
+
+    fn abort(self, error: &str) -> Self {
+        let stage = self.stages - 1;
+        self.end_job(Some(&format!(
+            "Job aborted due to stage failure: Task 0 in stage {stage}.0 failed 4 times, most recent failure: \
+             Lost task 0.3 in stage {stage}.0 (TID 9) (h executor 1): {error}\n\nDriver stacktrace:"
+        )))
+    }
+
+    pub fn end_job(self, failure: Option<&str>) -> Self {
+        let failed = |message| json!({"Result": "JobFailed", "Exception": {"Message": message}});
+        let fields = json!({"Completion Time": self.now, "Job Result": failure.map_or(json!({"Result": "JobSucceeded"}), failed)});
+        self.event("JobEnd", fields)
+    }
+
+    /// One of Spark SQL's events.
+    pub fn sql(mut self, name: &str, mut fields: Value) -> Self {
+        fields["Event"] = format!("org.apache.spark.sql.{name}").into();
+        self.events.push(fields);
+        self
+    }
+
     pub fn wait(mut self, seconds: u64) -> Self {
         self.now += seconds * 1000;
         self
@@ -113,10 +160,11 @@ impl Story {
                 "Stage ID": id,
                 "Task End Reason": task.failure.clone().unwrap_or(json!({"Reason": "Success"})),
                 "Task Info": times,
-                "Task Executor Metrics": {"JVMHeapMemory": task.heap},
+                "Task Executor Metrics": {"JVMHeapMemory": task.heap, "ProcessTreePythonRSSMemory": task.python},
                 "Task Metrics": {
                     "Executor Run Time": task.millis, "JVM GC Time": task.gc_millis, "Peak Execution Memory": task.memory,
-                    "Disk Bytes Spilled": task.spilled, "Memory Bytes Spilled": task.spilled,
+                    "Result Size": task.results, "Disk Bytes Spilled": task.spilled, "Memory Bytes Spilled": task.spilled,
+                    "Input Metrics": {"Records Read": task.rows},
                     "Shuffle Read Metrics": {"Remote Bytes Read": task.read},
                     "Shuffle Write Metrics": {"Shuffle Bytes Written": task.written},
                 },

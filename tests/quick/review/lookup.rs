@@ -4,14 +4,13 @@ use std::io::{BufRead, BufReader, Cursor, Write};
 use std::net::TcpListener;
 
 use serde_json::{Value, json};
-use sparkrig::testing::eventlog::{self, Application, Lookup};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::logs::{Story, task};
 use crate::support::Sandbox;
 
 fn run_of(id: &str, name: &str, user: &str, start: u64) -> Story {
-    Story::of(id, name, user, start, "").executors(1, 1).stage(&[(1, task(1))])
+    Story::of(id, name, user, start, "sql.shuffle.partitions=300").executors(1, 1).stage(&[(1, task(1))])
 }
 
 /// The files are written in another order than the runs started in.
@@ -48,19 +47,24 @@ fn last_is_this_users_newest() {
 }
 
 #[test]
+fn a_tilde_counts_back_from_last_and_each_run_counts_once() {
+    let site = site();
+    assert_eq!(found(&site, "last~1")["id"], "app-2");
+    assert_eq!(found(&site, "last~2")["name"], "second attempt");
+    site.run("review last~3").exits(1).says("has only 3 runs that belong to you");
+}
+
+#[test]
 fn for_sizing_last_is_this_applications_newest_that_did_any_work() {
     let site = site().file("events/app-5.inprogress", Story::of("app-5", "etl", "ana", 50, "").so_far());
-    let last = |folder: &str, name, resource| {
-        let conf = [("spark.eventLog.dir", site.path(folder).to_str().unwrap())].into_iter().collect();
-        let env = [("SPARK_USER", "ana")].into_iter().collect();
-        let application = Some(Application { name, resource, main_class: None });
-        let lookup = Lookup { conf: &conf, env: &env, history_server: None, application };
-        eventlog::read("last".as_ref(), &lookup).unwrap().and_then(|run| run.application.id)
+    let last = |line: &str| {
+        let plan = site.plan(&format!("--master yarn --cluster 4x8x32g --size-from last {line}"));
+        plan["properties"]["spark.sql.shuffle.partitions"]["origin"].as_str().map(String::from)
     };
-    assert_eq!(last("events", Some("etl"), "etl.py").as_deref(), Some("app-2"));
-    assert_eq!(last("events", None, "etl.py").as_deref(), Some("app-2"));
-    assert_eq!(last("events", Some("etl"), "copy.py"), None);
-    assert_eq!(last("not-yet", Some("etl"), "etl.py"), None);
+    assert_eq!(last("--name etl etl.py").as_deref(), Some("app-2"));
+    assert_eq!(last("etl.py").as_deref(), Some("app-2"));
+    assert_eq!(last("--name etl copy.py"), None);
+    assert_eq!(last("--conf spark.eventLog.dir=not-yet --name etl etl.py"), None);
 }
 
 #[test]
@@ -120,4 +124,53 @@ fn a_server_that_gives_no_log_is_named_without_its_password() {
     let asked = |log: &str| Sandbox::empty().run(&format!("review {log} --history-server {url}")).exits(1);
     asked("last").says("is not a Spark History Server").never_says("hunter2");
     asked("app-1").says("answered 401").never_says("hunter2");
+}
+
+#[test]
+fn logs_that_are_not_local_come_from_the_sites_server_or_from_the_one_that_a_property_names() {
+    let run = json!({"id": "app-1", "name": "etl", "attempts": [{"sparkUser": "ana", "startTimeEpoch": 1}]});
+    let zip = zipped("app-1", &run_of("app-1", "etl", "ana", 2).log());
+    let url = serve(vec![("", "200 OK", json!([run]).to_string().into()), ("/app-1/logs", "200 OK", zip)]);
+    let address = url.trim_start_matches("http://");
+    for site in [
+        format!("spark.eventLog.dir hdfs:///logs\nspark.yarn.historyServer.address {address}"),
+        format!("spark.eventLog.dir /on/the/default/file/system\nspark.yarn.historyServer.address {address}"),
+        format!("spark.eventLog.dir conf\nspark.sparkrig.historyServer {url}"),
+    ] {
+        let sandbox = Sandbox::empty().env("SPARK_USER", "ana").site(&site);
+        assert_eq!(found(&sandbox, "last")["id"], "app-1");
+        let plan = sandbox.plan("--master yarn --cluster 4x8x32g --conf spark.sparkrig.sizeFrom=last etl.py");
+        assert_eq!(plan["properties"]["spark.sql.shuffle.partitions"]["origin"], "app-1", "{site}");
+        assert!(!plan["findings"].to_string().contains("sparkrig"), "{}", plan["findings"]);
+    }
+    // A folder that is here needs no server.
+    let local = Sandbox::empty().site(&format!("spark.eventLog.dir conf\nspark.yarn.historyServer.address {address}"));
+    local.env("SPARK_USER", "ana").run("review last").exits(1).says("conf has no run");
+}
+
+#[test]
+fn logs_that_cannot_be_reached_cost_a_warning_and_never_the_launch() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let broken = serve(vec![("", "500 Internal Server Error", Vec::new())]);
+    let sandbox = Sandbox::with_fake_spark("4.3.0").env("SPARK_USER", "ana");
+    for (options, cause) in [
+        ("--conf spark.eventLog.dir=s3a://logs".to_owned(), "not on this machine"),
+        ("--conf spark.eventLog.dir=app.py".to_owned(), "cannot list"),
+        (format!("--history-server {broken}"), "answered 500"),
+        (format!("--history-server {broken} --size-from app-1"), "has no application"),
+        (format!("--history-server {}", silent.local_addr().unwrap()), "did not arrive within 4 seconds"),
+    ] {
+        let ran = sandbox.run(&format!("--strict --size-from last {options} app.py")).succeeds();
+        assert!(ran.says("warning[size-from]: cannot read the earlier runs").says(cause).stdout.ends_with("app.py\n"));
+    }
+    sandbox.run("--size-from no/such/log app.py").exits(1).says("cannot read no/such/log");
+}
+
+#[test]
+fn an_untrusted_file_does_not_choose_the_server() {
+    let url = serve(vec![("", "500 Internal Server Error", Vec::new())]);
+    let profile = format!("[profile.default.conf]\n\"spark.sparkrig.historyServer\" = \"{url}\"");
+    let sandbox = Sandbox::empty().env("SPARK_USER", "cy").site("spark.eventLog.dir conf").profiles(&profile);
+    sandbox.run("history").succeeds().says("is not trusted").never_says("answered 500");
+    sandbox.run("history --profiles-file sparkrig.toml").exits(1).says("answered 500");
 }

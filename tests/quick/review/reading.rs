@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 use sparkrig::testing::eventlog::{self, Lookup};
+use sparkrig::testing::review::learn::{self, History};
 
 use super::logs::{CODECS, MIB, Story, Task, real, real_text, review, task};
 use crate::support::{Ran, Sandbox};
@@ -147,11 +148,11 @@ fn no_damage_causes_a_panic() {
     let logs: Vec<_> = CODECS.map(real).into_iter().chain([real_text().into_bytes()]).collect();
     let sandbox = Sandbox::empty();
     let survives = |log: &[u8]| {
-        let (conf, env) = Default::default();
-        let lookup = Lookup { conf: &conf, env: &env, history_server: None, application: None };
-        if let Ok(Some(run)) = eventlog::read(sandbox.write("log", log).as_os_str(), &lookup) {
-            sparkrig::testing::render::review::screen(&run, &sparkrig::testing::review::review(&run), Some(20));
-            sparkrig::testing::review::advice(&run);
+        if let Ok(run) = eventlog::read(sandbox.write("log", log).as_os_str(), &Lookup::default()) {
+            sparkrig::testing::render::review::screen(&run, &sparkrig::testing::review::review(&run), Some(20), |_| {
+                false
+            });
+            learn::advice(&History { runs: vec![run.clone(), run], fault: None });
         }
     };
     let config =
@@ -175,4 +176,21 @@ fn no_damage_causes_a_panic() {
             survives(format!("{}{extreme}{rest}", &text[..start]).as_bytes());
         }
     }
+}
+
+#[test]
+fn the_rolled_folder_of_databricks_opens_whole() {
+    let log = Story::new("").executors(1, 1).stage(&[(3, task(1))]).stage(&[(4, task(1))]).log();
+    let lines: Vec<_> = log.split_inclusive('\n').collect();
+    let part = |lines: &[&str]| format!("{}\n{}", r#"{"Event":"DBCEventLoggingListenerMetadata"}"#, lines.concat());
+    let gzipped = |text: String| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        std::io::Write::write_all(&mut encoder, text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    let sandbox = Sandbox::empty()
+        .file("logs/eventlog", part(&lines[11..]))
+        .file("logs/eventlog-2024-01-01--11-00.gz", gzipped(part(&lines[6..11])))
+        .file("logs/eventlog-2024-01-01--10-00.gz", gzipped(part(&lines[..6])));
+    assert_eq!(sandbox.run("review logs --format json").succeeds().json(), review(log));
 }

@@ -13,6 +13,8 @@ fn a_review_is_one_screen() {
         ran.stdout,
         str![[r#"
 spill  local-1798752080452, Spark 4.3.0, ran 25s
+Outcome   finished: no failure was recorded, but an exception in the driver's
+          own code leaves no mark in the log
 Settings  spark.master=local[2], spark.driver.memory=512m,
           spark.sql.shuffle.partitions=200 (default)
 Measured  10 tasks, 32 MiB shuffle, 34 MiB spill, 11% GC, 106 MiB peak heap
@@ -30,12 +32,9 @@ Stage  Share  Time  Tasks  Median  Slowest   Spill  Name
 
 warning[spill]: stage 2 spilled 34 MiB to disk (560 MiB in memory) in 2 of 2 tasks
   fix: split the data among more tasks: spark.default.parallelism=16
-warning[gc-pressure]: garbage collection took 11% of task time (2.0s of 19s) in a heap of 512m
-  fix: give each task more heap: spark.driver.memory=1g
 
-[profile.spill.conf]  # paste into sparkrig.toml
+[profile.spill-0452.conf]  # paste into sparkrig.toml, and add to --profile
 "spark.default.parallelism" = 16
-"spark.driver.memory" = "1g"
 
 "#]]
     );
@@ -49,12 +48,17 @@ fn the_manual_shows_that_screen() {
 }
 
 #[test]
-fn the_snippet_is_a_profile() {
+fn the_snippet_is_a_new_profile_however_often_it_is_pasted() {
     let sandbox = Sandbox::empty().file("log", real("zstd"));
-    let screen = sandbox.run("review log").stdout;
-    sandbox.write("sparkrig.toml", &screen[screen.find("[profile.").unwrap()..]);
-    let plan = sandbox.plan("--profile spill --master local job.py");
-    assert_eq!(plan["properties"]["spark.default.parallelism"]["value"], "16");
+    let mut file = "[profile.spill.conf]\n\"spark.default.parallelism\" = 2\n".to_owned();
+    for name in ["spill-0452", "spill-0452-2"] {
+        sandbox.write("sparkrig.toml", &file);
+        let screen = sandbox.run("review log").stdout;
+        file += &screen[screen.find("[profile.").unwrap()..];
+        sandbox.write("sparkrig.toml", &file);
+        let plan = sandbox.plan(&format!("--profile spill,{name} --master local job.py"));
+        assert_eq!(plan["properties"]["spark.default.parallelism"]["value"], "16");
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::core::review::Run;
 use crate::core::review::amount::Count;
 
 const ROWS: usize = 4;
-const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+pub const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const IDLE: char = '░';
 
 /// A line with the key, then the chart, of which `margin` columns hold the scale. Nothing where the log cannot say.

@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::redact;
 use crate::core::common::finding::Finding;
 use crate::core::render::text;
 use crate::core::review::amount::{Bytes, Fraction, Millis};
-use crate::core::review::{Review, Run};
-use crate::core::secret::Shown;
+use crate::core::review::outcome::Outcome;
+use crate::core::review::{Review, Run, redact, run};
+use crate::core::secret::{Redactor, Shown};
 use crate::core::spark::key::Key;
 use crate::core::spark::size::Mib;
 
-const MOST_STAGES: usize = 20;
+pub const MOST_STAGES: usize = 20;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -28,17 +28,19 @@ struct Document<'a> {
 }
 
 #[derive(Serialize)]
-struct Application<'a> {
+pub struct Application<'a> {
     id: Option<&'a str>,
     name: Option<Shown>,
     user: Option<&'a str>,
     spark_version: Option<&'a str>,
     duration_ms: Option<Millis>,
     finished: bool,
+    outcome: Outcome,
+    start_ms: Option<Millis>,
 }
 
 #[derive(Serialize)]
-struct Measured {
+pub struct Measured {
     tasks: u64,
     failed_tasks: u64,
     shuffle_bytes: Bytes,
@@ -48,10 +50,14 @@ struct Measured {
     peak_heap_mib: Option<Mib>,
     peak_executors: u64,
     peak_cores: u64,
+    input_rows: u64,
+    task_time_ms: Millis,
+    gib_hours: f64,
+    core_hours: f64,
 }
 
 #[derive(Serialize)]
-struct Stage {
+pub struct Stage {
     id: u64,
     attempt: u64,
     name: String,
@@ -66,32 +72,38 @@ struct Stage {
 }
 
 pub fn json(run: &Run, review: &Review) -> String {
-    let (redactor, application) = (redact::redactor(run), &run.application);
-    let stages = run.stages.iter().take(MOST_STAGES).map(|stage| Stage {
-        id: stage.id,
-        attempt: stage.attempt,
-        name: redact::label(&redactor, &stage.label),
-        tasks: stage.work.tasks,
-        duration_ms: stage.duration,
-        task_time_ms: stage.work.run_time,
-        median_task_ms: stage.median_task,
-        slowest_task_ms: stage.slowest_task,
-        shuffle_read_bytes: stage.work.shuffle_read,
-        shuffle_write_bytes: stage.work.shuffle_written,
-        spill_bytes: stage.work.disk_spill,
-    });
+    let redactor = redact::redactor(run);
     text::json(&Document {
         format: 1,
-        application: Application {
+        application: Application::of(run, &redactor),
+        properties: run.conf.iter().map(|(key, value)| (key, redactor.value(key, value))).collect(),
+        measured: Measured::of(run),
+        stages: run.stages.iter().take(MOST_STAGES).map(|stage| Stage::of(stage, &redactor)).collect(),
+        findings: &review.findings,
+        suggested: review.suggested.iter().collect(),
+        notes: &run.notes,
+    })
+}
+
+impl<'a> Application<'a> {
+    pub fn of(run: &'a Run, redactor: &Redactor) -> Self {
+        let application = &run.application;
+        Self {
             id: application.id.as_deref(),
             name: application.name.as_deref().map(|name| redactor.text(name)),
             user: application.user.as_deref(),
             spark_version: application.spark_version.as_deref(),
             duration_ms: run.duration(),
             finished: run.finished,
-        },
-        properties: run.conf.iter().map(|(key, value)| (key, redactor.value(key, value))).collect(),
-        measured: Measured {
+            outcome: run.outcome(),
+            start_ms: application.start,
+        }
+    }
+}
+
+impl Measured {
+    pub fn of(run: &Run) -> Self {
+        Self {
             tasks: run.work.tasks,
             failed_tasks: run.work.failed_tasks,
             shuffle_bytes: run.shuffle(),
@@ -101,10 +113,28 @@ pub fn json(run: &Run, review: &Review) -> String {
             peak_heap_mib: run.peak_heap.map(|bytes| Mib::floor(bytes.0)),
             peak_executors: run.executors.peak,
             peak_cores: run.executors.peak_cores,
-        },
-        stages: stages.collect(),
-        findings: &review.findings,
-        suggested: review.suggested.iter().collect(),
-        notes: &run.notes,
-    })
+            input_rows: run.work.input_rows,
+            task_time_ms: run.work.run_time,
+            gib_hours: run.gib_hours(),
+            core_hours: run.core_hours(),
+        }
+    }
+}
+
+impl Stage {
+    pub fn of(stage: &run::Stage, redactor: &Redactor) -> Self {
+        Self {
+            id: stage.id,
+            attempt: stage.attempt,
+            name: redact::label(redactor, &stage.label),
+            tasks: stage.work.tasks,
+            duration_ms: stage.duration,
+            task_time_ms: stage.work.run_time,
+            median_task_ms: stage.median_task,
+            slowest_task_ms: stage.slowest_task,
+            shuffle_read_bytes: stage.work.shuffle_read,
+            shuffle_write_bytes: stage.work.shuffle_written,
+            spill_bytes: stage.work.disk_spill,
+        }
+    }
 }

@@ -1,51 +1,63 @@
 //! A review as one screen: what ran, how it went, and what to change.
 
 use super::chart::chart;
-use super::redact;
+use super::snippet::snippet;
+use super::table::{amount, or_dash, table};
+use crate::core::common::finding::Finding;
 use crate::core::render::diagnostic;
-use crate::core::render::text::{BOLD, DIM, GOOD, escape, padding, paragraph, shorten, width};
+use crate::core::render::text::{BOLD, ERROR, GOOD, escape, paragraph, shorten, width};
 use crate::core::review::amount::{Bytes, Count, Millis};
+use crate::core::review::outcome::Outcome;
 use crate::core::review::run::{Partitioning, Stage};
-use crate::core::review::{Review, Run};
+use crate::core::review::{Review, Run, redact};
 use crate::core::secret::Redactor;
-use crate::core::spark::conf::Conf;
 use crate::core::spark::key;
 
 /// The width of the sections' headings.
 const MARGIN: usize = 10;
 const STAGES_SHOWN: usize = 3;
 
-/// `terminal` is its width. Into a file or pipe, sentences are not wrapped.
-pub fn screen(run: &Run, review: &Review, terminal: Option<usize>) -> String {
+/// `terminal` is its width. Into a file or pipe, sentences are not wrapped. `is_profile` tells the names that are taken.
+pub fn screen(run: &Run, review: &Review, terminal: Option<usize>, is_profile: impl Fn(&str) -> bool) -> String {
     let (redactor, columns) = (redact::redactor(run), terminal.unwrap_or(80).clamp(40, 120));
-    let mut head = title(run, &redactor, columns);
+    let shown = |findings: &[Finding]| findings.iter().map(|it| diagnostic::finding(it, terminal)).collect::<String>();
+    // A failure is the first finding, and stands with the outcome.
+    let (failure, findings) = review.findings.split_at(run.failure.is_some().into());
+    let mut head = title(run, &redactor, columns) + &heading("Outcome") + &outcome(run, columns) + &shown(failure);
     head += &section("Settings", &settings(run, &redactor), columns);
     head += &section("Measured", &measured(run), columns);
     head.extend(run.notes.iter().map(|note| diagnostic::note(note, terminal)));
     let cores = chart(run, MARGIN, columns).map(|chart| heading("Cores") + &chart);
-    let findings = match review.findings.as_slice() {
-        [] => format!("{GOOD}No findings.{GOOD:#}\n"),
-        findings => findings.iter().map(|finding| diagnostic::finding(finding, terminal)).collect(),
-    };
-    let snippet = snippet(run, &redactor, &review.suggested);
+    let findings = if review.findings.is_empty() { format!("{GOOD}No findings.{GOOD:#}\n") } else { shown(findings) };
+    let snippet = snippet(run, &redactor, &review.suggested, is_profile);
     let parts = [Some(head), cores, stages(run, &redactor, columns), Some(findings), snippet];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
 }
 
-fn title(run: &Run, redactor: &Redactor, columns: usize) -> String {
+pub fn title(run: &Run, redactor: &Redactor, columns: usize) -> String {
     let application = &run.application;
     let name = redactor.text(application.name.as_deref().unwrap_or("Unnamed application"));
-    let outcome = run
-        .duration()
-        .map(|duration| if run.finished { format!("ran {duration}") } else { format!("unfinished after {duration}") });
     let version = application.spark_version.as_ref().map(|version| format!("Spark {version}"));
-    let facts: Vec<_> = [application.id.clone(), version, outcome].into_iter().flatten().collect();
+    let time = run.duration().map(|duration| format!("ran {duration}"));
+    let facts: Vec<_> = [application.id.clone(), version, time].into_iter().flatten().collect();
     paragraph(
         &format!("{BOLD}{}{BOLD:#}  ", shorten(&escape(&name), columns / 2)),
         "  ",
         &facts.join(", "),
         Some(columns),
     )
+}
+
+fn outcome(run: &Run, columns: usize) -> String {
+    match run.outcome() {
+        Outcome::Failed => format!("{ERROR}failed{ERROR:#}\n"),
+        Outcome::Unfinished => "unfinished\n".to_owned(),
+        Outcome::Finished => {
+            let text = "finished: no failure was recorded, but an exception in the driver's own code leaves no mark in the log";
+            let margin = " ".repeat(MARGIN);
+            paragraph(&margin, &margin, text, Some(columns)).trim_start().to_owned()
+        }
+    }
 }
 
 fn heading(name: &str) -> String {
@@ -135,48 +147,20 @@ fn measured(run: &Run) -> Vec<String> {
 
 /// The stages that took the most task time.
 fn stages(run: &Run, redactor: &Redactor, columns: usize) -> Option<String> {
-    let amount = |bytes: Bytes| if bytes.0 == 0 { "-".to_owned() } else { bytes.to_string() };
     let row = |stage: &Stage| {
-        let share = stage.work.run_time.share_of(run.work.run_time);
-        let task_time = |time: Millis| if stage.slowest_task.0 == 0 { "-".to_owned() } else { time.to_string() };
-        let figures = [
+        let task_time = |time: Millis| or_dash((stage.slowest_task.0 > 0).then_some(time));
+        vec![
             stage.number(),
-            share.map_or("-".to_owned(), |share| share.to_string()),
+            or_dash(stage.work.run_time.share_of(run.work.run_time)),
             stage.duration.to_string(),
             Count(stage.work.tasks).to_string(),
             task_time(stage.median_task),
             task_time(stage.slowest_task),
             amount(stage.work.disk_spill),
-        ];
-        (figures, redact::label(redactor, &stage.label))
+            redact::label(redactor, &stage.label),
+        ]
     };
-    let header =
-        (["Stage", "Share", "Time", "Tasks", "Median", "Slowest", "Spill"].map(String::from), "Name".to_owned());
+    let header = ["Stage", "Share", "Time", "Tasks", "Median", "Slowest", "Spill", "Name"].map(String::from).to_vec();
     let rows: Vec<_> = [header].into_iter().chain(run.stages.iter().take(STAGES_SHOWN).map(row)).collect();
-    let widest = |column: usize| rows.iter().map(|(figures, _)| figures[column].len()).max().unwrap_or(0);
-    let line = |(figures, name): &([String; 7], String)| {
-        let cells = figures.iter().enumerate().map(|(at, cell)| format!("{}{cell}  ", padding(cell, widest(at))));
-        let figures: String = cells.collect();
-        format!("{figures}{}", shorten(&escape(name), columns.saturating_sub(figures.len()).max(12)))
-    };
-    let lines: String = rows[1..].iter().map(|row| line(row).trim_end().to_owned() + "\n").collect();
-    (!lines.is_empty()).then(|| format!("{BOLD}{}{BOLD:#}\n{lines}", line(&rows[0])))
-}
-
-/// A profile named after the application, ready for `sparkrig.toml`.
-fn snippet(run: &Run, redactor: &Redactor, suggested: &Conf) -> Option<String> {
-    let name = redactor.text(run.application.name.as_deref().unwrap_or_default()).to_lowercase();
-    let words = name.trim_end_matches(".py").split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let words: Vec<_> = words.filter(|word| word.contains(|c: char| c.is_ascii_alphabetic())).take(4).collect();
-    // The profile called `default` would apply to every launch.
-    let name = Some(words.join("-")).filter(|name| !["", "default"].contains(&name.as_str()) && name.len() <= 40);
-    let line = |(key, value): (_, &str)| {
-        if value.parse::<u64>().is_ok() || value.parse::<bool>().is_ok() {
-            format!("\"{key}\" = {value}\n")
-        } else {
-            format!("\"{key}\" = \"{value}\"\n")
-        }
-    };
-    let (name, lines) = (name.as_deref().unwrap_or("tuned"), suggested.iter().map(line).collect::<String>());
-    (!lines.is_empty()).then(|| format!("[profile.{name}.conf]  {DIM}# paste into sparkrig.toml{DIM:#}\n{lines}"))
+    (rows.len() > 1).then(|| table(&rows, ">>>>>>><", columns))
 }

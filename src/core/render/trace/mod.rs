@@ -13,12 +13,15 @@ use super::diagnostic;
 use super::text::{BOLD, DIM, escape, fold, width};
 use crate::core::record::{Entry, Record};
 use crate::core::request::Destination;
+use crate::core::review::recorded;
 use crate::core::settings::Source;
 use crate::core::spark::key;
 
 pub fn trace(record: &Record, columns: Option<usize>) -> String {
     let mut text = format!("{BOLD}sparkrig:{BOLD:#} {}", headline(record, "sparkrig: ".len(), columns));
-    let set = record.settings.properties().filter(|property| property.winner.source != Source::Default);
+    // What a launch records about itself changes nothing in Spark. The dry run shows it.
+    let is_record = |entry: &Entry| entry.source == Source::Sparkrig && entry.key.starts_with(recorded::PREFIX);
+    let set = record.settings.properties().filter(|it| it.winner.source != Source::Default && !is_record(&it.winner));
     // A row searches what it is given, so each gets only the first entry for its own key.
     let in_code: BTreeMap<_, _> =
         record.may_override.iter().rev().map(|entry| (&entry.key, std::slice::from_ref(entry))).collect();

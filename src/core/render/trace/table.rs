@@ -20,7 +20,7 @@ const VALUE_INDENT: usize = 6;
 
 pub fn style(source: Source) -> Style {
     match source {
-        Source::Default | Source::Environment | Source::Site => DIM,
+        Source::Default | Source::Sparkrig | Source::Environment | Source::Site => DIM,
         Source::Sizing => GOOD,
         Source::Profile => ACCENT,
         Source::PropertiesFile | Source::Conf | Source::Flag => Style::new(),

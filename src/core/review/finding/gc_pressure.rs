@@ -3,7 +3,6 @@
 use crate::core::review::amount::{Fraction, Millis};
 use crate::core::review::change::{Change, Verdict};
 use crate::core::review::run::Run;
-use crate::core::spark::size::Mib;
 
 const HIGH: Fraction = Fraction(0.1);
 
@@ -12,15 +11,14 @@ const TRIVIAL: Millis = Millis::seconds(2);
 
 pub fn find(run: &Run) -> Option<Verdict> {
     let fraction = run.gc_fraction().filter(|&fraction| fraction > HIGH && run.work.gc_time >= TRIVIAL)?;
-    let more = Change::more_memory(run);
-    let (fix, change) = match run.well_sampled_peak_heap() {
-        // Doubling it would go on from run to run, and mend nothing.
-        Some(peak) if Mib::ceil(peak.0) < run.heap() / 3 => {
-            let fix =
-                format!("the heap peaked at {peak}, so a larger one will not help: try -Xms or another collector");
-            (fix, Change::default())
-        }
-        _ => (format!("give each task more heap: {}", more.words(run)), more),
+    let (fix, change) = if run.is_heap_nearly_empty() {
+        // In a short run that is only the heap growing to size.
+        let peak = run.well_sampled_peak_heap()?;
+        let fix = format!("the heap peaked at {peak}, so a larger one will not help: try -Xms or another collector");
+        (fix, Change::default())
+    } else {
+        let more = Change::more_heap(run);
+        (format!("give each task more heap: {}", more.words(run)), more)
     };
     Some(Verdict {
         check: "gc-pressure",

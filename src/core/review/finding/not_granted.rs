@@ -15,26 +15,22 @@ pub fn find(run: &Run) -> Option<Verdict> {
         return None;
     }
     let over = |key: &Key| run.conf.number::<u64>(key).filter(|&asked| asked > granted);
-    let fewer = Change { executors: Some(granted), ..Change::default() };
     let short_of = |asked| format!("{} of the {} asked for started", Count(granted), Count(asked).of("executor"));
-    let (evidence, change) = match run.conf.number::<u64>(&key::CORES_MAX) {
-        _ if run.is_dynamic() => {
-            let keys = [&key::MIN_EXECUTORS, &key::INITIAL_EXECUTORS, &key::EXECUTOR_INSTANCES];
-            let changes = keys.iter().filter(|key| over(key).is_some()).map(|key| Change::setting(key, granted));
-            (short_of(keys.into_iter().filter_map(over).max()?), changes.fold(Change::default(), Change::and))
-        }
+    let evidence = match run.conf.number::<u64>(&key::CORES_MAX) {
+        _ if run.is_dynamic() => short_of(run.job().initial_executors().filter(|&asked| asked > granted)?),
         Some(asked) if run.is_standalone() => {
             let (cores, step) = (run.executors.peak_cores, run.conf.number(&key::EXECUTOR_CORES).unwrap_or(1));
             if asked.saturating_sub(cores) < step {
                 return None;
             }
-            (format!("{} of the {} asked for were granted", Count(cores), Count(asked).of("core")), fewer)
+            format!("{} of the {} asked for were granted", Count(cores), Count(asked).of("core"))
         }
-        _ => (short_of(over(&key::EXECUTOR_INSTANCES)?), fewer),
+        _ => short_of(over(&key::EXECUTOR_INSTANCES)?),
     };
-    let (fix, change) = match granted {
-        0 => ("check that an executor fits a node and your queue or quota".to_owned(), Change::default()),
-        _ => (format!("ask for what the cluster gave: {}", change.words(run)), change),
+    // The cluster may have room next time, so this is no reason to ask for less.
+    let fix = match granted {
+        0 => "check that an executor fits a node and your queue or quota",
+        _ => "the cluster was busy, or your queue or quota is too small: `sparkrig cluster` shows your share",
     };
-    Some(Verdict { check: "not-granted", evidence, fix, change })
+    Some(Verdict { check: "not-granted", evidence, fix: fix.to_owned(), change: Change::default() })
 }

@@ -2,13 +2,11 @@
 
 use crate::core::review::amount::{Bytes, Count};
 use crate::core::review::change::{Change, Verdict};
+use crate::core::review::memory::AMPLE_HEAP_PER_TASK;
 use crate::core::review::partitions;
 use crate::core::review::run::{Partitioning, Run, Stage};
 use crate::core::spark::key::Key;
 use crate::core::spark::size::Mib;
-
-/// Some large sorts always spill. Past this much heap for a task, spilling is the cheaper way.
-const AMPLE_HEAP_PER_TASK: Mib = Mib::gib(8);
 
 static FILE_SPLIT: Key = Key::named("spark.sql.files.maxPartitionBytes");
 
@@ -54,7 +52,8 @@ fn remedy(run: &Run, stage: &Stage) -> Change {
     }
     let is_slight = stage.work.disk_spill < stage.work.shuffle_read.max(stage.work.shuffle_written).per(100);
     let has_ample_heap = run.heap() / run.tasks_per_executor() >= AMPLE_HEAP_PER_TASK;
-    let memory = if is_slight || has_ample_heap { Change::default() } else { Change::more_memory(run) };
+    let is_heap_unused = run.well_sampled_peak_heap().is_some() && run.is_heap_nearly_empty();
+    let memory = if is_slight || has_ample_heap || is_heap_unused { Change::default() } else { Change::more_heap(run) };
     if stage.partitioning != Partitioning::Files {
         return memory;
     }

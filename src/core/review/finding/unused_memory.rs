@@ -1,11 +1,8 @@
 //! `unused-memory`: the heap was far larger than the run needed.
 
 use crate::core::review::change::{Change, Verdict};
+use crate::core::review::memory::needed_heap;
 use crate::core::review::run::Run;
-use crate::core::spark::resources::{DEFAULT_HEAP, RESERVED_HEAP};
-use crate::core::spark::size::Mib;
-
-const HEADROOM: f64 = 1.2;
 
 /// Less than half, or a heap that another finding doubled would be halved again by this one.
 const FAR_UNDER: f64 = 0.4;
@@ -15,13 +12,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
     if !run.is_whole() {
         return None;
     }
-    let peak = run.well_sampled_peak_heap()?;
-    // Tasks get only a part of the heap, and would spill in one that merely holds the peak.
-    let pool = Mib::ceil(run.work.peak_task_memory.0) * run.tasks_per_executor();
-    let pool = pool.max(Mib::ceil(run.peak_pool.0));
-    let fraction = run.job().memory_fraction();
-    let needed = Mib::ceil(peak.0).max(pool.scaled(1.0 / fraction) + RESERVED_HEAP);
-    let heap = needed.scaled(HEADROOM).round_up(Mib(128)).max(DEFAULT_HEAP);
+    let (peak, heap) = (run.well_sampled_peak_heap()?, needed_heap(run)?);
     if heap > run.heap().scaled(FAR_UNDER) {
         return None;
     }

@@ -24,11 +24,11 @@ enum Outcome {
 
 pub fn fill(cluster: &Cluster, sizing: &mut Sizing) {
     let request = cluster.request;
-    let outcome = if let Some(reason) = request.unread {
+    let outcome = if has_executor_advice(request) {
+        // These are sizes that the job has run with, whatever its code sets. It gets them even if it must wait for room.
+        cluster.fill(sizing).map_or(Outcome::NotSized(NO_ROOM.to_owned()), |_| Outcome::Sized(Vec::new()))
+    } else if let Some(reason) = request.unread {
         Outcome::NotSized(reason.to_owned())
-    } else if has_executor_advice(request) {
-        // `--size-from` asks for that run's sizes, even if the job must wait for them.
-        cluster.fill(sizing).map_or(Outcome::NotSized(NO_ROOM.to_owned()), Outcome::Sized)
     } else if cluster.shape.manager == Manager::Standalone {
         standalone::fill(cluster, sizing)
     } else {

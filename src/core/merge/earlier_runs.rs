@@ -1,0 +1,54 @@
+//! Which earlier runs a launch learns from, and where they are.
+
+use std::ffi::OsString;
+
+use super::{Contact, Merged};
+use crate::core::common::error::{Error, Result};
+use crate::core::common::prose::excerpt;
+use crate::core::request::Inputs;
+use crate::core::review::recorded::Identity;
+use crate::core::settings::Source;
+use crate::core::spark::key::Key;
+
+pub static SIZE_FROM: Key = Key::named("spark.sparkrig.sizeFrom");
+pub static HISTORY_SERVER: Key = Key::named("spark.sparkrig.historyServer");
+
+const OFF: &str = "none";
+
+impl Merged {
+    /// The option, else the property or a profile's `from`, whichever comes from the stronger source.
+    pub fn size_from(&self, inputs: &Inputs) -> Result<Option<OsString>> {
+        if let Some(log) = &inputs.choices.size_from {
+            return Ok(Some(log.clone()).filter(|log| log != OFF));
+        }
+        // A profile serves shells and exports too, which have no earlier runs here.
+        if !inputs.choices.destination.is_here() || inputs.line.kind.is_shell() {
+            return Ok(None);
+        }
+        let property = self.settings.submitted(&SIZE_FROM);
+        let log = match (&self.selection.fields.sizing.from, property) {
+            (Some(from), _) if property.is_none_or(|property| property.source < Source::Profile) => {
+                if !["last", OFF].contains(&from.value.as_str()) {
+                    let message = format!("{}: from cannot be `{}`", from.place, excerpt(&from.value));
+                    return Err(Error::new(message).fix(r#"write from = "last", or from = "none" to turn it off"#));
+                }
+                &from.value
+            }
+            (_, Some(property)) => property.value.trim(),
+            (_, None) => OFF,
+        };
+        Ok(if [OFF, ""].contains(&log) { None } else { Some(log.into()) })
+    }
+
+    /// The server that a property names. An application's code has no say in whom sparkrig contacts.
+    pub fn history_server(&self, contact: &Contact) -> Option<String> {
+        self.settings.winner(&HISTORY_SERVER).filter(|setting| setting.source != Source::Code)?;
+        contact.conf.get(&HISTORY_SERVER).map(str::to_owned)
+    }
+
+    /// Only the profiles that were asked for count, so that a team can rearrange their bases.
+    pub fn identity(&self, inputs: &Inputs) -> Identity {
+        let key = self.selection.fields.sizing.key.as_ref().map(|key| key.value.as_str());
+        Identity::new(&self.conf, &inputs.choices.profiles, self.selection.job.as_deref(), key)
+    }
+}
