@@ -5,5 +5,6 @@
 mod busy;
 mod harness;
 mod kubernetes;
+mod memory;
 mod standalone;
 mod yarn;

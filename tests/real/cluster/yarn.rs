@@ -26,13 +26,13 @@ const QUEUES: [&str; 16] = [
     "teams.small.accessible-node-labels.CORE.capacity=100",
 ];
 
-struct Yarn {
-    user: Sandbox,
+pub struct Yarn {
+    pub user: Sandbox,
     cluster: Cluster,
 }
 
 impl Yarn {
-    fn new(spark: &str, cluster: Cluster) -> Self {
+    pub fn new(spark: &str, cluster: Cluster) -> Self {
         let user = Sandbox::with_spark(spark).file("hive/hive-site.xml", "<configuration/>");
         let folders = format!("{}:{}", user.path("hive").display(), cluster.lines[0]);
         let mut user = user.env("HADOOP_CONF_DIR", folders).env("HADOOP_USER_NAME", "analyst");
