@@ -6,6 +6,7 @@ mod cluster;
 mod completions;
 mod context;
 mod diff;
+mod doctor;
 mod format;
 mod history;
 mod init;

@@ -5,3 +5,4 @@ pub mod cluster;
 pub mod eventlog;
 pub mod host;
 pub mod launch;
+pub mod runtime;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::BufReader;
+use std::rc::Rc;
 
 use crate::core::code::{Code, jar};
 use crate::core::common::error::{Error, Result};
@@ -19,6 +20,7 @@ use crate::edge::application;
 use crate::edge::cluster::{self, Query};
 use crate::edge::eventlog::{self, Application, Lookup};
 use crate::edge::host::{files, locale, machine};
+use crate::edge::runtime;
 
 pub struct ThisMachine;
 
@@ -52,6 +54,7 @@ fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
     Ok(Facts {
         jar_keys: jar
             .and_then(|path| jar::sizing_keys(BufReader::new(File::open(path).ok()?), main_class.as_deref()).ok()),
+        files: Some(Rc::new(runtime::Disk::default())),
         shape,
         // A path that we may not look at is not known to be missing.
         missing_paths: needs.paths.iter().filter(|path| matches!(path.try_exists(), Ok(false))).cloned().collect(),

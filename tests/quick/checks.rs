@@ -6,6 +6,7 @@ use fixes::assert_fixes_work;
 use serde_json::{Value, json};
 use sparkrig::testing::check::CHECKS;
 
+use crate::runtime::with_sparks_jars;
 use crate::support::{SPARKRIG, Sandbox, findings};
 
 fn machine() -> Sandbox {
@@ -74,7 +75,9 @@ fn every_reported_mistake_is_caught() {
 #[test]
 fn each_checks_own_examples_hold() {
     for check in CHECKS {
-        let machine = check.with.into_iter().fold(machine(), |machine, (name, text)| machine.file(name, text));
+        // Only Spark's jars can show that a class is missing.
+        let machine = if check.name == "class-not-found" { with_sparks_jars(machine(), "4.3.0") } else { machine() };
+        let machine = check.with.into_iter().fold(machine, |machine, (name, text)| machine.file(name, text));
         let wrong = machine.plan(check.wrong);
         assert!(
             findings(&wrong).iter().all(|finding| finding.ends_with(check.name)) && !findings(&wrong).is_empty(),

@@ -16,6 +16,7 @@ mod output;
 mod precedence;
 mod profiles;
 mod review;
+mod runtime;
 mod secrets;
 mod sizing;
 mod sizing_properties;

@@ -14,3 +14,4 @@ mod probe_jar;
 mod profiles;
 mod properties;
 mod review;
+mod runtime;

@@ -6,6 +6,7 @@ use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::{listed, quote};
 use crate::core::merge::named_files;
 use crate::core::request::Action;
+use crate::core::runtime::ivy;
 use crate::core::settings::{Setting, Source};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
@@ -17,6 +18,7 @@ pub static CHECK: Check = Check {
     finds: "Something that the launch needs and does not have:\n\n\
             - a local application, jar, file, keytab or event-log folder;\n\
             - a profile's secret;\n\
+            - a folder in which `--packages` can keep its jars;\n\
             - Hadoop's configuration, on YARN;\n\
             - an image, on Kubernetes;\n\
             - a place to upload a local application or file, on Kubernetes in cluster mode.\n\n\
@@ -63,7 +65,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
             error.fix.clone().unwrap_or_default(),
         )
     });
-    let needs = [application, hadoop, image, upload_path].into_iter().filter_map(|rule| rule(launch));
+    let needs = [application, ivy_cache, hadoop, image, upload_path].into_iter().filter_map(|rule| rule(launch));
     needs.chain(files(launch)).chain(secrets).collect()
 }
 
@@ -134,6 +136,22 @@ fn may_be_made(launch: &Launch, setting: &Setting, path: &Path) -> bool {
     let makes_files = sources.iter().any(|source| MAKES_FILES.iter().any(|word| source.contains(word)));
     // The setting in code is itself one mention. A second may hand the name to a function that makes the file.
     if is_in_code { makes_files || mentions > 1 } else { makes_files && mentions > 0 }
+}
+
+fn ivy_cache(launch: &Launch) -> Option<Mistake> {
+    let runtime = launch.runtime().filter(|runtime| runtime.is_known())?;
+    let (packages, folder) = (runtime.submitted(&key::PACKAGES)?, runtime.ivy_folder()?);
+    let fault = if folder.is_relative() {
+        "is not an absolute path"
+    } else if runtime.machine.can_write_in(&folder.join("cache")) {
+        return None;
+    } else {
+        "cannot be written"
+    };
+    let shown = quote(&launch.redactor.value(ivy::FOLDER_KEY, &folder.to_string_lossy()));
+    let message = format!("{} needs Ivy's folder {shown}, which {fault}", launch.cite(packages));
+    let fix = launch.set(ivy::FOLDER_KEY, "/tmp/ivy").text;
+    Some(Mistake::new(Severity::Refused, message, fix).keyed(&ivy::FOLDER_KEY.into()))
 }
 
 fn hadoop(launch: &Launch) -> Option<Mistake> {

@@ -2,6 +2,7 @@
 
 use super::fix::Fix;
 use super::launch::Launch;
+use crate::core::runtime::class_path::{Entry, Role};
 use crate::core::settings::Setting;
 use crate::core::spark::key::Key;
 
@@ -55,6 +56,14 @@ impl Mistake {
 
     pub fn about(self, setting: &Setting) -> Self {
         Self { is_muted: setting.source.is_inherited(), ..self.keyed(&setting.key) }
+    }
+
+    pub fn about_entry(self, entry: &Entry) -> Self {
+        match entry.role {
+            Role::Application => self.in_words(),
+            Role::Named(setting) => self.about(setting),
+            Role::Dependency | Role::Installed => self,
+        }
     }
 
     /// For a mistake that several settings make together: it is the site's only if all of them are.

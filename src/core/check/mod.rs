@@ -2,12 +2,17 @@
 
 mod after_application;
 mod bad_value;
+mod class_not_found;
 mod contradiction;
+mod demand;
 mod does_not_fit;
 mod file_syntax;
 mod fix;
 mod follow_up;
+mod incompatible;
 mod launch;
+mod libraries;
+mod library_settings;
 mod locked;
 mod many_waves;
 mod missing;
@@ -16,6 +21,7 @@ mod no_effect;
 mod not_a_spark_key;
 mod old_key;
 mod profile_fault;
+mod python_environment;
 mod replaced;
 mod secret_exposed;
 mod set_in_code;
@@ -54,6 +60,10 @@ pub static CHECKS: &[&Check] = &[
     &no_effect::CHECK,
     &contradiction::CHECK,
     &missing::CHECK,
+    &class_not_found::CHECK,
+    &incompatible::CHECK,
+    &library_settings::CHECK,
+    &python_environment::CHECK,
     &set_in_code::CHECK,
     &too_late::CHECK,
     &secret_exposed::CHECK,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::unread::UnreadCode;
+use super::uses::{Import, Use};
 use crate::core::common::document::{Document, Place};
 use crate::core::spark::key::Key;
 
@@ -19,9 +20,19 @@ pub struct Code {
     pub key_starts: BTreeMap<String, Place>,
     /// Code that was not read, and that may build the session.
     pub unread_code: Option<UnreadCode>,
+    /// Each once, in the order of the source.
+    pub uses: Vec<Use>,
+    /// Whether a reader or a writer may be given JDBC's `driver` option.
+    pub may_name_driver: bool,
+    pub imports: Vec<Import>,
 }
 
 impl Code {
+    /// Whether a file that was read holds this text, even in a comment.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.documents.iter().any(|document| document.text.contains(text))
+    }
+
     /// Whether these are all the settings that the application gives its session, as far as sizing goes.
     pub fn is_complete(&self) -> bool {
         self.unread_code.is_none() && self.unread_settings.is_empty()

@@ -6,6 +6,8 @@ use std::io::{Read, Seek};
 use zip::ZipArchive;
 
 use crate::core::common::error::{Error, Result};
+use crate::core::runtime::class_file::ClassFile;
+use crate::core::runtime::contents;
 use crate::core::spark::key::Key;
 use crate::core::spark::resources::executor_key;
 
@@ -46,12 +48,13 @@ pub fn sizing_keys(jar: impl Read + Seek, main_class: Option<&str>) -> Result<Ve
         }
         let file = format!("{name}.class");
         let bytes = jar.read(&file)?;
-        let class = Class::parse(&bytes).ok_or_else(|| Error::new(format!("{file} in the jar is not a class file")))?;
-        keys.extend(class.texts.iter().copied().filter_map(executor_key));
-        builds_session |= class.builds_session();
+        let class =
+            ClassFile::parse(&bytes).ok_or_else(|| Error::new(format!("{file} in the jar is not a class file")))?;
+        keys.extend(class.texts().filter_map(executor_key));
+        builds_session |= self::builds_session(&class);
         // A library that knows nothing of Spark would lead on through most of a fat jar.
-        let leads_on = name.strip_prefix(package).is_some_and(is_own) || class.mentions_spark();
-        for used in class.uses.into_iter().filter(|used| !PLATFORM.iter().any(|start| used.starts_with(start))) {
+        let leads_on = name.strip_prefix(package).is_some_and(is_own) || class.mentions("org/apache/spark/");
+        for used in class.uses().filter(|used| !PLATFORM.iter().any(|start| used.starts_with(start))) {
             if seen.contains(used) {
                 continue;
             }
@@ -93,11 +96,8 @@ impl<R: Read + Seek> Jar<R> {
     fn main_class(&mut self) -> Result<String> {
         const MANIFEST: &str = "META-INF/MANIFEST.MF";
         let manifest = if self.zip.index_for_name(MANIFEST).is_some() { self.read(MANIFEST)? } else { vec![] };
-        // A manifest's lines wrap at 72 bytes, and go on after one space.
-        let manifest = String::from_utf8_lossy(&manifest).replace("\r\n", "\n").replace("\n ", "");
-        let mut attributes = manifest.lines().map_while(|line| line.split_once(':'));
-        match attributes.find(|(name, _)| name.eq_ignore_ascii_case("Main-Class")) {
-            Some((_, class)) => Ok(class.trim().to_owned()),
+        match contents::attribute(&contents::unwrapped(&manifest), "Main-Class") {
+            Some(class) => Ok(class.to_owned()),
             None => Err(Error::new("the jar's manifest names no main class").fix("name it with --class")),
         }
     }
@@ -107,51 +107,7 @@ fn unreadable(cause: impl std::fmt::Display) -> Error {
     Error::new(format!("the jar cannot be read: {cause}"))
 }
 
-/// A class file's constants.
-struct Class<'a> {
-    texts: Vec<&'a [u8]>,
-    /// The classes that it names, as `com/acme/Main`.
-    uses: Vec<&'a str>,
-}
-
-impl<'a> Class<'a> {
-    /// The layout is section 4.4 of the JVM specification.
-    fn parse(class: &'a [u8]) -> Option<Self> {
-        let mut rest = class.strip_prefix(b"\xCA\xFE\xBA\xBE")?.get(4..)?;
-        let number = |rest: &mut &[u8]| Some(usize::from(u16::from_be_bytes(rest.split_off(..2)?.try_into().ok()?)));
-        let count = number(&mut rest)?;
-        // By the constant's index, which starts at 1. What is no text stands as an empty one.
-        let (mut texts, mut class_names) = (vec![&[][..]], vec![]);
-        while texts.len() < count {
-            let tag = *rest.split_off_first()?;
-            let length = match tag {
-                1 => number(&mut rest)?,
-                7 | 8 | 16 | 19 | 20 => 2,
-                15 => 3,
-                3 | 4 | 9..=12 | 17 | 18 => 4,
-                5 | 6 => 8,
-                _ => return None,
-            };
-            let mut constant = rest.split_off(..length)?;
-            texts.push(if tag == 1 { constant } else { &[] });
-            match tag {
-                7 => class_names.push(number(&mut constant)?),
-                // A long or a double takes two places.
-                5 | 6 => texts.push(&[]),
-                _ => {}
-            }
-        }
-        let names = class_names.into_iter().filter_map(|index| str::from_utf8(texts.get(index)?).ok());
-        let uses = names.filter(|name| !name.starts_with('[')).collect();
-        Some(Self { texts, uses })
-    }
-
-    fn builds_session(&self) -> bool {
-        let uses = |end| self.uses.iter().any(|name| name.starts_with("org/apache/spark/") && name.ends_with(end));
-        uses("SparkSession$Builder") || uses("SparkConf") && (uses("SparkContext") || uses("StreamingContext"))
-    }
-
-    fn mentions_spark(&self) -> bool {
-        self.texts.iter().any(|text| str::from_utf8(text).is_ok_and(|text| text.contains("org/apache/spark/")))
-    }
+fn builds_session(class: &ClassFile) -> bool {
+    let uses = |end| class.uses().any(|name| name.starts_with("org/apache/spark/") && name.ends_with(end));
+    uses("SparkSession$Builder") || uses("SparkConf") && (uses("SparkContext") || uses("StreamingContext"))
 }

@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use super::Merged;
 use crate::core::common::error::{Error, Result};
 use crate::core::profile::{ClusterChoice, SizingOptions};
 use crate::core::request::{Action, Destination, Inputs};
+use crate::core::runtime::{Machine, Runtime};
 use crate::core::settings::{Secret, Setting};
 use crate::core::shape::{Declared, Shape};
 use crate::core::sizing::{Advice, DriverLimits, Scope};
+use crate::core::spark::install::Install;
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
 use crate::core::spark::master::{DeployMode, Master};
@@ -58,6 +61,8 @@ pub struct Facts {
     pub earlier_runs: Option<EarlierRuns>,
     /// The sizing keys that the application's jar mentions, if it was read.
     pub jar_keys: Option<Vec<Key>>,
+    /// For questions about jars, Java and Python. It reads nothing until it is asked.
+    pub files: Option<Rc<dyn Machine>>,
 }
 
 #[derive(Clone, Default)]
@@ -73,8 +78,22 @@ impl Facts {
         self.earlier_runs.as_ref()?.advice.as_ref()
     }
 
+    /// `None` where the job is not started from this machine, or by a script that we cannot follow.
+    pub fn runtime<'a>(&'a self, inputs: &'a Inputs, merged: &'a Merged) -> Option<Runtime<'a>> {
+        let machine = self.files.as_deref()?;
+        let is_here = inputs.choices.destination.is_here() && !merged.target.is_remote;
+        let is_seen = inputs.install.launcher.is_none() || inputs.install.shows_runtime();
+        (is_here && is_seen).then(|| merged.runtime(&inputs.install, machine))
+    }
+
     pub fn secret(&self, secret: &Secret) -> Option<&str> {
         self.secrets.get(secret).map(String::as_str)
+    }
+}
+
+impl Merged {
+    pub fn runtime<'a>(&'a self, install: &'a Install, machine: &'a dyn Machine) -> Runtime<'a> {
+        Runtime { machine, install, settings: &self.settings, env: &self.env, target: &self.submitted_to }
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod cluster;
 pub mod diagnostic;
+pub mod doctor;
 pub mod explain;
 pub mod json;
 pub mod platform;

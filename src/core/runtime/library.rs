@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::artifact::Artifact;
+use super::services::Service;
 use crate::core::spark::build::Build;
+use crate::core::spark::version::Version;
 
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
@@ -13,9 +16,11 @@ pub struct Library {
     /// `delta`, `iceberg`, `kafka`, `avro`, `s3a` and so on.
     pub name: String,
     pub title: String,
-    pub formats: Vec<String>,
+    formats: Vec<String>,
     pub schemes: Vec<String>,
-    pub jdbc: Vec<String>,
+    pub old_schemes: Vec<String>,
+    jdbc: Vec<String>,
+    pub class: String,
     classes: Vec<String>,
     artifacts: Vec<String>,
     packages: BTreeMap<String, String>,
@@ -24,6 +29,7 @@ pub struct Library {
     made_for: BTreeMap<String, String>,
     pub needs: BTreeMap<String, Vec<String>>,
     pub settings: Vec<NeededSetting>,
+    pub catalog_needs: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq)]
@@ -40,6 +46,8 @@ pub struct NeededSetting {
     pub value: String,
     #[serde(default)]
     pub statements: Vec<String>,
+    #[serde(default)]
+    pub only_to_write: bool,
 }
 
 impl NeededSetting {
@@ -64,7 +72,36 @@ pub fn named(name: &str) -> Option<&'static Library> {
     all().iter().find(|library| library.name == name)
 }
 
+pub fn of_class(class: &str) -> Option<&'static Library> {
+    all().iter().find(|library| library.classes.iter().any(|start| class.starts_with(start)))
+}
+
+pub fn providing(service: Service, name: &str) -> Option<&'static Library> {
+    all().iter().find(|library| library.names(service).iter().any(|known| known.eq_ignore_ascii_case(name)))
+}
+
 impl Library {
+    pub fn names(&self, service: Service) -> &[String] {
+        match service {
+            Service::Format => &self.formats,
+            Service::FileSystem => &self.schemes,
+            Service::Driver => &self.jdbc,
+        }
+    }
+
+    pub fn is_artifact(&self, artifact: &Artifact) -> bool {
+        self.artifacts.contains(&artifact.name)
+    }
+
+    /// The Spark that one of its artifacts was made for, where the table or the name says so.
+    pub fn spark_of(&self, artifact: &Artifact) -> Option<Version> {
+        if self.follows == Some(Follows::Spark) {
+            return Version::parse(&artifact.version);
+        }
+        let listed = || self.made_for.iter().find(|(start, _)| artifact.version.starts_with(&format!("{start}.")));
+        artifact.spark.or_else(|| Version::parse(listed()?.1))
+    }
+
     /// The coordinates for `--packages`. `None` where the table has no release for this Spark.
     ///
     /// No Spark from 3.3 to 4.3 has any of these libraries built in, not even Avro.

@@ -20,6 +20,8 @@ pub struct Install {
     pub is_wrapped: bool,
     /// The launcher is the very script that Spark ships.
     pub is_stock: bool,
+    /// The launcher is that script, or leads to it through scripts that were understood.
+    pub reaches_sparks_script: bool,
     /// The launcher is Spark's own `spark-submit`, with nothing in front and nothing added to it.
     pub is_plain_submit_script: bool,
     /// A script in front puts options of its own on the line.
@@ -86,7 +88,7 @@ impl Install {
         self.known_version().unwrap_or(Version::NEWEST)
     }
 
-    fn known_version(&self) -> Option<Version> {
+    pub fn known_version(&self) -> Option<Version> {
         self.release.as_deref().and_then(Version::parse)
     }
 
@@ -96,6 +98,13 @@ impl Install {
         let is_apaches =
             self.release.as_ref().is_some_and(|release| release.split('.').all(|part| part.parse::<u8>().is_ok()));
         self.launcher.is_none() || !self.is_wrapped && is_apaches && self.known_version().is_some_and(Version::is_known)
+    }
+
+    /// Whether Spark starts on this machine, with the jars and the variables that we see.
+    pub fn shows_runtime(&self) -> bool {
+        let is_followed = self.launcher.is_some() && (!self.is_wrapped || self.reaches_sparks_script);
+        let hides_variables = self.has_unknown_environment || !self.computed_exports.is_empty();
+        is_followed && !hides_variables && !self.adds_options && !self.hides_site() && self.detachment.is_none()
     }
 
     /// Whether the launcher may read a site file that we cannot find, or a script's file in its place.

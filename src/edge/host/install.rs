@@ -25,6 +25,7 @@ pub fn locate(launcher: Option<PathBuf>, env: &Env) -> Install {
         if is_sparks {
             let is_unchanged = only_calls_spark_class(&text);
             install.is_stock = !install.is_wrapped;
+            install.reaches_sparks_script = !is_opaque;
             install.is_plain_submit_script = last == install.launcher && is_unchanged;
             if is_unchanged || !path.ends_with("spark-submit") {
                 break;
@@ -42,7 +43,7 @@ pub fn locate(launcher: Option<PathBuf>, env: &Env) -> Install {
         }
         wrapper.exports.iter().for_each(|(name, value)| env.set(name, value));
         if text.contains("pyenv") && text.contains("exec \"$program\"") {
-            last = pyenv_target(&path, &env);
+            last = env.path("PYENV_ROOT").and_then(|root| pyenv_target(&path, root, &env));
             install.is_wrapped |= last.is_none();
             continue;
         }
@@ -128,9 +129,14 @@ fn home_of(launcher: &Path) -> Option<PathBuf> {
     [package.join("spark-distribution"), package].into_iter().find(|home| is_home(home))
 }
 
+/// `None` for a program that is not in a `shims` folder of pyenv's.
+pub fn behind_pyenv_shim(program: &Path, env: &Env) -> Option<PathBuf> {
+    let root = program.parent().filter(|folder| folder.ends_with("shims"))?.parent()?;
+    pyenv_target(program, root, env)
+}
+
 /// The program behind a pyenv shim, in the first of the selected versions that has it.
-fn pyenv_target(shim: &Path, env: &Env) -> Option<PathBuf> {
-    let root = env.path("PYENV_ROOT")?;
+fn pyenv_target(shim: &Path, root: &Path, env: &Env) -> Option<PathBuf> {
     let folder = std::env::current_dir().ok()?;
     let files = folder.ancestors().map(|folder| folder.join(".python-version")).chain([root.join("version")]);
     let selected = env

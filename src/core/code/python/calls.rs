@@ -16,6 +16,7 @@ impl<'a> Reader<'a> {
             let owner = self.evaluate(&method.value);
             let owner = self.used_as(last_name(&method.value).unwrap_or_default(), owner);
             let arguments = self.arguments(call, self.position(&method.attr));
+            self.note_uses(method, owner, &arguments);
             return self.with_each(owner, |reader, owner| reader.call_method(owner, &method.attr, &arguments));
         }
         if let Some(object) = self.super_object(call) {

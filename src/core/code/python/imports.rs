@@ -67,6 +67,7 @@ impl<'a> Reader<'a> {
     pub fn import(&mut self, import: &'a ast::StmtImport) {
         for alias in &import.names {
             let at = self.position(alias);
+            self.note_import(&alias.name, None, at);
             let module = self.import_module(&alias.name, at);
             match (&alias.asname, alias.name.split_once('.')) {
                 (Some(name), _) => self.bind_import(name, module),
@@ -81,6 +82,7 @@ impl<'a> Reader<'a> {
 
     pub fn import_from(&mut self, import: &'a ast::StmtImportFrom) {
         let (at, name) = (self.position(import), self.imported_name(import).unwrap_or_default());
+        self.note_import(&name, import.names.first().map(|alias| alias.name.as_str()), at);
         let module = self.import_module(&name, at);
         for alias in &import.names {
             let value = match (module, alias.name.as_str()) {

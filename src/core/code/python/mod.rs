@@ -24,6 +24,7 @@ mod search_path;
 mod statements;
 mod sys_path;
 mod text;
+mod uses;
 mod value;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -32,10 +33,10 @@ use std::rc::Rc;
 
 pub use self::finder::{FileKind, FileSystem};
 use self::finder::{Finder, Source};
-use self::packages::Package;
+pub use self::packages::Package;
 use self::reader::{Found, Reader};
 pub use self::search_path::{SearchPath, file_name, path_here};
-use super::{Assignment, Code, UnreadCode};
+use super::{Assignment, Code, Import, UnreadCode, Use};
 
 /// A larger file is not read.
 pub const MOST_BYTES: usize = 2 << 20;
@@ -72,18 +73,25 @@ fn without_parsing(source: &Source, finder: &mut Finder) -> Option<Code> {
     if source.has_settings || text.contains("SparkSession") || scan::loads_code(text) {
         return None;
     }
-    let mut unread = vec![];
+    let (mut unread, mut imports) = (vec![], vec![]);
     for import in scan::imports(text).into_iter().filter(|import| import.level == 0) {
         let cause = finder.find(import.module.split('.').next()?).err()?;
         if packages::loads_objects(import.module) {
             return None;
         }
+        let place = source.document.line(import.line);
+        // An import that is not indented stands under no condition.
+        if text[place.span.start..].starts_with(['i', 'f'])
+            && let Some(found) = uses::whereabouts(finder, import.module)
+        {
+            let module = [import.module].into_iter().chain(import.names.first().copied()).collect::<Vec<_>>().join(".");
+            imports.push(Import { module, found, place: place.clone() });
+        }
         if Package::of(import.module).may_build_session() {
-            let (module, place) = (import.module.to_owned(), source.document.line(import.line));
-            unread.push(UnreadCode::Import { module, place, cause });
+            unread.push(UnreadCode::Import { module: import.module.to_owned(), place, cause });
         }
     }
-    Some(outside::most_likely(&unread).cloned().map(Code::from).unwrap_or_default())
+    Some(Code { unread_code: outside::most_likely(&unread).cloned(), imports, ..Code::default() })
 }
 
 fn into_code(reader: &Reader) -> Code {
@@ -99,12 +107,19 @@ fn into_code(reader: &Reader) -> Code {
     unread.dedup_by_key(|at| (at.module, reader.place(*at).line()));
     let key_starts: BTreeMap<_, _> = reader.key_starts.iter().copied().collect();
     let sources = reader.modules.iter().filter_map(|module| module.source.as_ref());
+    let mut uses: Vec<_> = reader.uses.iter().collect();
+    uses.sort_unstable_by_key(|&(&(_, name), &at)| (at, name));
+    let uses =
+        uses.into_iter().map(|(&(kind, name), &at)| Use { kind, name: name.to_owned(), place: reader.place(at) });
     Code {
         documents: sources.map(|source| Rc::clone(&source.document)).collect(),
         settings: settings.collect(),
         unread_settings: unread.into_iter().map(|at| reader.place(at)).collect(),
         key_starts: key_starts.into_iter().map(|(start, at)| (start.to_owned(), reader.place(at))).collect(),
         unread_code: reader.unread_code(),
+        uses: uses.collect(),
+        may_name_driver: reader.may_name_driver,
+        imports: reader.imports.clone(),
     }
 }
 

@@ -11,7 +11,7 @@ use super::imports::Module;
 use super::memory::{Branch, Memory};
 use super::outside::Outside;
 use super::value::{CollectionId, ModuleId, Position, ScopeId, Value};
-use crate::core::code::{Assigned, Setter};
+use crate::core::code::{Assigned, Import, Setter, UseKind};
 use crate::core::common::document::Place;
 use crate::core::spark::key::Key;
 
@@ -62,6 +62,10 @@ pub struct Reader<'a> {
     pub key_starts: Vec<(&'a str, Position)>,
     /// Where the reading ran out of steps.
     pub gave_up: Option<Position>,
+
+    pub uses: HashMap<(UseKind, &'a str), Position>,
+    pub may_name_driver: bool,
+    pub imports: Vec<Import>,
 }
 
 /// The module, class body or call that is being followed.
@@ -192,6 +196,9 @@ impl<'a> Reader<'a> {
             unread: vec![],
             key_starts: vec![],
             gave_up: None,
+            uses: HashMap::new(),
+            may_name_driver: false,
+            imports: vec![],
         }
     }
 

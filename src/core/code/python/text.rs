@@ -55,7 +55,7 @@ impl<'a> Reader<'a> {
         self.joined(&parts)
     }
 
-    /// One of Spark's keys, or else the start of what may be a key.
+    /// One of Spark's keys, or else the start of what may be a key or an address.
     pub fn joined(&mut self, parts: &[Value<'a>]) -> Value<'a> {
         let mut known = String::new();
         let is_whole = parts.iter().all(|&part| {
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
             known.extend(text.as_deref());
             text.is_some() && !matches!(part, Value::TextStart(_))
         });
-        if !known.contains('.') {
+        if !known.contains(['.', ':']) {
             return Value::Unknown;
         }
         self.memory.steps += known.len() / 16;

@@ -1,0 +1,151 @@
+//! Whether the modules that the application imports reach the processes that need them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::archives::{ARCHIVE_KEYS, FILE_KEYS, shipped};
+use crate::core::check::launch::Launch;
+use crate::core::check::mistake::{Mistake, Severity};
+use crate::core::code::python::file_name;
+use crate::core::code::{Import, Whereabouts};
+use crate::core::common::prose::{excerpt, quote};
+use crate::core::runtime::python::ChosenBy;
+use crate::core::runtime::{Runtime, items};
+use crate::core::settings::join;
+use crate::core::spark::key;
+use crate::core::spark::master::DeployMode;
+use crate::core::spark::path::local_path;
+
+const MOST_MODULES: usize = 50;
+
+struct Zip {
+    path: PathBuf,
+    /// Its Python files.
+    names: Vec<String>,
+}
+
+pub fn tar_file(launch: &Launch) -> Option<Mistake> {
+    let setting = launch.winner(&key::PY_FILES)?;
+    let mut files = items(&setting.value).map(file_name);
+    let file = files.find(|file| [".tar.gz", ".tgz", ".tar"].iter().any(|end| file.ends_with(end)))?;
+    let message = format!("Python cannot import from {}, a tar file in {}", excerpt(&file), setting.origin.brief());
+    let fix = "pack the modules as a zip; a whole environment belongs in --archives";
+    Some(Mistake::new(Severity::Doubtful, message, fix).about(setting))
+}
+
+pub fn mistakes(launch: &Launch, runtime: &Runtime) -> Vec<Mistake> {
+    let Some(code) = &launch.inputs.code else { return Vec::new() };
+    let mut seen = HashSet::new();
+    // Executors do not have what lies beside the application.
+    let needs_shipping = |import: &&Import| import.found == Whereabouts::NotOnPath || launch.has_executors();
+    let imports = code.imports.iter().filter(needs_shipping).filter(|import| seen.insert(top(import)));
+    let imports: Vec<&Import> = imports.take(MOST_MODULES).collect();
+    if imports.is_empty() {
+        return Vec::new();
+    }
+    let zips = zips(launch, runtime);
+    let mut mistakes: Vec<Mistake> = Vec::new();
+    for import in imports {
+        if zips.iter().any(|zip| zip.names.iter().any(|name| is_module(name, top(import)))) {
+            continue;
+        }
+        let in_zip = zips.iter().find_map(|zip| wrong_root(&code.imports, import, zip));
+        let mistake = in_zip.or_else(|| not_shipped(launch, runtime, import));
+        mistakes.extend(mistake.filter(|new| !mistakes.iter().any(|old| old.fix.text == new.fix.text)));
+    }
+    mistakes
+}
+
+fn top(import: &Import) -> &str {
+    import.module.split('.').next().unwrap_or_default()
+}
+
+/// Whether a path is the file of a top-level module, or lies in its package.
+fn is_module(path: &str, module: &str) -> bool {
+    path.strip_prefix(module).is_some_and(|rest| rest == ".py" || rest.starts_with('/'))
+}
+
+fn zips(launch: &Launch, runtime: &Runtime) -> Vec<Zip> {
+    let paths = items(launch.merged.conf.get(&key::PY_FILES).unwrap_or_default()).filter_map(local_path);
+    let zips = paths.filter(|path| path.extension().is_some_and(|extension| extension == "zip")).filter_map(|path| {
+        let mut names = Vec::new();
+        runtime
+            .machine
+            .jar(&path)
+            .ok()?
+            .each_name(&mut |name| names.extend(name.ends_with(".py").then(|| name.to_owned())));
+        Some(Zip { path, names })
+    });
+    zips.collect()
+}
+
+fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake> {
+    let (module, file) = (top(import), zip.path.file_name()?.to_string_lossy());
+    let has = |name: &str| zip.names.iter().any(|other| other == name);
+    let is_imported = |name: &str| imports.iter().any(|import| top(import) == name);
+    let folder_above = zip.names.iter().filter_map(|name| {
+        let (at, _) = name.match_indices('/').find(|&(at, _)| is_module(&name[at + 1..], module))?;
+        // Inside a package that is sound, a module of this name is another one.
+        let root = name.split('/').next()?;
+        let is_package = has(&format!("{root}/__init__.py")) && root != "src";
+        (!is_package && !is_imported(root) && root != "__MACOSX").then(|| &name[..at])
+    });
+    let member = import.module.split('.').nth(1);
+    let is_flat = member.is_some_and(|member| has(&format!("{member}.py")) && !is_imported(member))
+        || has("__init__.py") && file.strip_suffix(".zip") == Some(module);
+    let (fault, fix) = match folder_above.min_by_key(|folder| folder.len()) {
+        Some(folder) => (
+            format!("has it under {}/", excerpt(folder)),
+            format!("make the zip from inside {}, so that {module} is at its root", excerpt(folder)),
+        ),
+        None if is_flat => (
+            format!("has its files without the folder {module}/"),
+            format!("make the zip again from the folder above {module}: zip -r {} {module}", quote(&file)),
+        ),
+        None => return None,
+    };
+    let message = format!(
+        "{} imports {module}, and {} {fault}, where Python does not look",
+        import.place.brief(),
+        excerpt(&file)
+    );
+    Some(Mistake::new(Severity::Breaks, message, fix).keyed(&key::PY_FILES))
+}
+
+fn not_shipped(launch: &Launch, runtime: &Runtime, import: &Import) -> Option<Mistake> {
+    let (module, machine) = (top(import), runtime.machine);
+    // It may be installed in a Python of the user's own, or lie on a path that is set for the cluster.
+    let may_be_there = !shipped(launch, ARCHIVE_KEYS).is_empty()
+        || !matches!(runtime.driver_python().by, ChosenBy::Default) && runtime.driver_python().name.contains('/')
+        || launch.written().any(|setting| setting.key.ends_with(".PYTHONPATH"))
+        || shipped(launch, FILE_KEYS).iter().any(|file| file.name.split('.').next() == Some(module));
+    if runtime.target.mode == DeployMode::Client || may_be_there {
+        return None;
+    }
+    let application = local_path(&launch.line().application()?.to_string_lossy())?;
+    let folders = [application.parent()?, Path::new("")];
+    let (local, is_package) = folders.iter().find_map(|folder| {
+        let (file, package) = (folder.join(format!("{module}.py")), folder.join(module));
+        let member = import.module.split('.').nth(1).map(|member| package.join(format!("{member}.py")));
+        let is_package = machine.is_file(&package.join("__init__.py")) || member.is_some_and(|it| machine.is_file(&it));
+        if is_package {
+            Some((package, true))
+        } else {
+            (machine.is_file(&file) && file != application).then_some((file, false))
+        }
+    })?;
+    let local = local.to_string_lossy();
+    let message =
+        format!("{} imports {module}, and cluster mode does not ship {}", import.place.brief(), excerpt(&local));
+    let added = if is_package { format!("{local}.zip") } else { local.to_string() };
+    let given = launch.merged.conf.get(&key::PY_FILES).unwrap_or_default();
+    let py_files =
+        format!("--py-files {}", quote(&launch.redactor.value(&key::PY_FILES, &join(&key::PY_FILES, [given, &added]))));
+    let fix = if is_package {
+        let folder = local.strip_suffix(module).filter(|folder| !folder.is_empty()).unwrap_or(".");
+        format!("run zip -r {} {module} in {}, and pass {py_files}", file_name(&added), quote(folder))
+    } else {
+        py_files
+    };
+    Some(Mistake::new(Severity::Breaks, message, fix))
+}

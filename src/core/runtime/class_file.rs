@@ -1,0 +1,215 @@
+//! What a class file says about its class. The layout is chapter 4 of the JVM specification.
+
+const PUBLIC: usize = 0x01;
+const STATIC: usize = 0x08;
+
+const LDC: u8 = 0x12;
+const LDC_W: u8 = 0x13;
+const ARETURN: u8 = 0xb0;
+const INVOKEVIRTUAL: u8 = 0xb6;
+
+pub struct ClassFile<'a> {
+    /// The oldest Java that can load it.
+    pub java: u16,
+    /// By their index, which starts at 1.
+    constants: Vec<Constant<'a>>,
+    /// All that follows the constants.
+    body: &'a [u8],
+}
+
+#[derive(Clone, Copy)]
+enum Constant<'a> {
+    Text(&'a [u8]),
+    Class(usize),
+    String(usize),
+    /// A method's class with its `NameAndType`, or a name with its descriptor.
+    Pair(usize, usize),
+    Other,
+}
+
+pub struct Method<'a> {
+    flags: usize,
+    name: &'a str,
+    descriptor: &'a str,
+    code: &'a [u8],
+}
+
+/// A call whose last argument is a string constant.
+pub struct Call<'a> {
+    pub class: &'a str,
+    pub method: &'a str,
+    pub last_argument: &'a str,
+}
+
+impl Method<'_> {
+    pub fn is_static(&self) -> bool {
+        self.flags & STATIC != 0
+    }
+}
+
+fn number(rest: &mut &[u8], bytes: usize) -> Option<usize> {
+    Some(rest.split_off(..bytes)?.iter().fold(0, |number, &byte| number << 8 | usize::from(byte)))
+}
+
+impl<'a> ClassFile<'a> {
+    pub fn parse(class: &'a [u8]) -> Option<Self> {
+        let mut rest = class.strip_prefix(b"\xCA\xFE\xBA\xBE")?.get(2..)?;
+        let java = (number(&mut rest, 2)? as u16).saturating_sub(44);
+        let count = number(&mut rest, 2)?;
+        let mut constants = vec![Constant::Other];
+        while constants.len() < count {
+            let tag = *rest.split_off_first()?;
+            let length = match tag {
+                1 => number(&mut rest, 2)?,
+                7 | 8 | 16 | 19 | 20 => 2,
+                15 => 3,
+                3 | 4 | 9..=12 | 17 | 18 => 4,
+                5 | 6 => 8,
+                _ => return None,
+            };
+            let mut bytes = rest.split_off(..length)?;
+            match tag {
+                1 => constants.push(Constant::Text(bytes)),
+                7 => constants.push(Constant::Class(number(&mut bytes, 2)?)),
+                8 => constants.push(Constant::String(number(&mut bytes, 2)?)),
+                10..=12 => constants.push(Constant::Pair(number(&mut bytes, 2)?, number(&mut bytes, 2)?)),
+                // A long or a double takes two places.
+                5 | 6 => constants.extend([Constant::Other; 2]),
+                _ => constants.push(Constant::Other),
+            }
+        }
+        Some(Self { java, constants, body: rest })
+    }
+
+    /// A name or a descriptor, or the text that a class or a string refers to.
+    fn text(&self, index: usize) -> Option<&'a str> {
+        let index = match *self.constants.get(index)? {
+            Constant::Class(text) | Constant::String(text) => text,
+            _ => index,
+        };
+        let Constant::Text(bytes) = self.constants.get(index)? else { return None };
+        str::from_utf8(bytes).ok()
+    }
+
+    /// Its names, descriptors and strings.
+    pub fn texts(&self) -> impl Iterator<Item = &'a [u8]> {
+        self.constants
+            .iter()
+            .filter_map(|constant| if let Constant::Text(text) = constant { Some(*text) } else { None })
+    }
+
+    pub fn mentions(&self, part: &str) -> bool {
+        let finder = memchr::memmem::Finder::new(part);
+        self.texts().any(|text| finder.find(text).is_some())
+    }
+
+    /// The classes that it names, as `com/acme/Main`.
+    pub fn uses(&self) -> impl Iterator<Item = &'a str> {
+        let indexes = (0..self.constants.len()).filter(|&index| matches!(self.constants[index], Constant::Class(_)));
+        indexes.filter_map(|index| self.text(index)).filter(|name| !name.starts_with('['))
+    }
+
+    /// Its superclass, then its interfaces.
+    pub fn supertypes(&self) -> Vec<&'a str> {
+        self.header().map(|(supertypes, _)| supertypes).unwrap_or_default()
+    }
+
+    fn header(&self) -> Option<(Vec<&'a str>, &'a [u8])> {
+        let mut rest = self.body.get(4..)?;
+        let mut supertypes = Vec::from_iter(self.text(number(&mut rest, 2)?));
+        for _ in 0..number(&mut rest, 2)? {
+            supertypes.push(self.text(number(&mut rest, 2)?)?);
+        }
+        Some((supertypes, rest))
+    }
+
+    /// `None` if the file is cut short.
+    pub fn methods(&self) -> Option<Vec<Method<'a>>> {
+        let mut rest = self.header()?.1;
+        // The fields come first, in the same form.
+        self.members(&mut rest)?;
+        self.members(&mut rest)
+    }
+
+    fn members(&self, rest: &mut &'a [u8]) -> Option<Vec<Method<'a>>> {
+        let mut members = Vec::new();
+        for _ in 0..number(rest, 2)? {
+            let flags = number(rest, 2)?;
+            let name = self.text(number(rest, 2)?).unwrap_or_default();
+            let descriptor = self.text(number(rest, 2)?).unwrap_or_default();
+            let mut code = &[][..];
+            for _ in 0..number(rest, 2)? {
+                let (attribute, length) = (self.text(number(rest, 2)?), number(rest, 4)?);
+                let content = rest.split_off(..length)?;
+                if attribute == Some("Code") {
+                    let mut content = content.get(4..)?;
+                    let length = number(&mut content, 4)?;
+                    code = content.get(..length)?;
+                }
+            }
+            members.push(Method { flags, name, descriptor, code });
+        }
+        Some(members)
+    }
+
+    /// Its own `public main(String[])`.
+    pub fn main(&self) -> Option<Method<'a>> {
+        self.methods()?.into_iter().find(|method| {
+            method.name == "main"
+                && method.descriptor.starts_with("([Ljava/lang/String;)")
+                && method.flags & PUBLIC != 0
+        })
+    }
+
+    /// What a method returns, if all that it does is to return one string.
+    pub fn constant_result(&self, method: &str) -> Option<&'a str> {
+        match *self.methods()?.iter().find(|found| found.name == method)?.code {
+            [LDC, index, ARETURN, ..] => self.text(index.into()),
+            [LDC_W, high, low, ARETURN, ..] => self.text(u16::from_be_bytes([high, low]).into()),
+            _ => None,
+        }
+    }
+
+    /// The calls in a method that no branch can skip, up to its first `switch`.
+    pub fn certain_calls(&self, method: &str) -> Vec<Call<'a>> {
+        let method = self.methods().unwrap_or_default().into_iter().find(|found| found.name == method);
+        let code = method.map_or(&[][..], |method| method.code);
+        let (mut calls, mut at, mut skippable_until, mut last_text) = (Vec::new(), 0, 0, None);
+        while let Some(&opcode) = code.get(at)
+            && let Some(length) = instruction_length(opcode)
+            && let Some(mut operands) = code.get(at + 1..at + length)
+        {
+            let operand = number(&mut operands, (length - 1).min(2)).unwrap_or_default();
+            match (opcode, last_text) {
+                (0x99..=0xa8 | 0xc6 | 0xc7, _) => {
+                    skippable_until = skippable_until.max(at.saturating_add_signed((operand as u16 as i16).into()))
+                }
+                // A `return` under a condition can skip all that follows.
+                (0xac..=0xb1, _) => break,
+                (INVOKEVIRTUAL, Some(text)) if at >= skippable_until => calls.extend(self.call(operand, text)),
+                _ => {}
+            }
+            last_text = if matches!(opcode, LDC | LDC_W) && at >= skippable_until { self.text(operand) } else { None };
+            at += length;
+        }
+        calls
+    }
+
+    fn call(&self, method: usize, last_argument: &'a str) -> Option<Call<'a>> {
+        let Constant::Pair(class, signature) = *self.constants.get(method)? else { return None };
+        let Constant::Pair(name, _) = *self.constants.get(signature)? else { return None };
+        Some(Call { class: self.text(class)?, method: self.text(name)?, last_argument })
+    }
+}
+
+/// `None` for a `switch`, and for the wide forms that only huge methods have.
+fn instruction_length(opcode: u8) -> Option<usize> {
+    match opcode {
+        0x10 | 0x12 | 0x15..=0x19 | 0x36..=0x3a | 0xa9 | 0xbc => Some(2),
+        0x11 | 0x13 | 0x14 | 0x84 | 0x99..=0xa8 | 0xb2..=0xb8 | 0xbb | 0xbd | 0xc0 | 0xc1 | 0xc6 | 0xc7 => Some(3),
+        0xc5 => Some(4),
+        0xb9 | 0xba => Some(5),
+        0xaa | 0xab | 0xc4 | 0xc8.. => None,
+        _ => Some(1),
+    }
+}

@@ -1,0 +1,1 @@
+//! The jars, Java and Python that a launch will run on.
