@@ -11,7 +11,7 @@ use super::format::Format;
 use super::options::{self, Options};
 use super::print;
 use crate::core::common::error::{Error, Result};
-use crate::core::profile::SizingOptions;
+use crate::core::profile::{Selection, SizingOptions};
 use crate::core::request::{Choices, Destination};
 use crate::core::spark::line::Line;
 use crate::core::spark::master::{Manager, Master};
@@ -60,7 +60,10 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         ..Choices::default()
     };
     let mut inputs = planner::read_skipping_faulty(call.request(Line::default(), choices)?)?;
-    let of_cluster = || Master::parse(&inputs.profiles.library.master_of(&arguments.shape)?.value).manager();
+    let of_cluster = || {
+        let selection = Selection::of(&inputs.profiles.library, &[], Some(&arguments.shape), &inputs.context()).ok()?;
+        Master::parse(&selection.settings.first()?.value).manager()
+    };
     if let Some(manager) = arguments.manager.or_else(of_cluster) {
         inputs.choices.destination = Destination::Manager(manager);
     }

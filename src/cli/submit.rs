@@ -8,7 +8,7 @@ use super::options::Options;
 use super::print;
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
-use crate::core::plan::{self, Plan};
+use crate::core::plan::Plan;
 use crate::core::render::trace;
 use crate::core::request::Choices;
 use crate::core::spark::line::Line;
@@ -40,10 +40,7 @@ pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Res
 }
 
 fn as_job(call: &Call, line: Line, options: &Options) -> Result<ExitCode> {
-    let typed = Options::of(&line, &Env::default())?.choices()?;
-    let inputs = planner::read(call.request(line, options.choices()?)?)?;
-    let typed = Choices { job: inputs.choices.job.clone(), vars: inputs.choices.vars.clone(), ..typed };
-    let folder =
-        std::env::current_dir().map_err(|cause| Error::new(format!("cannot find the working folder: {cause}")))?;
-    print::job(&plan::as_job(&inputs, &typed, &folder)?)
+    let (choices, typed) = (options.choices()?, Options::of(&line, &Env::default())?.choices()?);
+    let typed = Choices { job: choices.job.clone(), vars: choices.vars.clone(), ..typed };
+    print::job(&planner::as_job(call.request(line, choices)?, &typed)?)
 }

@@ -9,7 +9,7 @@ pub use probe::{contact_for, detect, lookup};
 
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
-use crate::core::plan::{self, Plan};
+use crate::core::plan::{self, JobTable, Plan};
 use crate::core::profile::trust::Trust;
 use crate::core::profile::{Context, Library, Profiles, Release, Selection};
 use crate::core::request::{Action, Choices, Destination, Inputs, Request};
@@ -25,6 +25,15 @@ pub fn plan(request: Request) -> Result<Plan> {
 
 pub fn plan_from(inputs: Inputs) -> Result<Plan> {
     plan::make(inputs, &probe::ThisMachine)
+}
+
+/// The request's line as a job. `typed` are its options without those from variables.
+pub fn as_job(mut request: Request, typed: &Choices) -> Result<JobTable> {
+    // A job holds nothing from sizing, so no cluster need be asked.
+    request.choices.sizing.enabled = Some(false);
+    let folder = std::env::current_dir();
+    let folder = folder.map_err(|cause| Error::new(format!("cannot find the working folder: {cause}")))?;
+    plan::as_job(&read(request)?, typed, &folder, &probe::ThisMachine)
 }
 
 /// Reads the site file, the user's properties files and the profile files.
@@ -66,7 +75,7 @@ fn read_files(Request { line, mut choices, env, install }: Request, skips_faulty
     let (install, env) = match choices.destination {
         Destination::Here => (install, env),
         Destination::Platform(_) => (Install::default(), env),
-        Destination::Manager(_) => (Install::default(), Env::default()),
+        Destination::Manager(_) => (Install::default(), profiles.named_part_of(&env)),
         Destination::Unknown => {
             (Install { release: install.release, jars: install.jars, ..Install::default() }, Env::default())
         }

@@ -95,7 +95,7 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
 /// The launcher runs even for a line with no application. Only a dry run that names nothing to run is no launch.
 fn stands_for_launch(Inputs { choices, line, .. }: &Inputs) -> bool {
     let names_program = line.application.is_some() || line.has("--class") || line.first_option > 0;
-    choices.action == Action::Launch || choices.job.is_some() || names_program || line.kind.is_shell()
+    choices.action == Action::Launch || names_program || line.kind.is_shell()
 }
 
 /// Merges the launch without the files that have less than this trust.

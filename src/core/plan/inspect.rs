@@ -84,7 +84,7 @@ fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&st
     let (lineage, unresolved) = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
     let names = if is_whole { lineage.nodes } else { vec![name] };
     // Only what bears on its own keys. All the keys of a large base, for each profile, would be quadratic.
-    let selection = Selection::part_of(library, &names, &context, |owner, key| {
+    let selection = Selection::part_of(library, &names, &context, &|owner, key| {
         owner == name || check::compares(key) || locked.contains(&**key)
     });
     found.add_faults(selection.uses.iter().filter_map(|used| used.value.unresolved.clone()));

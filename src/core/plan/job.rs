@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::secrets;
+use super::{Probe, secrets};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, listed};
-use crate::core::merge::{self, Facts, Merged};
+use crate::core::merge::{self, Merged, Needs};
 use crate::core::profile::template::escape;
 use crate::core::profile::{Library, Table};
 use crate::core::record::Argument;
@@ -23,7 +23,7 @@ use crate::core::spark::path::{is_local, local_path};
 use crate::core::spark::version::Version;
 
 /// These stand for options of sparkrig's, which become the job's fields.
-const FIELD_KEYS: [&str; 3] = ["profile", "cluster", "sizing"];
+const FIELD_KEYS: [&str; 3] = ["spark.sparkrig.profile", "spark.sparkrig.cluster", "spark.sparkrig.sizing"];
 
 /// Its values are as a profiles file must hold them, with `${{` escaped. None is a secret.
 #[derive(Default)]
@@ -45,9 +45,11 @@ pub struct JobTable {
 }
 
 /// `typed` are sparkrig's options without those from variables. `folder` is the working folder.
-pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path) -> Result<JobTable> {
+pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path, probe: &impl Probe) -> Result<JobTable> {
     let (line, merged) = (&inputs.line, merge::merge(inputs)?);
-    let (redactor, hidden) = secrets::redactor(inputs, &merged, &Facts::default());
+    // The line may repeat a profile's secret.
+    let facts = probe.facts(inputs, &merged, &Needs::of(inputs, &merged))?;
+    let (redactor, hidden) = secrets::redactor(inputs, &merged, &facts);
     let words = application_words(inputs, &redactor)?;
     let profiles = inputs.choices.profiles.iter().filter(|&name| inputs.profiles.library.profiles.contains_key(name));
     // The line of `sparkrig run` starts with the job's own options, which the new job gets by extending it.
@@ -63,8 +65,6 @@ pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path) -> Result<JobTabl
         allow: typed.allow.clone(),
         ..JobTable::default()
     };
-    let sizing = typed.sizing.shown_fields().into_iter();
-    job.sizing = sizing.filter_map(|(field, value)| Some((field, escape(&value?)))).collect();
     let mut secret_variables = Vec::new();
     for given in &typed.vars {
         let value = if hidden.contains(&given.name) || redactor.holds_secret(&given.name, &given.value) {
@@ -75,22 +75,22 @@ pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path) -> Result<JobTabl
         };
         job.vars.insert(given.name.clone(), value);
     }
-    let left_out = job.take_options(options, &merged, inputs.install.version(), &redactor)?;
+    job.take_options(options, &merged, inputs.install.version(), &redactor)?;
+    job.take_sizing(typed, &redactor);
     secret_variables.extend(job.from_env.values().cloned());
-    job.notes = notes(inputs, &job, &secret_variables, left_out);
+    job.notes = notes(inputs, &secret_variables);
     Ok(job)
 }
 
 impl JobTable {
-    /// Gives the keys that a job cannot set.
     fn take_options(
         &mut self,
         options: &[Given],
         merged: &Merged,
         version: Version,
         redactor: &Redactor,
-    ) -> Result<Vec<String>> {
-        let (mut winners, mut left_out) = (BTreeMap::new(), Vec::new());
+    ) -> Result<()> {
+        let mut winners = BTreeMap::new();
         for given in options.iter().filter(|given| given.option.name != "--class") {
             let text = given.value.to_str().map(|_| given.text().into_owned()).ok_or_else(not_text)?;
             let (key, value) = match (given.option.key, text.split_once('=')) {
@@ -110,25 +110,40 @@ impl JobTable {
             if !redactor.key(key).is_public() || key.contains(char::is_control) {
                 return Err(not_sound());
             }
-            if let Some(own) = key.strip_prefix("spark.sparkrig.") {
-                left_out.extend((!FIELD_KEYS.contains(&own)).then(|| key.to_owned()));
-            } else if winners.get(key).is_none_or(|&(earlier, _)| is_named_flag(given) || !is_named_flag(earlier)) {
+            let wins = winners.get(key).is_none_or(|&(earlier, _)| is_named_flag(given) || !is_named_flag(earlier));
+            if wins && !FIELD_KEYS.contains(&key) {
                 winners.insert(key.to_owned(), (given, value.to_owned()));
             }
         }
         for (key, (_, value)) in winners {
-            let key = spelling_that_wins(key, merged, version);
-            if redactor.value(&key, &value).is_public() {
-                self.conf.insert(key, escape(&value));
-            } else {
-                let mut variable = variable_name(key.trim_start_matches("spark.").trim_start_matches("hadoop."));
-                while self.from_env.values().any(|taken| *taken == variable) {
-                    variable += "_2";
-                }
-                self.from_env.insert(key, variable);
-            }
+            self.set(spelling_that_wins(key, merged, version), &value, redactor);
         }
-        Ok(left_out)
+        Ok(())
+    }
+
+    fn take_sizing(&mut self, typed: &Choices, redactor: &Redactor) {
+        let sizing = typed.sizing.shown_fields().into_iter();
+        self.sizing = sizing.filter_map(|(field, value)| Some((field, escape(&value?)))).collect();
+        match typed.size_from.as_ref().map(|log| log.to_string_lossy()) {
+            Some(log) if log == "last" || log == "none" => self.sizing.push(("from", log.into_owned())),
+            Some(log) => self.set(merge::SIZE_FROM.to_string(), &log, redactor),
+            None => {}
+        }
+        if let Some(server) = &typed.history_server {
+            self.set(merge::HISTORY_SERVER.to_string(), server, redactor);
+        }
+    }
+
+    fn set(&mut self, key: String, value: &str, redactor: &Redactor) {
+        if redactor.value(&key, value).is_public() {
+            self.conf.insert(key, escape(value));
+            return;
+        }
+        let mut variable = variable_name(key.trim_start_matches("spark.").trim_start_matches("hadoop."));
+        while self.from_env.values().any(|taken| *taken == variable) {
+            variable += "_2";
+        }
+        self.from_env.insert(key, variable);
     }
 }
 
@@ -218,15 +233,9 @@ fn variable_name(name: &str) -> String {
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("SECRET_{name}") }
 }
 
-fn notes(inputs: &Inputs, job: &JobTable, secret_variables: &[String], mut left_out: Vec<String>) -> Vec<String> {
-    let Choices { size_from, history_server, strict, profiles_file, .. } = &inputs.choices;
-    let options = [
-        ("--size-from", size_from.is_some() && job.sizing.iter().all(|(field, _)| *field != "from")),
-        ("--history-server", history_server.is_some()),
-        ("--strict", *strict),
-        ("--profiles-file", profiles_file.is_some()),
-    ];
-    left_out.extend(options.into_iter().filter(|(_, is_given)| *is_given).map(|(name, _)| name.to_owned()));
+fn notes(inputs: &Inputs, secret_variables: &[String]) -> Vec<String> {
+    let options = [("--strict", inputs.choices.strict), ("--profiles-file", inputs.choices.profiles_file.is_some())];
+    let left_out: Vec<_> = options.into_iter().filter(|(_, is_given)| *is_given).map(|(name, _)| name).collect();
     let files = ["--jars", "--py-files", "--files", "--archives", "--keytab", "--properties-file"];
     let is_relative = |given: &Given| given.text().split(',').filter_map(local_path).any(|path| path.is_relative());
     let relative: Vec<_> = files.into_iter().filter(|name| inputs.line.all(name).any(is_relative)).collect();
@@ -237,7 +246,8 @@ fn notes(inputs: &Inputs, job: &JobTable, secret_variables: &[String], mut left_
     }
     if !relative.is_empty() {
         notes.push(format!(
-            "the paths from {} start at the working folder; to run the job from any folder, start them with ${{{{ root }}}}/",
+            "the paths from {} start at the working folder; to run the job from any other, start them with \
+             ${{{{ root }}}}",
             listed(relative)
         ));
     }

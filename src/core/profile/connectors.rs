@@ -29,10 +29,12 @@ pub fn is_connector(name: &str) -> bool {
 
 /// They have no settings until a launch chooses one, so the table of libraries costs other launches nothing.
 pub fn profiles() -> impl Iterator<Item = (&'static str, Defined<Profile>)> {
-    let place = Document::new("libraries.toml", "").at(0..0);
-    PROFILES.into_iter().map(move |(name, description)| {
+    // Settings are told apart by their places, so each profile gets a line.
+    let document = Document::new("libraries.toml", "\n".repeat(PROFILES.len()));
+    PROFILES.into_iter().enumerate().map(move |(at, (name, description))| {
+        let place = document.line(at + 1);
         let description = Some(Placed { value: description.to_owned(), place: place.clone() });
-        (name, Defined { value: Profile { description, ..Profile::default() }, place: place.clone(), faults: vec![] })
+        (name, Defined { value: Profile { description, ..Profile::default() }, place, faults: vec![] })
     })
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::fault::Fault;
 use super::field::Text;
 use super::properties::Entry;
+use super::template::references;
 use super::variables::{Expander, Unresolved};
 use crate::core::common::document::Place;
 use crate::core::common::prose::{excerpt, nearest};
@@ -114,13 +115,19 @@ fn unknown(name: &str, place: &Place) -> Fault {
 pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresolved>) -> JobLine {
     let mut word = |text: &Text| {
         let expanded = expander.expand(text);
-        unresolved.extend(expanded.unresolved.clone());
-        if expanded.is_secret {
+        let is_secret = match expanded.unresolved {
+            None => expanded.is_secret,
+            Some(_) => {
+                references(&expanded.text).any(|unknown| Redactor::default().is_secret_name(unknown.bare_name()))
+            }
+        };
+        if is_secret {
             unresolved.push(secret_on_line(text));
         } else if expanded.text.contains('\0') {
             let fault = Fault::new(&text.place, "a command line cannot hold a NUL character", "remove it");
             unresolved.push(Unresolved::invalid(fault));
         }
+        unresolved.extend(expanded.unresolved.clone());
         expanded.shown()
     };
     let class = job.class.map(|class| ("--class", Some(class)));
@@ -149,7 +156,7 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
 }
 
 fn secret_on_line(text: &Text) -> Unresolved {
-    let names: Vec<_> = super::template::references(&text.value).map(|reference| reference.written).collect();
+    let names: Vec<_> = references(&text.value).map(|reference| reference.written).collect();
     Unresolved::invalid(Fault::new(
         &text.place,
         format!("{} is a secret, and every user could read it in the job's arguments", excerpt(&names.join(" or "))),

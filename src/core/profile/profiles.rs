@@ -6,6 +6,7 @@ use std::rc::Rc;
 use super::library::Library;
 use super::trust::Trust;
 use crate::core::common::document::Document;
+use crate::core::common::env::Env;
 use crate::core::common::error::Result;
 
 #[derive(Debug, Default)]
@@ -32,6 +33,12 @@ impl Profiles {
     /// The files that have less than this trust, the included ones too.
     pub fn documents_below(&self, trust: Trust) -> Vec<&Path> {
         self.documents.iter().filter(|(_, has)| *has < trust).map(|(document, _)| document.path.as_path()).collect()
+    }
+
+    /// The part of an environment that the files name as `env.NAME`.
+    pub fn named_part_of(&self, env: &Env) -> Env {
+        let names = self.documents.iter().filter_map(|(document, _)| document.variables.get()).flatten();
+        names.filter_map(|name| name.strip_prefix("env.")).filter_map(|name| Some((name, env.raw(name)?))).collect()
     }
 
     /// The library of only those files that have this trust. They are parsed again, since few launches need this.

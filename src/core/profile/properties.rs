@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::fault::Fault;
-use super::field::{Scalar, Texts};
+use super::field::{Scalar, Text, Texts};
 use super::node::{Node, Outcome};
 use super::table::{Field, Reader};
 use super::template::OPEN;
@@ -23,7 +23,7 @@ const LOCATING_VARIABLES: [&str; 4] = ["SPARK_HOME", "SPARK_CONF_DIR", "SPARK_EN
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub setting: Setting,
-    /// The value, or the items of its list, where one of them holds `${`. Empty otherwise.
+    /// The value, the items of its list, or the name of a secret's variable or file. Empty unless one holds `${`.
     pub written: Texts,
 }
 
@@ -133,11 +133,11 @@ impl Keyed for Appends {
 
 impl Keyed for FromEnv {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
-        let (key, name) = (key(leaf)?, leaf.text()?.value);
-        if !is_variable_name(&name) && !name.contains(OPEN) {
+        let (key, name) = (key(leaf)?, leaf.text()?);
+        if !is_variable_name(&name.value) && !name.value.contains(OPEN) {
             return Err(not_a_variable(&key, &leaf.place));
         }
-        self.0.push(with_secret(&key, Secret::Variable(name), origin));
+        self.0.push(with_secret(&key, Secret::Variable(name.value.clone()), name, origin));
         Ok(())
     }
 
@@ -149,7 +149,8 @@ impl Keyed for FromEnv {
 impl Keyed for FromFile {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
         let folder = leaf.place.path().parent().unwrap_or(Path::new("")).to_owned();
-        self.0.push(with_secret(&key(leaf)?, Secret::File { folder, name: leaf.text()?.value }, origin));
+        let (key, name) = (key(leaf)?, leaf.text()?);
+        self.0.push(with_secret(&key, Secret::File { folder, name: name.value.clone() }, name, origin));
         Ok(())
     }
 
@@ -223,13 +224,13 @@ fn with_value(leaf: &Node, origin: Origin) -> Outcome<Entry> {
     Ok(Entry::new(Setting::new(&key, join(&key, values(&items)), Source::Profile, origin), items))
 }
 
-fn with_secret(key: &Key, secret: Secret, origin: Origin) -> Entry {
-    Entry::new(Setting { form: Form::Secret(secret), ..Setting::new(key, "", Source::Profile, origin) }, Vec::new())
+fn with_secret(key: &Key, secret: Secret, name: Text, origin: Origin) -> Entry {
+    Entry::new(Setting { form: Form::Secret(secret), ..Setting::new(key, "", Source::Profile, origin) }, vec![name])
 }
 
 impl Entry {
     pub fn new(setting: Setting, items: Texts) -> Self {
-        let written = if setting.value.contains("${") { items } else { Vec::new() };
+        let written = if values(&items).any(|item| item.contains("${")) { items } else { Vec::new() };
         Self { setting, written }
     }
 }

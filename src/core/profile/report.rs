@@ -8,8 +8,8 @@ use crate::core::common::error::Error;
 
 impl From<Fault> for Error {
     fn from(Fault { place, message, fix }: Fault) -> Self {
-        let error = if place.document.text.is_empty() {
-            // A shipped profile that is made from a table has no line.
+        let error = if place.path().is_relative() {
+            // The line of a shipped profile is of no use to the reader.
             Self::new(message)
         } else if may_be_shown(&place) {
             place.error(message)

@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::Serialize;
+use serde_json::json;
+
 use super::context::Context;
 use super::deferred::Deferred;
 use super::format::{SizingOptions, Tables};
@@ -10,7 +13,6 @@ use super::lineage::Name;
 use super::selection::Selection;
 use super::table::Field;
 use super::variables::Expander;
-use crate::core::common::prose::quote;
 use crate::core::secret::{REDACTED, Redactor};
 
 /// A field, or one member of a table.
@@ -41,8 +43,7 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
         add("class", "", class.last().and_then(|(_, class)| class.clone()).unwrap_or_default(), None);
         let options = options.into_iter().flat_map(|(name, value)| [Some(name.to_string()), value.clone()]).flatten();
         for (field, words) in [("arguments", line.arguments.clone()), ("options", options.collect())] {
-            let shown = redactor.words(&words).iter().map(|word| word_in_list(word)).collect::<Vec<_>>().join(" ");
-            add(field, "", words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" "), Some(shown));
+            add(field, "", as_list(&words), Some(as_list(&redactor.words(&words))));
         }
     }
     let profiles = || names.iter().map(|&name| library.get(name).0);
@@ -58,12 +59,8 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
     };
     add("cluster", "", cluster, None);
     add("allow", "", list(selection.fields.allow.iter().cloned()), None);
-    add(
-        "locked",
-        "",
-        list(tables.iter().flat_map(|tables| &tables.locked.0).map(|key| expander.expand(key).shown())),
-        None,
-    );
+    let locked = tables.iter().flat_map(|tables| &tables.locked.0).map(|key| expander.expand(key).shown());
+    add("locked", "", list(locked), None);
     let vars: BTreeMap<_, _> = tables.iter().flat_map(|tables| &tables.vars.0).collect();
     for (name, variable) in vars {
         let Some(value) = variable.origin.place().map(|place| expander.expand_at(&variable.value, place)) else {
@@ -95,7 +92,8 @@ fn list(items: impl Iterator<Item = String>) -> String {
     Vec::from_iter(items.collect::<BTreeSet<_>>()).join(", ")
 }
 
-/// A mask is no word of the user's, and needs no quotes.
-fn word_in_list(word: &str) -> String {
-    if word == REDACTED { word.to_owned() } else { quote(word) }
+/// As the file would have it, and empty for no words.
+fn as_list(words: &[impl Serialize]) -> String {
+    let items: Vec<_> = words.iter().map(|word| json!(word).to_string()).collect();
+    if items.is_empty() { String::new() } else { format!("[{}]", items.join(", ")) }
 }

@@ -18,6 +18,13 @@ pub struct Reference<'a> {
     pub written: &'a str,
 }
 
+impl<'a> Reference<'a> {
+    /// Without `env.`.
+    pub fn bare_name(&self) -> &'a str {
+        self.name.strip_prefix("env.").unwrap_or(self.name)
+    }
+}
+
 pub fn pieces(mut text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
     while let Some(start) = text.find(OPEN) {

@@ -187,6 +187,11 @@ impl Redactor {
         !says_nothing(value) && self.judge(name).holds_secret(value)
     }
 
+    /// Whether this name means a secret whatever its value is.
+    pub fn is_secret_name(&self, name: &str) -> bool {
+        self.judge(name) == Name::Secret
+    }
+
     fn judge(&self, name: &str) -> Name {
         if self.matches_pattern(name) { Name::Secret } else { Name::of(name) }
     }

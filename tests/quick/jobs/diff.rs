@@ -62,8 +62,8 @@ fn it_shows_the_winners_that_change_and_nothing_of_this_machine() {
         diff(&machine, "").succeeds().output(),
         str![[r#"
 job orders
-  - arguments = --day '${{ day }}'
-  + arguments = --date '${{ day }}'
+  - arguments = ["--day", "${{ day }}"]
+  + arguments = ["--date", "${{ day }}"]
   - spark.db.password = *********(redacted)
   + spark.db.password = *********(redacted)
   - spark.dir = s3a://acme/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}

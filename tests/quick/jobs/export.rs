@@ -76,7 +76,7 @@ fn secrets_become_names_and_paths_start_at_the_project() {
     let machine = team().file("jobs/orders.py", "");
     let line = "--dry-run --format toml --master yarn --strict --var db_password=tigerlily --py-files lib.zip \
                 --conf spark.hadoop.fs.s3a.secret.key=tigerlily --conf spark.yarn.executor.memoryOverhead=512 \
-                --profile etl --resize orders.py --day 1";
+                --profile etl --size-from last --resize orders.py --day 1";
     let ran = machine.finish(machine.command(SPARKRIG).args(line.split(' ')).current_dir(machine.path("jobs")));
     assert_data_eq!(
         ran.succeeds().output(),
@@ -99,8 +99,9 @@ db_password = "${{ env.DB_PASSWORD }}"
 
 [job.orders.sizing]
 resize = true
+from = "last"
 note: the job reads its secrets from the environment; set DB_PASSWORD and FS_S3A_SECRET_KEY
-note: the paths from --py-files start at the working folder; to run the job from any folder, start them with ${{ root }}/
+note: the paths from --py-files start at the working folder; to run the job from any other, start them with ${{ root }}
 note: a job cannot hold --strict; add that to `sparkrig run`
 
 "#]]
@@ -117,4 +118,11 @@ fn a_line_that_cannot_be_a_job_prints_nothing() {
         let ran = team().run(&format!("--dry-run --format toml {line}")).exits(1).says(cause).never_says("tigerlily");
         assert_eq!(ran.stdout, "");
     }
+}
+
+#[test]
+fn a_profiles_secret_is_known_where_the_line_repeats_it() {
+    let machine = machine("profile.default.from_env.'spark.pin' = 'PIN'").env("PIN", "tigerlily");
+    machine.run("--dry-run --format toml --conf spark.x=tigerlily app.py").succeeds().says("\"spark.x\" = \"X\"");
+    machine.run("--dry-run --format toml app.py tigerlily").exits(1).never_says("tigerlily");
 }

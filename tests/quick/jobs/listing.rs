@@ -21,7 +21,7 @@ fn it_lists_and_shows_as_text_or_json() {
         .run("profiles orders,prod")
         .succeeds()
         .says("spark.dir = /prod/${{ day }}")
-        .says("'${{ day }}'")
+        .says("[\"${{ day }}\"]")
         .never_says("7g");
     let list = machine.run("profiles --format json").succeeds().json();
     assert_eq!((&list["jobs"][0]["name"], &list["clusters"][0]["master"]), (&json!("orders"), &json!("yarn")));
@@ -91,6 +91,19 @@ fn it_checks_each_when_table_for_its_own_spark() {
     machine(&text.replace("'yes'", "'${{ oops'")).run("profiles").exits(1).says("has no `}}`");
     let only_in_4 = "conf.'spark.sql.scripting.enabled' = true";
     machine(&format!("[profile.a]\nrequires.spark = '>=4'\n{only_in_4}\n[[profile.b.when]]\nspark = '4'\n{only_in_4}"))
+        .run("profiles")
+        .succeeds();
+}
+
+#[test]
+fn it_fails_on_an_argument_that_is_certain_to_be_a_secret() {
+    let job = |variable: &str| {
+        format!(
+            "vars.a = '${{{{ env.{variable} }}}}/x'\njob.a = {{ application = 'a.py', arguments = ['${{{{ a }}}}'] }}"
+        )
+    };
+    machine(&job("DB_PASSWORD")).run("profiles").exits(1).says("is a secret");
+    machine(&job("TOKEN_URL").replace("vars.a", "vars.token_url").replace("{{ a }}", "{{ token_url }}"))
         .run("profiles")
         .succeeds();
 }

@@ -115,3 +115,10 @@ fn a_misspelt_lock_is_reported() {
         .succeeds()
         .says("did you mean `spark.yarn.queue`?");
 }
+
+#[test]
+fn a_shipped_library_breaks_only_a_lock_on_its_own_keys() {
+    let machine = machine("profile.lake = { extends = 'with-delta', locked = 'spark.sql.extensions' }");
+    machine.run("--profile lake,with-avro app.py").succeeds();
+    machine.run("--profile lake,with-iceberg app.py").exits(1).says("(profile with-iceberg) is appended to it");
+}

@@ -242,3 +242,24 @@ fn a_file_from_before_variables_keeps_another_tools_braces() {
     assert_eq!(won(&plan, "spark.x"), "${{ github.sha }} ${{\"a\":1}} profile");
     assert_eq!(findings(&plan), ["warning unexpanded"]);
 }
+
+#[test]
+fn single_braces_are_found_wherever_a_variable_could_stand() {
+    for text in [
+        "vars.bucket = 'acme-${stage}'\njob.a.conf.'spark.x' = '${{ bucket }}'",
+        "job.a.arguments = ['${stage}']",
+        "job.a.env.STAGE = '${stage}'",
+        "job.a.from_file.'spark.x' = '${stage}.key'",
+    ] {
+        let machine = machine(&format!("vars.stage = 'dev'\njob.a.application = 'app.py'\n{text}"));
+        machine.run("run a --dry-run").succeeds().says("warning[unexpanded]: ${stage} (sparkrig.toml:3)");
+    }
+}
+
+#[test]
+fn size_reads_a_clusters_variables() {
+    let machine =
+        machine("cluster.c = { master = '${{ m }}', nodes = '${{ env.NODES }}', cores = 16, memory = '64g' }");
+    let ran = machine.env("NODES", "4").run("size c --var m=spark://host:7077 --profiles-file sparkrig.toml");
+    ran.succeeds().says("Sizing for standalone").says("4 nodes");
+}

@@ -1,7 +1,6 @@
-//! Applies profiles and jobs in turn, and replaces the variables in their values.
+//! Applies profiles and jobs in turn.
 
-use super::{Lock, Selection, Use, conditions, doubts, position};
-use crate::core::common::env::is_variable_name;
+use super::{Lock, Selection, Use, conditions, doubts, position, values};
 use crate::core::common::error::Result;
 use crate::core::profile::context::Context;
 use crate::core::profile::deferred::Deferred;
@@ -11,19 +10,21 @@ use crate::core::profile::format::{SizingOptions, Tables};
 use crate::core::profile::job::{JobOption, Written};
 use crate::core::profile::library::{Library, shape_of};
 use crate::core::profile::lineage::Name;
-use crate::core::profile::properties::{Entry, not_a_variable};
+use crate::core::profile::properties::Entry;
 use crate::core::profile::table::Field;
-use crate::core::profile::template::OPEN;
 use crate::core::profile::variables::{Expanded, Expander, Replacement, Unresolved};
 use crate::core::profile::{connectors, job};
-use crate::core::settings::{Form, Origin, Secret, Setting, Variable, join};
+use crate::core::settings::{Form, Origin, Secret, Setting, Variable};
 use crate::core::spark::key::Key;
 
-pub struct Builder<'a, F> {
+/// Whether a profile's setting of a key is to be in the selection.
+pub type Wanted<'a> = &'a dyn Fn(Name, &Key) -> bool;
+
+pub struct Builder<'a> {
     library: &'a Library,
     names: &'a [Name<'a>],
     context: &'a Context<'a>,
-    is_wanted: F,
+    is_wanted: Wanted<'a>,
     expander: Expander<'a>,
     selection: Selection,
     sizing: Deferred<SizingOptions>,
@@ -33,8 +34,8 @@ pub struct Builder<'a, F> {
     cluster: Option<&'a Text>,
 }
 
-impl<'a, F: Fn(Name, &Key) -> bool> Builder<'a, F> {
-    pub fn new(library: &'a Library, names: &'a [Name], context: &'a Context, is_wanted: F) -> Self {
+impl<'a> Builder<'a> {
+    pub fn new(library: &'a Library, names: &'a [Name], context: &'a Context, is_wanted: Wanted<'a>) -> Self {
         let mut expander = library.expander(names, context);
         let entries = names.iter().flat_map(|&name| library.get(name).0.all_tables()).flat_map(|tables| &tables.conf.0);
         for entry in entries {
@@ -58,12 +59,15 @@ impl<'a, F: Fn(Name, &Key) -> bool> Builder<'a, F> {
         if let Some(text) = cluster {
             self.choose_cluster(text)?;
         }
-        self.expand_env();
+        for variable in self.selection.fields.env.values_mut() {
+            self.selection.uses.extend(values::expand_env(variable, &mut self.expander, &mut self.selection.doubts));
+        }
         let (sizing, unresolved) = self.sizing.resolve(&mut self.expander);
         self.selection.fields.sizing = sizing;
         self.selection.obstacles.extend(unresolved);
         self.selection.uses.sort_by(|one, other| position(&one.origin).cmp(&position(&other.origin)));
         self.selection.doubts.extend(doubts::unused_variables(self.context, &self.expander));
+        self.selection.doubts.extend(doubts::in_variables(&self.expander));
         self.selection.variables = self.expander.into_replacements();
         let is_of_spark = |name: &str| ["spark", "spark_minor", "scala", "hadoop"].contains(&name);
         self.selection.depends_on_spark |= self.selection.variables.iter().any(|used| is_of_spark(&used.name));
@@ -163,60 +167,9 @@ impl<'a, F: Fn(Name, &Key) -> bool> Builder<'a, F> {
     }
 
     fn add(&mut self, entry: &Entry) {
-        let setting = self.expand(entry);
+        let (setting, used) = values::expand(entry, &mut self.expander, &mut self.selection.doubts);
         self.selection.settings.push(setting);
-    }
-
-    fn expand(&mut self, Entry { setting, written }: &Entry) -> Setting {
-        let mut setting = setting.clone();
-        self.selection.doubts.extend(doubts::in_key(&setting));
-        let value = if let Form::Secret(Secret::Variable(name) | Secret::File { name, .. }) = &setting.form {
-            if !name.contains(OPEN) {
-                return setting;
-            }
-            self.expand_secret(&mut setting)
-        } else if written.is_empty() {
-            return setting;
-        } else {
-            for Text { value, place } in written {
-                self.selection.doubts.extend(doubts::single_braces(value, place, Some(&setting.key), &self.expander));
-            }
-            let value = expand_items(&setting.key, written, &mut self.expander);
-            setting.value.clone_from(&value.text);
-            value
-        };
-        self.selection.uses.push(Use { name: setting.key.to_string(), origin: setting.origin.clone(), value });
-        setting
-    }
-
-    /// Replaces the variables in the name of a secret's variable or file.
-    fn expand_secret(&mut self, setting: &mut Setting) -> Expanded {
-        let (Form::Secret(secret), Some(place)) = (&mut setting.form, setting.origin.place()) else {
-            return Expanded::default();
-        };
-        let is_variable = matches!(secret, Secret::Variable(_));
-        let (Secret::Variable(name) | Secret::File { name, .. }) = secret;
-        let unresolved = match self.expander.plain(&Text { value: name.clone(), place: place.clone() }) {
-            Ok(text) if is_variable && !is_variable_name(&text) => {
-                Some(Unresolved::invalid(not_a_variable(&setting.key, place)))
-            }
-            expanded => expanded.map(|text| *name = text).err(),
-        };
-        Expanded { unresolved, ..Expanded::default() }
-    }
-
-    fn expand_env(&mut self) {
-        for Variable { name, value, origin } in self.selection.fields.env.values_mut() {
-            let Some(place) = origin.place().filter(|_| value.contains("${")) else { continue };
-            self.selection.doubts.extend(doubts::single_braces(value, place, None, &self.expander));
-            let mut expanded = self.expander.expand_at(value, place);
-            if expanded.text.contains('\0') {
-                let fault = Fault::new(place, "an environment variable cannot hold a NUL character", "remove it");
-                expanded.unresolved = Some(Unresolved::invalid(fault));
-            }
-            value.clone_from(&expanded.text);
-            self.selection.uses.push(Use { name: name.clone(), origin: origin.clone(), value: expanded });
-        }
+        self.selection.uses.extend(used);
     }
 
     /// `None` for a value that cannot be used, which then stops a launch.
@@ -243,8 +196,8 @@ impl<'a, F: Fn(Name, &Key) -> bool> Builder<'a, F> {
         let (mut as_run, mut as_locked) =
             (self.library.expander(self.names, self.context), self.library.expander(self.names, self.context));
         as_locked.pin(&own);
-        if expand_items(key, &entry.written, &mut as_run).text == expand_items(key, &entry.written, &mut as_locked).text
-        {
+        let value = |expander| values::expand_items(key, &entry.written, expander).text;
+        if value(&mut as_run) == value(&mut as_locked) {
             return None;
         }
         let is_overridden = |name: &str, origin: &Origin| {
@@ -280,14 +233,4 @@ impl<'a, F: Fn(Name, &Key) -> bool> Builder<'a, F> {
         }
         Ok(())
     }
-}
-
-fn expand_items(key: &Key, items: &[Text], expander: &mut Expander) -> Expanded {
-    let (mut whole, mut texts) = (Expanded::default(), Vec::new());
-    for item in items {
-        let mut part = expander.expand(item);
-        texts.push(std::mem::take(&mut part.text));
-        whole.add(part);
-    }
-    Expanded { text: join(key, texts.iter().map(String::as_str)), ..whole }
 }

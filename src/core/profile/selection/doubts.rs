@@ -44,6 +44,12 @@ pub fn single_braces(value: &str, place: &Place, key: Option<&Key>, expander: &E
     })
 }
 
+/// In the values of the variables that were used.
+pub fn in_variables(expander: &Expander) -> Vec<Doubt> {
+    let in_files = expander.used_names().filter_map(|name| expander.defined(name));
+    in_files.filter_map(|variable| single_braces(&variable.value, variable.origin.place()?, None, expander)).collect()
+}
+
 pub fn in_key(setting: &Setting) -> Option<Doubt> {
     if !setting.key.contains(OPEN) {
         return None;

@@ -4,10 +4,11 @@ mod builder;
 mod conditions;
 mod doubts;
 mod secrets;
+mod values;
 
 use std::collections::BTreeMap;
 
-use builder::Builder;
+use builder::{Builder, Wanted};
 pub use doubts::Doubt;
 
 use super::context::Context;
@@ -103,16 +104,11 @@ impl Selection {
 
     /// Exactly these, weakest first. It fails only for a `cluster` that cannot be used.
     pub fn of(library: &Library, names: &[Name], cluster: Option<&str>, context: &Context) -> Result<Self> {
-        Builder::new(library, names, context, |_, _| true).build(cluster)
+        Builder::new(library, names, context, &|_, _| true).build(cluster)
     }
 
     /// As `of`, with only those settings whose keys are wanted from their profile.
-    pub fn part_of(
-        library: &Library,
-        names: &[Name],
-        context: &Context,
-        is_wanted: impl Fn(Name, &Key) -> bool,
-    ) -> Self {
+    pub fn part_of(library: &Library, names: &[Name], context: &Context, is_wanted: Wanted) -> Self {
         Builder::new(library, names, context, is_wanted).build(None).unwrap_or_default()
     }
 

@@ -1,98 +1,23 @@
 //! Replaces each `${{ name }}` in a value.
-//!
-//! A reference that cannot be replaced stays as it is written, and the result says why. Only a launch that uses the
-//! value is stopped.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::context::{Context, Given};
-use super::fault::Fault;
-use super::field::Text;
-use super::properties::Vars;
-use super::template::{self, OPEN, Piece, Reference};
+use super::{Cause, Expanded, FIXED, REPLACEABLE, Replacement, Unresolved, narrowed};
 use crate::core::common::document::Place;
-use crate::core::common::error::Error;
 use crate::core::common::prose::{excerpt, nearest};
-use crate::core::secret::{REDACTED, Redactor};
+use crate::core::profile::context::{Context, Given};
+use crate::core::profile::fault::Fault;
+use crate::core::profile::field::Text;
+use crate::core::profile::properties::Vars;
+use crate::core::profile::template::{self, OPEN, Piece, Reference};
+use crate::core::secret::Redactor;
 use crate::core::settings::{Origin, Variable};
-
-/// These say where the file is and which Spark runs, so no one may set them.
-const FIXED: [&str; 3] = ["root", "spark", "spark_minor"];
-const REPLACEABLE: [&str; 4] = ["scala", "hadoop", "user", "today"];
 
 const LONGEST_VALUE: usize = 1 << 20;
 const MOST_TEXT: usize = 16 << 20;
 /// Seeking the nearest name for every unset one would take quadratic time.
 const MOST_SUGGESTIONS: usize = 20;
-
-#[derive(Clone, Debug, Default)]
-pub struct Expanded {
-    pub text: String,
-    /// Whether it holds the value of a secret variable.
-    pub is_secret: bool,
-    /// The variables that it names itself.
-    pub names: BTreeSet<String>,
-    pub unresolved: Option<Unresolved>,
-}
-
-impl Expanded {
-    /// Takes in a part. Of several causes, it keeps the first of the gravest.
-    pub fn add(&mut self, part: Self) {
-        self.text += &part.text;
-        self.is_secret |= part.is_secret;
-        self.names.extend(part.names);
-        let cause = |unresolved: &Option<Unresolved>| unresolved.as_ref().map(|unresolved| unresolved.cause);
-        if cause(&part.unresolved) > cause(&self.unresolved) {
-            self.unresolved = part.unresolved;
-        }
-    }
-
-    pub fn shown(self) -> String {
-        if self.is_secret { REDACTED.to_owned() } else { self.text }
-    }
-}
-
-/// Why a value cannot be used.
-#[derive(Clone, Debug)]
-pub struct Unresolved {
-    pub cause: Cause,
-    pub fault: Fault,
-}
-
-/// In the order of how hard each is to mend from the command line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Cause {
-    /// Another launch may have what this one lacks.
-    Unset,
-    OtherSpark,
-    Circular,
-    /// The file is at fault.
-    Invalid,
-}
-
-impl Unresolved {
-    pub fn unset(fault: Fault) -> Self {
-        Self { cause: Cause::Unset, fault }
-    }
-
-    pub fn other_spark(fault: Fault) -> Self {
-        Self { cause: Cause::OtherSpark, fault }
-    }
-
-    pub fn invalid(fault: Fault) -> Self {
-        Self { cause: Cause::Invalid, fault }
-    }
-}
-
-/// A variable that was used, and what it was replaced by.
-#[derive(Clone, Debug)]
-pub struct Replacement {
-    pub name: String,
-    pub value: Expanded,
-    pub origin: Origin,
-}
 
 pub struct Expander<'a> {
     context: &'a Context<'a>,
@@ -110,36 +35,6 @@ pub struct Expander<'a> {
     suggestions: usize,
     /// By name, and for `root` by folder too.
     replacements: BTreeMap<(String, Option<String>), Replacement>,
-}
-
-/// Fails unless a user may set a variable of this name.
-pub fn check_name(name: &str) -> Result<(), Error> {
-    if FIXED.contains(&name) {
-        let fix = if name == "root" { "give yours another name" } else { "--spark-version plans for another Spark" };
-        return Err(Error::new(format!("the variable `{name}` is built in, and cannot be set")).fix(fix));
-    }
-    if !template::is_name(name) {
-        let message = format!("`{}` cannot be the name of a variable", excerpt(&Redactor::default().key(name)));
-        return Err(Error::new(message).fix("name it with letters, digits, `_` and `-`, and start with a letter"));
-    }
-    Ok(())
-}
-
-/// An item of `include` or `trust`, as a path. These are read before any variable is known, so they take only `root`.
-pub fn path_of(Text { value, place }: &Text) -> Result<PathBuf, Error> {
-    let (folder, mut path) = (place.path().parent().unwrap_or(Path::new("/")), OsString::new());
-    for piece in template::pieces(value) {
-        match piece {
-            Piece::Text(text) | Piece::Malformed(text) => path.push(text),
-            Piece::Reference(Reference { name: "root", .. }) => path.push(folder),
-            Piece::Reference(Reference { written, .. }) => {
-                let message = "the files are read before any variable but `root` is known";
-                let fix = "write the path in full; to choose among settings, use profiles or `when`";
-                return Err(Fault::new(&narrowed(place, written), message, fix).into());
-            }
-        }
-    }
-    Ok(folder.join(path))
 }
 
 impl<'a> Expander<'a> {
@@ -204,11 +99,14 @@ impl<'a> Expander<'a> {
             match piece {
                 Piece::Text(text) => whole.text += text,
                 Piece::Malformed(text) => whole.add(Expanded { unresolved: malformed(text, place), ..literal(text) }),
+                Piece::Reference(_) if self.text_made > MOST_TEXT => {
+                    return Expanded { unresolved: Some(too_large(place)), ..literal(value) };
+                }
                 Piece::Reference(reference) => {
                     let part = self.look_up(&reference, place);
                     self.text_made += part.text.len();
                     whole.add(Expanded { names: [reference.name.to_owned()].into(), ..part });
-                    if whole.text.len() > LONGEST_VALUE.max(value.len()) || self.text_made > MOST_TEXT {
+                    if whole.text.len() > LONGEST_VALUE.max(value.len()) {
                         let earlier = whole.unresolved.filter(|earlier| earlier.cause == Cause::Invalid);
                         return Expanded { unresolved: earlier.or_else(|| Some(too_large(place))), ..literal(value) };
                     }
@@ -223,9 +121,10 @@ impl<'a> Expander<'a> {
     }
 
     fn look_up(&mut self, reference: &Reference, place: &Place) -> Expanded {
-        let name = reference.name;
+        let (name, bare_name) = (reference.name, reference.bare_name());
         let as_written = |unresolved| Expanded {
             text: reference.written.to_owned(),
+            is_secret: reference.default.is_some_and(|text| Redactor::default().holds_secret(bare_name, text)),
             unresolved: Some(unresolved),
             ..Expanded::default()
         };
@@ -241,9 +140,11 @@ impl<'a> Expander<'a> {
             Ok(found) => found,
             Err(unresolved) => return as_written(unresolved),
         };
-        let bare_name = name.strip_prefix("env.").unwrap_or(name);
         value.is_secret |= self.secret_env.contains(name) && !value.text.is_empty();
-        if !value.is_secret && !FIXED.contains(&name) {
+        // A value that is only another variable, and one that is not known, shows no secret.
+        let is_unknown =
+            value.unresolved.is_some() && template::references(&value.text).any(|inner| inner.written == value.text);
+        if !value.is_secret && !is_unknown && !FIXED.contains(&name) {
             value.is_secret = Redactor::default().holds_secret(bare_name, &value.text);
         }
         let folder = (name == "root").then(|| value.text.clone());
@@ -332,16 +233,6 @@ impl<'a> Expander<'a> {
 
 fn literal(text: &str) -> Expanded {
     Expanded { text: text.to_owned(), ..Expanded::default() }
-}
-
-/// The place of a reference inside its value, where the file spells it the same way.
-fn narrowed(place: &Place, written: &str) -> Place {
-    // A variable's place is that of its name, which is on the line where its value starts.
-    let rest = &place.document.text.as_bytes()[place.span.start..];
-    let searched = &rest[..rest.len().min(4096)];
-    let line_end = memchr::memchr(b'\n', searched).unwrap_or(searched.len());
-    let found = memchr::memmem::find(&searched[..line_end], written.as_bytes()).map(|at| place.span.start + at);
-    found.map_or_else(|| place.clone(), |start| place.document.at(start..start + written.len()))
 }
 
 /// A file that was written before there were variables keeps the text that it meant for another tool.

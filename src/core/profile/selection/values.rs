@@ -1,0 +1,76 @@
+//! Replaces the variables in a setting, or in an entry of `env`.
+
+use super::{Doubt, Use, doubts};
+use crate::core::common::env::is_variable_name;
+use crate::core::profile::fault::Fault;
+use crate::core::profile::field::Text;
+use crate::core::profile::properties::{Entry, not_a_variable};
+use crate::core::profile::variables::{Expanded, Expander, Unresolved};
+use crate::core::settings::{Form, Secret, Setting, Variable, join};
+use crate::core::spark::key::Key;
+
+pub fn expand(
+    Entry { setting, written }: &Entry,
+    expander: &mut Expander,
+    doubts: &mut Vec<Doubt>,
+) -> (Setting, Option<Use>) {
+    let mut setting = setting.clone();
+    doubts.extend(doubts::in_key(&setting));
+    if written.is_empty() {
+        return (setting, None);
+    }
+    for Text { value, place } in written {
+        doubts.extend(doubts::single_braces(value, place, Some(&setting.key), expander));
+    }
+    let value = if let Form::Secret(secret) = &mut setting.form {
+        Expanded { unresolved: expand_secret(&setting.key, secret, &written[0], expander).err(), ..Expanded::default() }
+    } else {
+        let value = expand_items(&setting.key, written, expander);
+        setting.value.clone_from(&value.text);
+        value
+    };
+    let used = Use { name: setting.key.to_string(), origin: setting.origin.clone(), value };
+    (setting, Some(used))
+}
+
+/// An item that becomes empty is left out of its list.
+pub fn expand_items(key: &Key, items: &[Text], expander: &mut Expander) -> Expanded {
+    let (mut whole, mut texts) = (Expanded::default(), Vec::new());
+    for item in items {
+        let mut part = expander.expand(item);
+        texts.push(std::mem::take(&mut part.text));
+        whole.add(part);
+    }
+    Expanded { text: join(key, texts.iter().map(String::as_str)), ..whole }
+}
+
+/// `written` is the name of the secret's variable or file.
+fn expand_secret(key: &Key, secret: &mut Secret, written: &Text, expander: &mut Expander) -> Result<(), Unresolved> {
+    let text = expander.plain(written)?;
+    match secret {
+        Secret::Variable(_) if !is_variable_name(&text) => {
+            return Err(Unresolved::invalid(not_a_variable(key, &written.place)));
+        }
+        Secret::Variable(name) | Secret::File { name, .. } => *name = text,
+    }
+    Ok(())
+}
+
+pub fn expand_env(
+    Variable { name, value, origin }: &mut Variable,
+    expander: &mut Expander,
+    doubts: &mut Vec<Doubt>,
+) -> Option<Use> {
+    if !value.contains("${") {
+        return None;
+    }
+    let place = origin.place()?;
+    doubts.extend(doubts::single_braces(value, place, None, expander));
+    let mut expanded = expander.expand_at(value, place);
+    if expanded.text.contains('\0') {
+        let fault = Fault::new(place, "an environment variable cannot hold a NUL character", "remove it");
+        expanded.unresolved = Some(Unresolved::invalid(fault));
+    }
+    value.clone_from(&expanded.text);
+    Some(Use { name: name.clone(), origin: origin.clone(), value: expanded })
+}
