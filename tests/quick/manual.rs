@@ -7,12 +7,15 @@ use snapbox::{Data, IntoData, assert_data_eq};
 use crate::support::{REPOSITORY, SPARKRIG, Sandbox};
 
 /// The pages on clusters and review need a cluster or a log, and have their tests beside those.
-const PAGES: [&str; 7] = [
+const PAGES: [&str; 10] = [
     "README.md",
     "docs/getting-started.md",
     "docs/launching.md",
     "docs/precedence.md",
     "docs/profiles.md",
+    "docs/variables.md",
+    "docs/jobs.md",
+    "docs/pull-requests.md",
     "docs/sizing.md",
     "docs/integrations.md",
 ];
@@ -28,8 +31,10 @@ fn blocks<'a>(text: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
 fn in_examples() -> Sandbox {
     let machine = Sandbox::with_fake_spark("4.3.0").script("spark/bin/spark-submit", "#!/bin/sh\n");
     machine.run_program("cp", &format!("-R {REPOSITORY}/examples/. .")).succeeds();
+    let commit = "git init -q && git add -A && git -c user.name=ana -c user.email=ana@example.com commit -qm start";
+    machine.run_program("sh", &format!("-c '{commit}'")).succeeds();
     let path = format!("{}:{}", Path::new(SPARKRIG).parent().unwrap().display(), machine.variable("PATH"));
-    machine.env("PATH", path)
+    machine.env("PATH", path).env("USER", "ana")
 }
 
 #[test]
