@@ -4,7 +4,7 @@ use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::excerpt;
 use crate::core::merge::{Breach, Breaker, breaches};
 use crate::core::profile::Lock;
-use crate::core::settings::{Form, Source};
+use crate::core::settings::{Form, Setting, Source};
 use crate::core::spark::catalog::{self, Status};
 
 pub static CHECK: Check = Check {
@@ -50,9 +50,11 @@ fn mistake(launch: &Launch, breach @ Breach { lock, locked, breaker }: &Breach) 
             let at = value.as_ref().map(|value| format!(" at {}", excerpt(value))).unwrap_or_default();
             let is_appended = matches!(setting.form, Form::Append);
             let verb = if is_appended { "is appended to it" } else { "gives it another value" };
-            let is_same_key = locked.as_ref().is_some_and(|locked| locked.key == setting.key);
+            let can_be_typed = |locked: &Setting| locked.key == setting.key && matches!(locked.form, Form::Plain);
             let fix = match &value {
-                Some(value) if setting.source.is_typed() && is_same_key && value.is_public() => {
+                Some(value)
+                    if setting.source.is_typed() && locked.as_ref().is_some_and(can_be_typed) && value.is_public() =>
+                {
                     launch.revalued(setting, value)
                 }
                 _ if setting.source == Source::Sizing => "leave out --resize".to_owned(),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Merged;
 use crate::core::profile::{Lock, Replacement};
-use crate::core::settings::{Form, Origin, Setting, Source, join};
+use crate::core::settings::{Form, Origin, Setting, Source};
 use crate::core::spark::catalog::{self, Kind, Status};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::master::Master;
@@ -132,7 +132,9 @@ impl<'a> Offers<'a> {
         }
         let entry = self.spellings(&offer.key).last().and_then(|key| catalog::entry(key, self.version));
         let default = entry.and_then(|entry| entry.default);
-        let Some(value) = locked.as_ref().map(|locked| locked.value.as_str()).or(default) else { return false };
+        // What is appended stays, so the offer replaces only the part before that.
+        let replaced = locked.iter().flat_map(Setting::parts).find(|part| !matches!(part.form, Form::Append));
+        let Some(value) = replaced.map(|part| part.value.as_str()).or(default) else { return false };
         let is_equal = match entry.map(|entry| entry.kind) {
             Some(Kind::Bytes(unit)) => {
                 size::bytes(value, unit).is_ok_and(|bytes| size::bytes(&offer.value, unit) == Ok(bytes))
@@ -155,7 +157,6 @@ fn position(origin: &Origin) -> Option<(&Path, usize)> {
 fn in_force(mut offers: Vec<&Setting>) -> Option<Setting> {
     offers.sort_by_key(|offer| offer.source);
     let (appended, plain): (Vec<_>, Vec<_>) = offers.into_iter().partition(|offer| matches!(offer.form, Form::Append));
-    let parts: Vec<&Setting> = plain.last().copied().into_iter().chain(appended).collect();
-    let first = *parts.first()?;
-    Some(Setting { value: join(&first.key, parts.iter().map(|part| part.value.as_str())), ..first.clone() })
+    let mut parts: Vec<Setting> = plain.last().copied().into_iter().chain(appended).cloned().collect();
+    if parts.iter().any(|part| matches!(part.form, Form::Append)) { Setting::joined(parts) } else { parts.pop() }
 }

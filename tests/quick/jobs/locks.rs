@@ -122,3 +122,11 @@ fn a_shipped_library_breaks_only_a_lock_on_its_own_keys() {
     machine.run("--profile lake,with-avro app.py").succeeds();
     machine.run("--profile lake,with-iceberg app.py").exits(1).says("(profile with-iceberg) is appended to it");
 }
+
+#[test]
+fn a_lock_holds_what_its_profile_appends() {
+    let machine =
+        machine("profile.default = { locked = 'spark.list', append.'spark.list' = 'b' }").site("spark.list a");
+    machine.run("app.py").succeeds().says("spark.list=a,b");
+    machine.run("--conf spark.list=a,b app.py").exits(1).says("locks spark.list at a,b").says("remove the setting");
+}
