@@ -15,10 +15,9 @@ import subprocess
 import sys
 import tempfile
 import threading
+import tomllib
 from pathlib import Path
 from typing import Any
-
-import tomllib
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 RELEASES = ["3.3.4", "3.4.4", "3.5.10", "4.0.5", "4.1.4", "4.2.1", "4.3.0"]
@@ -33,10 +32,12 @@ JOBS: dict[str, tuple[str, dict[str, str]]] = {
     "delta": (FILES.format("delta"), {"spark.databricks.delta.snapshotPartitions": "1"}),
     "avro": (FILES.format("avro"), {}),
     "iceberg": (
-        'spark.sql("CREATE TABLE lake.db.t (id bigint) USING iceberg")\n'
-        'spark.sql("ALTER TABLE lake.db.t ADD PARTITION FIELD id")\n'
-        'spark.range(3).writeTo("lake.db.t").append()\n'
-        'assert spark.table("lake.db.t").count() == 3\n',
+        (
+            'spark.sql("CREATE TABLE lake.db.t (id bigint) USING iceberg")\n'
+            'spark.sql("ALTER TABLE lake.db.t ADD PARTITION FIELD id")\n'
+            'spark.range(3).writeTo("lake.db.t").append()\n'
+            'assert spark.table("lake.db.t").count() == 3\n'
+        ),
         {
             "spark.sql.catalog.lake": "org.apache.iceberg.spark.SparkCatalog",
             "spark.sql.catalog.lake.type": "hadoop",
@@ -44,15 +45,19 @@ JOBS: dict[str, tuple[str, dict[str, str]]] = {
         },
     ),
     "hudi": (
-        'rows = spark.range(3).selectExpr("id", "id ts")\n'
-        'rows.write.format("hudi").option("hoodie.table.name", "t").option("hoodie.metadata.enable", "false")'
-        '.option("hoodie.embed.timeline.server", "false").save("ROOT/hudi")\n'
-        'assert spark.read.format("hudi").load("ROOT/hudi").count() == 3\n',
+        (
+            'rows = spark.range(3).selectExpr("id", "id ts")\n'
+            'rows.write.format("hudi").option("hoodie.table.name", "t").option("hoodie.metadata.enable", "false")'
+            '.option("hoodie.embed.timeline.server", "false").save("ROOT/hudi")\n'
+            'assert spark.read.format("hudi").load("ROOT/hudi").count() == 3\n'
+        ),
         {},
     ),
     "kafka": (
-        'spark.read.format("kafka").option("kafka.bootstrap.servers", "127.0.0.1:PORT").option("subscribe", "t")'
-        '.option("kafka.default.api.timeout.ms", "1000").option("kafka.request.timeout.ms", "500").load().count()\n',
+        (
+            'spark.read.format("kafka").option("kafka.bootstrap.servers", "127.0.0.1:PORT").option("subscribe", "t")'
+            '.option("kafka.default.api.timeout.ms", "1000").option("kafka.request.timeout.ms", "500").load().count()\n'
+        ),
         {},
     ),
     "s3a": (
@@ -148,7 +153,7 @@ class Trial:
             (root / name).write_text(text.replace("PORT", str(port)).replace("ROOT", str(root)))
 
     def run(self, *command: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True, timeout=900)
+        return subprocess.run(command, cwd=self.root, env=self.env, capture_output=True, text=True, check=False)
 
     def findings(self, *line: str) -> list[dict[str, Any]]:
         plan = json.loads(self.run(self.sparkrig, "--dry-run", "--format=json", "--no-sizing", *line).stdout)

@@ -144,7 +144,8 @@ impl<'a> Launch<'a> {
                 _ if self.may_get_unseen(&key) => return None,
                 None => needed.value.clone(),
                 Some(list) if needed.is_list_item() && !items(list).any(|item| item == needed.value) => {
-                    join(&key, items(list).chain([&*needed.value]))
+                    let is_slip = |item: &&str| strsim::osa_distance(&excerpt(item), &excerpt(&needed.value)) <= 2;
+                    join(&key, items(list).filter(|item| !is_slip(item)).chain([&*needed.value]))
                 }
                 // A catalog of another library may wrap this one.
                 Some(other) if other == needed.value || needed.is_list_item() || key.starts_with(CATALOGS) => {

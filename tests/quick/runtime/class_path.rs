@@ -192,6 +192,17 @@ fn a_file_on_the_line_is_fetched_before_jars_and_packages_are_added() {
 }
 
 #[test]
+fn a_file_system_that_java_does_not_start_with_must_be_named() {
+    let class = "com.google.cloud.hadoop.fs.gcs.GoogleHadoopFileSystem";
+    let connector =
+        jar(&[Class::named(class).file(), text("META-INF/services/org.apache.hadoop.fs.FileSystem", class)]);
+    let machine = with_code(machine("3.5.10").file("gcs.jar", connector), "spark.read.text('gs://a/b')");
+    let fix = assert_finds(&machine, "--jars gcs.jar app.py", NOT_FOUND, &["--conf spark.hadoop.fs.gs.impl="]);
+    assert_sound(&machine, &format!("--jars gcs.jar {fix} app.py"));
+    assert_sound(&machine, "--driver-class-path gcs.jar app.py");
+}
+
+#[test]
 fn a_driver_that_java_does_not_start_with_must_be_named() {
     let driver =
         jar(&[Class::named("org.h2.Driver").file(), text("META-INF/services/java.sql.Driver", "org.h2.Driver")]);

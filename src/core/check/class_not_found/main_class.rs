@@ -78,7 +78,8 @@ fn meant(jar: &dyn Jar, typed: &str) -> Option<String> {
     let wanted = simple([".class", ".java", ".scala"].iter().find_map(|end| typed.strip_suffix(end)).unwrap_or(typed));
     let (mut alike, mut first) = (Vec::new(), Vec::new());
     jar.each_name(&mut |name| {
-        let Some(class) = name.strip_suffix(".class").filter(|class| !class.starts_with("META-INF/")) else { return };
+        // Java does not look under folders such as `META-INF` and `BOOT-INF`.
+        let Some(class) = name.strip_suffix(".class").filter(|class| !class.contains('-')) else { return };
         if alike.len() < MOST_CANDIDATES && !class.ends_with('$') && nearest(&wanted, [&*simple(class)]).is_some() {
             alike.push(class.replace('/', "."));
         }

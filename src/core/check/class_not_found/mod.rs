@@ -1,3 +1,4 @@
+mod file_system;
 mod main_class;
 mod provided;
 

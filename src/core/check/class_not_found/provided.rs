@@ -1,5 +1,6 @@
 //! Whether the class path provides each class, format, file system and driver that the launch asks for.
 
+use super::file_system;
 use crate::core::check::demand::Demand;
 use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
@@ -7,8 +8,8 @@ use crate::core::code::Whereabouts;
 use crate::core::common::prose::{excerpt, nearest};
 use crate::core::runtime::class_path::{ClassPath, Entry, file_of};
 use crate::core::runtime::items;
-use crate::core::runtime::library::{self, Library};
-use crate::core::runtime::services::{Service, file_systems};
+use crate::core::runtime::library;
+use crate::core::runtime::services::Service;
 use crate::core::settings::join;
 use crate::core::spark::version::Version;
 
@@ -45,7 +46,7 @@ pub fn mistakes(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Mi
         let mistake = match demand.service {
             None => class(launch, path, demand),
             Some(Service::Format) => format(launch, path, demand),
-            Some(Service::FileSystem) => file_system(launch, path, demand),
+            Some(Service::FileSystem) => file_system::mistake(launch, path, demand),
             Some(Service::Driver) => driver(launch, path, demand, demands),
         };
         if let Some(mistake) = mistake {
@@ -86,7 +87,7 @@ fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> 
     Some(demand.mistake(if is_extension { Severity::Doubtful } else { Severity::Breaks }, message, fix))
 }
 
-/// A class of the same name in another package, or of nearly the same name in this one.
+/// A class of the same name in another package of the same project, or of nearly the same name in this one.
 fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
     let file = file_of(class);
     let name_at = file.rfind('/')?;
@@ -96,7 +97,7 @@ fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
     for jar in path.entries().filter(is_likely).filter_map(|entry| path.jar(entry)) {
         jar.each_name(&mut |other| match other.strip_prefix(package).and_then(|rest| rest.strip_suffix(".class")) {
             Some(rest) if rest.rfind('/') == Some(0) => neighbours.push(rest.to_owned()),
-            _ if other.ends_with(name) && strsim::osa_distance(other, &file) <= package.len() / 3 => {
+            _ if other.ends_with(name) && other.split('/').take(3).eq(file.split('/').take(3)) => {
                 namesakes.push(other.trim_end_matches(".class").to_owned())
             }
             _ => {}
@@ -116,7 +117,7 @@ fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake>
     if has_xml || is_old_name || !launch.would_show(path, library) {
         return None;
     }
-    let short_name = name.strip_prefix("com.databricks.spark.").filter(|rest| *rest == "avro").unwrap_or(name);
+    let short_name = if name == "com.databricks.spark.avro" { "avro" } else { name };
     if path.providers_of(Service::Format, short_name).next().is_some()
         || path.has(name)
         || path.has(&format!("{name}.DefaultSource"))
@@ -151,78 +152,6 @@ fn may_be_in_python(launch: &Launch, path: &ClassPath) -> bool {
             || path.runtime.may_have_package("pyspark_"))
 }
 
-fn file_system(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
-    let (scheme, library) = (demand.name.as_str(), demand.library());
-    let key = format!("fs.{scheme}.impl");
-    let chosen = launch.merged.conf.get(&format!("spark.hadoop.{key}"));
-    let is_judged = if demand.is_for_fetching {
-        path.shows_system()
-    } else {
-        // A class that is chosen by a setting has a finding of its own.
-        let may_be_chosen_in_code = launch.mentions_in_code(&key)
-            || library.is_none() && !launch.line().kind.is_shell() && !launch.inputs.has_read_application();
-        chosen.is_none() && !may_be_chosen_in_code && launch.would_show(path, library)
-    };
-    let is_in_reach = |entry: &Entry| entry.is_system || !demand.is_for_fetching;
-    let has = |class: &str| path.holders(&file_of(class.trim())).any(is_in_reach);
-    if !is_judged || chosen.is_some_and(has) {
-        return None;
-    }
-    let files = path.hadoop_files();
-    let configured = files.iter().flat_map(|file| file_systems(file)).find(|(name, _)| *name == scheme);
-    // Hadoop looks among the registered file systems only for a scheme that its configuration does not name.
-    let is_provided = match configured {
-        Some((_, class)) => class.contains("${") || has(class),
-        None => path.providers_of(Service::FileSystem, scheme).any(|provider| is_in_reach(provider.entry)),
-    };
-    if is_provided || files.iter().any(|file| file.contains(":include")) {
-        return None;
-    }
-    let successor = library::all().iter().find(|library| library.old_schemes.iter().any(|old| old == scheme));
-    let message = match configured {
-        Some((_, class)) => format!("Hadoop reads it with {}, which is not on the class path", excerpt(class)),
-        None => "the class path has no file system for it".to_owned(),
-    };
-    let message = format!("{} uses {}://, and {message}", demand.by, excerpt(scheme));
-    let fix = library
-        .or(successor)
-        .map(|library| add_file_system(launch, path, demand, library, configured.map(|(_, class)| class)));
-    let fix = fix.unwrap_or_else(|| "correct the URL, or add the connector for it to the class path".to_owned());
-    if !demand.is_for_fetching {
-        return Some(demand.mistake(Severity::Breaks, message, fix));
-    }
-    let message = format!("{message}; spark-submit fetches this before it adds --jars and --packages");
-    Some(demand.mistake(Severity::Refused, message, fix))
-}
-
-fn add_file_system(
-    launch: &Launch,
-    path: &ClassPath,
-    demand: &Demand,
-    library: &Library,
-    configured: Option<&str>,
-) -> String {
-    let mut steps = Vec::new();
-    if !library.schemes.contains(&demand.name) {
-        steps.push(format!("write {}:// in place of {}://", library.schemes[0], demand.name));
-    }
-    if !demand.is_for_fetching {
-        if !path.has(&library.class) {
-            steps.push(launch.add_library(library));
-        }
-    } else if !path.holders(&file_of(&library.class)).any(|entry| entry.is_system) {
-        let package = launch.package_of(library).unwrap_or_else(|| library.title.clone());
-        let jars = library.classifier.as_ref().map_or("jars".to_owned(), |classifier| format!("{classifier} jar"));
-        steps.push(format!(
-            "put the {jars} of {package} on --driver-class-path, or use a copy of the file on this machine"
-        ));
-    }
-    if steps.is_empty() || configured.is_some_and(|class| library::of_class(class) != Some(library)) {
-        steps.push(launch.set(&format!("spark.hadoop.fs.{}.impl", demand.name), &library.class).text);
-    }
-    steps.join(", and ")
-}
-
 fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]) -> Option<Mistake> {
     let (library, by) = (demand.library(), &demand.by);
     // A class in the `driver` option is all that Spark then needs, and is judged as a class.
@@ -235,7 +164,7 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
     });
     let name_it = |class: &str| format!("add the option \"driver\", {class:?} at {by}");
     let providers: Vec<_> = path.providers_of(Service::Driver, &demand.name).collect();
-    let is_brought = library.is_some_and(|library| path.brings(library));
+    let is_brought = library.is_some_and(|library| path.brings(library) || path.has(&library.class));
     if providers.is_empty() && !is_brought {
         if !launch.would_show(path, library) || library.is_none() && may_be_named {
             return None;

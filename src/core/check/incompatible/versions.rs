@@ -39,6 +39,8 @@ fn right_release(launch: &Launch, entry: &Entry, build: &Build) -> Option<String
 
 fn other_spark(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake> {
     let artifact = &entry.artifact;
+    // Whatever is released for one Spark has Scala in its name. Without that, it only shares a library's name.
+    artifact.scala?;
     let spark = if is_sparks_module(entry) {
         Version::parse(&artifact.version)
     } else {

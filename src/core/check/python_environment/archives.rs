@@ -98,7 +98,10 @@ fn version_in(listing: &Listing, python: &str) -> Option<PythonVersion> {
 fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Mistake> {
     let (folder, inside) = split(choice.name)?;
     // Only YARN's containers start in a folder with nothing else in it.
-    if archives.is_empty() && runtime.target.master != Master::Yarn || folder == ".." {
+    if archives.is_empty() && runtime.target.master != Master::Yarn
+        || folder == ".."
+        || leads_into_one(launch, choice.name)
+    {
         return None;
     }
     let cited = cite(launch, choice);

@@ -83,14 +83,16 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake>
     let (module, file) = (top(import), zip.path.file_name()?.to_string_lossy());
     let has = |name: &str| zip.names.iter().any(|other| other == name);
     let is_imported = |name: &str| imports.iter().any(|import| top(import) == name);
+    // A well-known package may be installed, and a file of the project's may share its name.
+    let is_it = |path: &str| is_module(path, module) && (path.contains('/') || !import.is_well_known());
     let folder_above = zip.names.iter().filter_map(|name| {
-        let (at, _) = name.match_indices('/').find(|&(at, _)| is_module(&name[at + 1..], module))?;
+        let (at, _) = name.match_indices('/').find(|&(at, _)| is_it(&name[at + 1..]))?;
         // Inside a package that is sound, a module of this name is another one.
         let root = name.split('/').next()?;
         let is_package = has(&format!("{root}/__init__.py")) && root != "src";
         (!is_package && !is_imported(root) && root != "__MACOSX").then(|| &name[..at])
     });
-    let member = import.module.split('.').nth(1);
+    let member = if import.is_well_known() { None } else { import.module.split('.').nth(1) };
     let is_flat = member.is_some_and(|member| has(&format!("{member}.py")) && !is_imported(member))
         || has("__init__.py") && file.strip_suffix(".zip") == Some(module);
     let (fault, fix) = match folder_above.min_by_key(|folder| folder.len()) {

@@ -1,0 +1,78 @@
+//! Whether Hadoop will find a file system for a URL's scheme.
+
+use crate::core::check::demand::Demand;
+use crate::core::check::launch::Launch;
+use crate::core::check::mistake::{Mistake, Severity};
+use crate::core::common::prose::excerpt;
+use crate::core::runtime::class_path::{ClassPath, Entry, Role, file_of};
+use crate::core::runtime::library::{self, Library};
+use crate::core::runtime::services::{Provider, Service, file_systems};
+
+pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
+    let (scheme, library) = (demand.name.as_str(), demand.library());
+    let key = format!("fs.{scheme}.impl");
+    let chosen = launch.merged.conf.get(&format!("spark.hadoop.{key}"));
+    let is_judged = if demand.is_for_fetching {
+        path.shows_system()
+    } else {
+        // A class that is chosen by a setting has a finding of its own.
+        let may_be_chosen_in_code = launch.mentions_in_code(&key)
+            || library.is_none() && !launch.line().kind.is_shell() && !launch.inputs.has_read_application();
+        chosen.is_none() && !may_be_chosen_in_code && launch.would_show(path, library)
+    };
+    let is_in_reach = |entry: &Entry| entry.is_system || !demand.is_for_fetching;
+    let has = |class: &str| path.holders(&file_of(class.trim())).any(is_in_reach);
+    if !is_judged || chosen.is_some_and(has) {
+        return None;
+    }
+    let files = path.hadoop_files();
+    let configured = files.iter().flat_map(|file| file_systems(file)).find(|(name, _)| *name == scheme);
+    // Hadoop looks among the registered file systems only for a scheme that its configuration does not name.
+    let is_provided = match configured {
+        Some((_, class)) => class.contains("${") || has(class),
+        // It looks once, and `spark-submit` makes it do so before it adds `--jars` and `--packages`.
+        None => path.providers_of(Service::FileSystem, scheme).any(|Provider { entry, .. }| {
+            entry.is_system || is_in_reach(entry) && (library.is_none() || !matches!(entry.role, Role::Named(_)))
+        }),
+    };
+    if is_provided || files.iter().any(|file| file.contains(":include")) {
+        return None;
+    }
+    let successor = library::all().iter().find(|library| library.old_schemes.iter().any(|old| old == scheme));
+    let message = match configured {
+        Some((_, class)) => format!("Hadoop reads it with {}, which is not on the class path", excerpt(class)),
+        None => "Hadoop has no file system for it".to_owned(),
+    };
+    let message = format!("{} uses {}://, and {message}", demand.by, excerpt(scheme));
+    let advice =
+        library.or(successor).map(|library| fix(launch, path, demand, library, configured.map(|(_, class)| class)));
+    let fix = advice.unwrap_or_else(|| "correct the URL, or add the connector for it to the class path".to_owned());
+    if !demand.is_for_fetching {
+        return Some(demand.mistake(Severity::Breaks, message, fix));
+    }
+    let message = format!("{message}; spark-submit fetches this before it adds --jars and --packages");
+    Some(demand.mistake(Severity::Refused, message, fix))
+}
+
+fn fix(launch: &Launch, path: &ClassPath, demand: &Demand, library: &Library, configured: Option<&str>) -> String {
+    let mut steps = Vec::new();
+    if !library.schemes.contains(&demand.name) {
+        steps.push(format!("write {}:// in place of {}://", library.schemes[0], demand.name));
+    }
+    if !demand.is_for_fetching {
+        if !path.has(&library.class) {
+            steps.push(launch.add_library(library));
+        }
+    } else if !path.holders(&file_of(&library.class)).any(|entry| entry.is_system) {
+        let package = launch.package_of(library).unwrap_or_else(|| library.title.clone());
+        let jars = library.classifier.as_ref().map_or("jars".to_owned(), |classifier| format!("{classifier} jar"));
+        steps.push(format!(
+            "put the {jars} of {package} on --driver-class-path, or use a copy of the file on this machine"
+        ));
+    }
+    let is_registered = configured.map_or(demand.is_for_fetching, |class| library::of_class(class) == Some(library));
+    if steps.is_empty() || !is_registered && library.schemes.contains(&demand.name) {
+        steps.push(launch.set(&format!("spark.hadoop.fs.{}.impl", demand.name), &library.class).text);
+    }
+    steps.join(", and ")
+}
