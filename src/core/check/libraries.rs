@@ -159,13 +159,9 @@ impl<'a> Launch<'a> {
     }
 
     fn needs(&self, library: &Library, needed: &NeededSetting) -> bool {
-        let holds_statement = |sql: &str| {
-            let sql = sql.split_whitespace().collect::<Vec<_>>().join(" ").to_uppercase();
-            sql.starts_with("ALTER TABLE") && needed.statements.iter().any(|statement| sql.contains(statement))
-        };
         let mut written =
             self.inputs.code.iter().flat_map(|code| &code.uses).filter(|it| it.kind == UseKind::WrittenFormat);
-        (needed.statements.is_empty() || self.sql().any(holds_statement))
+        needed.is_needed_by(self.sql(), self.version())
             && (!needed.only_to_write || written.any(|used| library.names(Service::Format).contains(&used.name)))
     }
 

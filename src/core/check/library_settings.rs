@@ -63,7 +63,7 @@ fn unset(launch: &Launch, path: &ClassPath, library: &'static Library) -> Option
         return None;
     }
     let keys = listed(values.iter().map(|(key, _)| key));
-    let message = format!("the launch uses {}, which needs its own value in {keys}", library.title);
+    let message = format!("the launch uses {} without the value that it needs in {keys}", library.title);
     Some(Mistake::new(Severity::Breaks, message, launch.set_all(values).text).keyed(&key))
 }
 

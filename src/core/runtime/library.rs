@@ -45,12 +45,25 @@ pub struct NeededSetting {
     pub key: String,
     pub value: String,
     #[serde(default)]
-    pub statements: Vec<String>,
+    statements: Vec<String>,
+    #[serde(default)]
+    statements_on_spark_3: Vec<String>,
     #[serde(default)]
     pub only_to_write: bool,
 }
 
 impl NeededSetting {
+    /// Whether a job that runs this SQL needs it.
+    pub fn is_needed_by<'a>(&self, mut sql: impl Iterator<Item = &'a str>, spark: Version) -> bool {
+        let on_spark_3 = if spark < Version(4, 0) { &self.statements_on_spark_3[..] } else { &[] };
+        let has_form = |sql: &str| {
+            let sql = sql.split_whitespace().collect::<Vec<_>>().join(" ").to_uppercase();
+            let mut forms = self.statements.iter().chain(on_spark_3).filter_map(|form| form.split_once(" ... "));
+            forms.any(|(start, later)| sql.starts_with(start) && sql.contains(later))
+        };
+        self.statements.is_empty() || sql.any(has_form)
+    }
+
     /// Whether the value is one item of a list, to be appended to what others set.
     pub fn is_list_item(&self) -> bool {
         self.key == "spark.sql.extensions"

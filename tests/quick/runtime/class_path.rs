@@ -234,6 +234,8 @@ fn a_library_needs_its_settings() {
     for (options, code, mention) in [
         (DELTA, "spark.read.format('delta')", "spark.sql.catalog.spark_catalog"),
         (&format!("{DELTA} --conf spark.sql.extensions=a.B"), "DeltaTable.forPath(spark, 'a')", "=a.B,io.delta"),
+        (iceberg, "spark.sql('CALL a.system.expire_snapshots(1)')", "IcebergSparkSessionExtensions"),
+        (DELTA, "spark.sql('SELECT * FROM delta.`/orders`')", "DeltaSparkSessionExtension"),
         (hudi, "spark.range(1).write.format('hudi')", "KryoSerializer"),
         (iceberg, "spark.sql('alter table a.b.c add partition field id')", "IcebergSparkSessionExtensions"),
         (&format!("{iceberg} --conf spark.sql.catalog.a.type=hadoop"), "", "spark.sql.catalog.a.warehouse"),

@@ -99,6 +99,9 @@ impl<'a> Reader<'a> {
     fn note_sql(&mut self, sql: Argument<'a>) {
         let (Value::Text(text) | Value::TextStart(text)) = sql.value else { return };
         self.note_use(UseKind::Sql, text, sql.at);
+        if text.contains(" delta.`") {
+            self.note_use(UseKind::Format, "delta", sql.at);
+        }
         if !text.trim_start().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("create ")) {
             return;
         }
