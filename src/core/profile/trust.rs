@@ -118,7 +118,7 @@ fn built_in_names(key: &str) -> Option<&'static str> {
 pub fn is_safe_to_act_on(key: &Key, value: &str) -> bool {
     match &**key {
         "spark.master" => matches!(Master::parse(value), Master::Yarn | Master::Local),
-        "spark.eventLog.dir" => value.starts_with('/') || value.starts_with("file:"),
+        "spark.eventLog.dir" => value.starts_with('/') || !value.contains(':') || value.starts_with("file:"),
         "spark.yarn.queue" | "spark.kubernetes.namespace" => true,
         _ if key.contains(".node.selector.") || key.ends_with(".nodeLabelExpression") => true,
         _ => {
