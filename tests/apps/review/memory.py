@@ -25,8 +25,8 @@ def heap():
 
 
 def driver():
-    """The driver's JVM collects 1.1 GB of rows, which are small while they are compressed."""
-    spark.range(0, 11000, 1, 2).selectExpr("repeat(string(id % 10), 100000) AS text")._jdf.collect()
+    """The driver's JVM collects 600 MB of rows, which are small while they are compressed, and then copies them."""
+    spark.range(0, 6000, 1, 2).selectExpr("repeat(string(id % 10), 100000) AS text")._jdf.collect()
 
 
 for step in sys.argv[1:]:
