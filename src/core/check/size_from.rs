@@ -1,8 +1,10 @@
 use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
 use crate::core::settings::{Setting, Source};
-use crate::core::sizing::{Bound, Learned, SIZES};
-use crate::core::spark::{catalog, key};
+use crate::core::sizing::{Advice, Amount, Bound, Learned, NEARLY, SIZES};
+use crate::core::spark::catalog;
+use crate::core::spark::key::{self, Key};
+use crate::core::spark::resources::Job;
 
 pub static CHECK: Check = Check {
     name: "size-from",
@@ -27,10 +29,10 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     }));
     let Some(advice) = &runs.advice else { return mistakes };
     mistakes.extend(advice.stopped.clone().map(|message| {
-        warning(message, "look for one large key, row or file, or a leak: `sparkrig review last` shows the stage")
+        warning(message, "set a larger size yourself, or look for one large key, row or file: `sparkrig review last` shows the stage")
     }));
-    let missed = advice.learned.iter().filter(|learned| applies(launch, learned) && learned.is_missed_by(launch.job));
-    mistakes.extend(missed.filter_map(|learned| blocked(launch, learned)));
+    let learned = advice.learned.iter().filter(|learned| applies(launch, learned));
+    mistakes.extend(learned.filter_map(|learned| blocked(launch, advice, learned)));
     mistakes
 }
 
@@ -42,30 +44,48 @@ fn applies(launch: &Launch, learned: &Learned) -> bool {
     !is_of_executors || launch.has_executors() && !is_start
 }
 
-fn blocked(launch: &Launch, learned: &Learned) -> Option<Mistake> {
+fn blocked(launch: &Launch, advice: &Advice, learned: &Learned) -> Option<Mistake> {
     let Learned { key, amount, bound } = learned;
-    let setting = launch
-        .winner(key)
-        .or_else(|| catalog::old_spellings(key, launch.version()).find_map(|old| launch.winner(old)))?;
-    let need = if *bound == Bound::AtLeast { "needs" } else { "can do with" };
-    if setting.source > Source::Sizing {
-        let message =
-            format!("earlier runs show that the job {need} {key}={amount}, but {} is set", launch.cite(setting));
-        return Some(Mistake::new(Severity::Doubtful, message, removal(setting)).keyed(key));
-    }
-    // Fewer executors than it could use only make the job slower, and fewer cores make up for a smaller heap.
-    let has_fewer_cores =
-        launch.facts.advice()?.suggested.number(&key::EXECUTOR_CORES) > Some(launch.job.executor().cores);
-    let is_memory = key.contains(".memory");
-    if !is_memory || *bound == Bound::AtMost || *key == key::EXECUTOR_MEMORY && has_fewer_cores {
+    let is_need = *bound == Bound::AtLeast;
+    let old_spelling = || catalog::old_spellings(key, launch.version()).find_map(|old| launch.winner(old));
+    let setting = launch.winner(key).or_else(old_spelling)?;
+    let is_missed = learned.is_missed_by(launch.job);
+    let most = launch.merged.selection.fields.sizing.max_executors;
+    let (obstacle, fix) = if setting.source > Source::Sizing && is_missed {
+        (format!("{} is set", launch.cite(setting)), removal(setting))
+    } else if setting.source > Source::Sizing || !is_need {
         return None;
-    }
-    let message =
-        format!("earlier runs show that the job needs {key}={amount}, but there is room only for {}", setting.value);
-    Some(
-        Mistake::new(Severity::Doubtful, message, "run it on larger machines, or make it hold less data at once")
-            .keyed(key),
-    )
+    } else if learned.is_missed_by(Job { conf: &advice.replaced, ..launch.job }) {
+        let had = advice.replaced.get(key)?;
+        (
+            format!("the last run had {had}, which its code set in place of sizing's"),
+            format!("remove {key} from the application's code"),
+        )
+    } else if is_missed && is_count(key) && launch.summary.is_some_and(|summary| Some(summary.executors) == most) {
+        (format!("max_executors is {}", most?), "raise or remove max_executors under the profile's sizing".to_owned())
+    } else if lacks_room(launch, advice, learned) {
+        (
+            format!("there is room only for {}", setting.value),
+            "run it on larger machines, or make it hold less data at once".to_owned(),
+        )
+    } else {
+        return None;
+    };
+    let need = if is_need { "needs" } else { "can do with" };
+    let message = format!("earlier runs show that the job {need} {key}={amount}, but {obstacle}");
+    Some(Mistake::new(Severity::Doubtful, message, fix).keyed(key))
+}
+
+fn is_count(key: &Key) -> bool {
+    [&key::EXECUTOR_INSTANCES, &key::MAX_EXECUTORS, &key::CORES_MAX].contains(&key)
+}
+
+/// Only for memory, since fewer executors just make a job slower. Fewer cores make up for a smaller heap.
+fn lacks_room(launch: &Launch, advice: &Advice, learned: &Learned) -> bool {
+    let Amount::Memory(needed) = learned.amount else { return false };
+    let has_fewer_cores = advice.suggested.number(&key::EXECUTOR_CORES) > Some(launch.job.executor().cores);
+    let is_made_up = learned.key == key::EXECUTOR_MEMORY && has_fewer_cores;
+    !is_made_up && launch.job.memory(&learned.key).is_some_and(|has| has < needed.scaled(NEARLY))
 }
 
 fn removal(setting: &Setting) -> String {

@@ -18,13 +18,14 @@ pub fn add_keys(inputs: &Inputs, merged: &mut Merged, sizing: &Sizing, facts: &F
     }
     let mut added: Vec<(&Key, String)> = merged.identity(inputs).properties().collect();
     if !sizing.filled.is_empty() {
-        let keys: Vec<&str> = sizing.filled.iter().map(|filled| &*filled.key).collect();
-        added.push((&recorded::FILLED, keys.join(",")));
+        let pairs = Vec::from_iter(sizing.filled.iter().map(|filled| format!("{}={}", filled.key, filled.value)));
+        added.push((&recorded::FILLED, pairs.join(",")));
     }
     if let Some(advice) = facts.advice() {
         added.extend(advice.carried.iter().map(|(key, value)| (key, value.to_owned())));
     }
     if facts.earlier_runs.is_some() {
+        added.push((&recorded::LEARNS, true.to_string()));
         added.push((&recorded::POLLING_INTERVAL, POLLING_INTERVAL.to_owned()));
         let job = super::size::job(inputs, merged);
         if job.has_worker_processes() && job.manager.is_some() {

@@ -54,7 +54,7 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     if facts.earlier_runs.as_ref().is_some_and(|runs| runs.advice.is_none() && runs.fault.is_none()) {
         let is_logged = merged.conf.is_on(&key::EVENT_LOG_ENABLED);
         let hint = if is_logged { "" } else { "; it leaves none to learn from without spark.eventLog.enabled=true" };
-        notes.push(format!("this application has no earlier run yet, so it is sized as usual{hint}"));
+        notes.push(format!("this application has no earlier run yet with this master, queue and profiles, so it is sized as usual{hint}"));
     }
     let is_guess = |filled: &Filled| !filled.from_run && executor_key(filled.key.as_bytes()).is_some();
     if is_unread(inputs, facts) && sizing.filled.iter().any(is_guess) {

@@ -6,6 +6,7 @@ use super::recorded;
 use super::run::{Run, Stage};
 use crate::core::spark::key::Key;
 use crate::core::spark::resources::executor_key;
+use crate::core::spark::size::{self, Unit};
 
 /// Spark, its manager or sparkrig gives these a new value in each run.
 const OF_ONE_RUN: [&str; 21] = [
@@ -43,9 +44,16 @@ pub fn changed<'a>(runs: [&'a Run; 2]) -> Vec<Changed<'a>> {
     let keys = runs.iter().flat_map(|run| run.conf.iter().chain(run.query_conf.iter())).map(|(key, _)| key);
     let keys: BTreeSet<&Key> = keys.filter(|key| !OF_ONE_RUN.iter().any(|start| key.starts_with(start))).collect();
     let values = |key: &'a Key| Changed { key, values: runs.map(|run| run.query_conf.get(key).or(run.conf.get(key))) };
-    let mut changed: Vec<_> = keys.into_iter().map(values).filter(|it| it.values[0] != it.values[1]).collect();
+    let mut changed: Vec<_> = keys.into_iter().map(values).filter(|it| !is_same(it.values)).collect();
     changed.sort_by_key(|it| rank(it.key));
     changed
+}
+
+/// `16g` and `16384m` are one size.
+fn is_same(values: [Option<&str>; 2]) -> bool {
+    let bytes =
+        values.map(|value| size::bytes(value.filter(|value| value.ends_with(char::is_alphabetic))?, Unit::Byte).ok());
+    values[0] == values[1] || bytes[0].is_some() && bytes[0] == bytes[1]
 }
 
 fn rank(key: &str) -> u8 {

@@ -2,6 +2,8 @@
 
 use super::outcome::Shortage;
 use super::run::Run;
+use crate::core::sizing::PARTITION;
+use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::resources::{DEFAULT_HEAP, LARGEST_COMPACT_HEAP, RESERVED_HEAP};
 use crate::core::spark::size::{Mib, Unit};
@@ -49,8 +51,8 @@ impl Heap {
 /// The heap that would have done for this run, with headroom. `None` where the log cannot tell.
 pub fn needed_heap(run: &Run) -> Option<Mib> {
     let peak = run.well_sampled_peak_heap()?;
-    // Tasks get only a part of the heap, and would spill in one that merely holds the peak.
-    let pool = Mib::ceil(run.work.peak_task_memory.0) * run.tasks_per_executor();
+    // Tasks get only a part of the heap, and would spill in one that merely holds the peak. Each keeps room for a partition.
+    let pool = Mib::ceil(run.work.peak_task_memory.0).max(PARTITION) * run.tasks_per_executor();
     let pool = pool.max(Mib::ceil(run.peak_pool.0));
     let needed = Mib::ceil(peak.0).max(pool.scaled(1.0 / run.job().memory_fraction()) + RESERVED_HEAP);
     Some(needed.scaled(HEADROOM).round_up(STEP).max(DEFAULT_HEAP))
@@ -73,6 +75,7 @@ impl Lack {
             (Shortage::Heap, _) => doubled(shortage, run.heap()),
             (Shortage::Driver, _) => doubled(shortage, run.driver_heap()),
             (Shortage::Python, Some(limit)) => doubled(shortage, limit),
+            (Shortage::OffHeap, _) => doubled(shortage, Some(run.job().executor().off_heap).filter(|size| size.0 > 0)?),
             // Only containers have an overhead.
             _ if run.is_local() || run.is_standalone() => None,
             _ => Some(Self {
@@ -90,7 +93,12 @@ pub fn key_of(shortage: Shortage, is_local: bool) -> &'static Key {
         Shortage::Heap | Shortage::Driver => &key::DRIVER_MEMORY,
         Shortage::Overhead => &key::EXECUTOR_OVERHEAD,
         Shortage::Python => &key::PYSPARK_MEMORY,
+        Shortage::OffHeap => &key::OFF_HEAP_SIZE,
     }
+}
+
+pub fn executor_options(conf: &Conf) -> String {
+    ["default", "extra"].map(|kind| conf.get(&format!("spark.executor.{kind}JavaOptions")).unwrap_or("")).join(" ")
 }
 
 /// A manager limits the whole container, so what ran out includes the part of the heap that was not in use.

@@ -36,6 +36,8 @@ pub enum Cause {
     FullDisk,
     /// Executors were taken away, with their node or from it.
     LostNodes,
+    /// An executor or a Python worker ended, and Spark does not know why.
+    Crash,
     Python,
 }
 
@@ -47,6 +49,8 @@ pub enum Shortage {
     /// What the container holds beside the heap.
     Overhead,
     Python,
+    /// Where that is turned on, tasks sort and join there.
+    OffHeap,
     Driver,
 }
 
@@ -57,13 +61,14 @@ pub struct Deaths {
 }
 
 impl Shortage {
-    pub const ALL: [Self; 4] = [Self::Heap, Self::Overhead, Self::Python, Self::Driver];
+    pub const ALL: [Self; 5] = [Self::Heap, Self::Overhead, Self::Python, Self::OffHeap, Self::Driver];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Heap => "heap",
             Self::Overhead => "overhead",
             Self::Python => "python",
+            Self::OffHeap => "off-heap",
             Self::Driver => "driver",
         }
     }

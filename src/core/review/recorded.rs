@@ -21,7 +21,9 @@ pub const PREFIX: &str = "spark.sparkrig.run.";
 static PROFILES: Key = Key::named("spark.sparkrig.run.profiles");
 static JOB: Key = Key::named("spark.sparkrig.run.job");
 static SIZING_KEY: Key = Key::named("spark.sparkrig.run.key");
+/// Each as `key=value`.
 pub static FILLED: Key = Key::named("spark.sparkrig.run.filled");
+pub static LEARNS: Key = Key::named("spark.sparkrig.run.learns");
 pub static FAILED: Key = Key::named("spark.sparkrig.run.failed");
 /// The kinds of memory that sizing has stopped growing.
 pub static STOPPED: Key = Key::named("spark.sparkrig.run.stopped");
@@ -129,6 +131,11 @@ pub fn failed_sizes(logged: &Conf) -> impl Iterator<Item = FailedSize> {
         let lack = Lack { shortage, had: had.parse().ok()?, next: next.parse().ok()? };
         Some(FailedSize { lack, cores: cores.parse::<u16>().ok()?.max(1).into(), date: date.parse().ok()? })
     })
+}
+
+/// The value that sizing gave a key. The application's code may have replaced it.
+pub fn filled<'a>(logged: &'a Conf, key: &str) -> Option<&'a str> {
+    logged.get(&FILLED)?.split(',').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
 }
 
 pub fn has_stopped_growing(logged: &Conf, shortage: Shortage) -> bool {

@@ -28,8 +28,8 @@ pub struct Run {
     /// Whether the log holds the application's end.
     pub finished: bool,
     pub failure: Option<Failure>,
-    /// Whether its last job was cancelled, as it is when Spark shuts down under it.
-    pub is_cancelled: bool,
+    /// Whether it ended with a cancelled job or a failed query, which the application may have meant.
+    pub may_have_failed: bool,
     /// Whether events are missing from before the last one, as after compaction.
     pub has_gaps: bool,
     /// What a reader should know about the log, a sentence each.
@@ -209,7 +209,11 @@ impl Run {
 
     /// Whether the log holds all of a batch job that reached its end. Only such a run shows what the job needs.
     pub fn is_whole(&self) -> bool {
-        self.outcome() == Outcome::Finished && !self.is_cancelled && !self.has_gaps && self.workload == Workload::Batch
+        self.outcome() == Outcome::Finished
+            && self.work.tasks > 0
+            && !self.may_have_failed
+            && !self.has_gaps
+            && self.workload == Workload::Batch
     }
 
     /// The memory of all executors, times the hours for which each was held.

@@ -10,6 +10,9 @@ use crate::core::spark::master::{DeployMode, Manager};
 use crate::core::spark::resources::{DEFAULT_HEAP, Job, Role};
 use crate::core::spark::size::Mib;
 
+/// A heap that is this part of the suggested one will do.
+pub const NEARLY: f64 = 0.9;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Advice {
     /// Of the newest run.
@@ -21,6 +24,10 @@ pub struct Advice {
     pub suggested: Conf,
     /// What the runs have shown. A set value can stand in its way.
     pub learned: Vec<Learned>,
+    /// Of those keys, the values that the application's code gave the newest run in place of sizing's.
+    pub replaced: Conf,
+    /// Whether the heap should also be no smaller than the one that sizing would fill without the runs.
+    pub wants_usual_heap: bool,
     /// One short sentence for each measured reason.
     pub evidence: Vec<String>,
     /// Why memory that ran out is not grown again.

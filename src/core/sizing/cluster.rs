@@ -1,5 +1,6 @@
 //! Fills the executors' keys, and the driver's, from a cluster's shape.
 
+use super::advice::NEARLY;
 use super::executor::{Choice, LARGEST_DRIVER, Sizer};
 use super::placement::{Moment, Obstacle, largest_heap, obstacle, round_heap};
 use super::request::{Request, Scope, Sizing};
@@ -121,17 +122,34 @@ impl Cluster<'_> {
         }
         let mut wanted = request.least_heap();
         if let Some(advised) = request.advised_heap() {
-            let fits = |heap| Sizer { heap: Some(heap), count: None, ..*sizer }.choose().is_some();
-            let smaller = || largest_heap(DEFAULT_HEAP, |heap| heap <= advised && fits(heap));
-            sizer.heap = if fits(advised) { Some(advised) } else { smaller() };
+            sizer.heap = self.heap_near(advised, sizer);
             wanted = Some(advised);
         }
         // Where the heap cannot be had, fewer tasks share the one that can. A slight loss is not worth a core.
         if let (Some(advised), Some(cores), Some(heap), Some(wanted)) = (advised_cores, sizer.cores, sizer.heap, wanted)
-            && heap < wanted.scaled(0.9)
+            && heap < wanted.scaled(NEARLY)
         {
             sizer.cores = Some(((heap * advised).0 / wanted.0).clamp(least, cores.max(least)));
         }
+    }
+
+    fn heap_near(&self, advised: Mib, sizer: &Sizer) -> Option<Mib> {
+        let with = |heap| Sizer { heap, count: None, ..*sizer }.choose().map(|choice| choice.executor);
+        let placed = |heap| with(Some(heap)).map_or(0, |executor| sizer.placeable(&executor, Moment::Idle));
+        let wants_usual = self.request.advice.is_some_and(|advice| advice.wants_usual_heap);
+        let usual = if wants_usual { with(None).map(|executor| executor.heap) } else { None };
+        let advised = advised.max(usual.unwrap_or_default());
+        let count = placed(advised);
+        if count == 0 {
+            return largest_heap(DEFAULT_HEAP, |heap| heap <= advised && placed(heap) > 0);
+        }
+        // A doubled heap may be just too large for one more executor to fit on each node.
+        let is_short = self.request.advised_executors(sizer.cores.unwrap_or(1)) > Some(count);
+        if is_short && self.request.least_heap() == Some(advised) {
+            let least = advised.scaled(NEARLY).round_up(Mib(128)).max(DEFAULT_HEAP);
+            return largest_heap(least, |heap| heap <= advised && placed(heap) > count).or(Some(advised));
+        }
+        Some(advised)
     }
 
     fn is_standalone(&self) -> bool {

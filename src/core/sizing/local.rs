@@ -12,9 +12,13 @@ pub fn fill_driver(request: &Request, sizing: &mut Sizing) {
         return;
     }
     let (advised, mut limits) = (request.advised_memory(&key::DRIVER_MEMORY), request.driver_limits);
+    let by_rule = round_heap(machine / 4).min(LARGEST_COMPACT_HEAP);
     let (usual, reason) = match advised {
+        Some(advised) if request.advice.is_some_and(|advice| advice.wants_usual_heap) && advised < by_rule => {
+            (by_rule, "after two failures, a quarter of")
+        }
         Some(advised) => (advised.min(round_heap(machine * 3 / 4)), "as earlier runs suggest, within"),
-        None => (round_heap(machine / 4).min(LARGEST_COMPACT_HEAP), "at most 31g, and a quarter of"),
+        None => (by_rule, "at most 31g, and a quarter of"),
     };
     if advised.is_some() {
         // The run has shown that the job needs this heap, however busy the machine is.

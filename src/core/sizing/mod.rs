@@ -11,7 +11,7 @@ mod request;
 mod shared;
 mod summary;
 
-pub use advice::{Advice, Bound, Learned};
+pub use advice::{Advice, Amount, Bound, Learned, NEARLY};
 pub use driver_limits::DriverLimits;
 pub use fill::{PARTITION, SIZES, fill};
 pub use request::{Capacity, Filled, Request, Scope, Sizing};

@@ -1,67 +1,79 @@
 //! Recognises why something failed, in the words of Spark, the JVM, Python and the cluster managers.
 
+use crate::core::review::memory::executor_options;
 use crate::core::review::outcome::{Cause, Shortage};
 use crate::core::spark::conf::Conf;
+use crate::core::spark::key;
 
 const SIGKILL: u32 = 137;
 const SIGTERM: u32 = 143;
 
 /// In what was thrown, or in a failed job's message, which may quote an executor's loss.
-pub fn in_error(text: &str) -> Option<Cause> {
-    const SIGNS: [(Cause, &[&str]); 6] = [
+pub fn in_error(text: &str, conf: &Conf) -> Option<Cause> {
+    const SIGNS: [(Cause, &[&str]); 7] = [
         (Cause::ResultSize, &["is bigger than spark.driver.maxResultSize"]),
         (Cause::Broadcast, &["Cannot broadcast the table", "Could not execute broadcast in"]),
         (Cause::HashTable, &["build a HashedRelation", "build HashedRelation", "too many keys"]),
         (Cause::FullDisk, &["No space left on device", "Disk quota exceeded", "any valid local directory"]),
         (Cause::Fetch, &["FetchFailed"]),
-        (Cause::Python, &["PythonException", "Traceback (most recent call last)", "Python worker exited"]),
+        (Cause::Python, &["PythonException", "Traceback (most recent call last)"]),
+        (Cause::Crash, &["Python worker exited unexpectedly"]),
     ];
     // A trace lists the root cause last.
-    let memory = text.lines().rev().filter(|line| !is_frame(line)).find_map(memory_in_line);
+    let memory = text.lines().rev().filter(|line| !is_frame(line)).find_map(|line| memory_in_line(line, conf));
     let found = SIGNS.iter().find(|(_, signs)| has_any(text, signs)).map(|&(cause, _)| cause);
     match found {
-        // Spark's limits hold in any heap.
-        Some(Cause::ResultSize | Cause::Broadcast | Cause::HashTable) => found,
+        // These hold in any heap.
+        Some(Cause::ResultSize | Cause::Broadcast | Cause::HashTable | Cause::FullDisk) => found,
         _ => memory.or(found),
     }
 }
 
-fn memory_in_line(line: &str) -> Option<Cause> {
+fn memory_in_line(line: &str, conf: &Conf) -> Option<Cause> {
     const GPU: [&str; 7] = ["cuda", "gpuoom", "gpu outofmemory", "gpu memory", "rmm", "hip out of", "device:gpu"];
-    const ARRAY_LIMIT: [&str; 4] =
-        ["exceeds vm limit", "required array", "exceeds size limitation", "required length exceeds"];
-    const OUTSIDE_THE_HEAP: [&str; 6] =
-        ["direct buffer", "direct memory", "native thread", "metaspace", "class space", "arrow.memory"];
-    const OUT_OF_MEMORY: [&str; 6] = [
-        "outofmemoryerror",
-        "outofdirectmemoryerror",
-        "outofmemoryexception",
-        "unable_to_acquire_memory",
-        "bytes memory to build hash",
-        "not enough memory to build",
-    ];
+    const ARRAY_LIMIT: [&str; 5] =
+        ["exceeds vm limit", "required array", "exceeds size limitation", "required length exceeds", "string size is"];
+    const NATIVE: [&str; 7] =
+        ["direct buffer", "direct memory", "native thread", "metaspace", "class space", "map failed", "arrow.memory"];
+    const OF_THE_JVM: [&str; 4] =
+        ["outofmemoryerror", "outofdirectmemoryerror", "outofmemoryexception", "not enough memory to build"];
+    const OF_SPARK: [&str; 3] = ["sparkoutofmemoryerror", "unable_to_acquire_memory", "photon ran out of memory"];
+    // Spark throws its memory error when a spill cannot be written too. The others quote another program or some data.
+    const NOT_OURS: [&str; 5] =
+        ["calling spill()", "spill_out_of_memory", "sqlexception", "remoteexception", "valueerror"];
+
     // The option that names the error is no error.
     let line = line.to_ascii_lowercase().replace("onoutofmemoryerror", "");
     let cannot_acquire = has_any(&line, &["can't acquire", "cannot acquire", "unable to acquire"]);
-    let is_out = has_any(&line, &OUT_OF_MEMORY) || cannot_acquire && line.contains("memory");
-    let is_any_shortage = is_out || has_any(&line, &["out of memory", "outofmemory", "oom when allocating"]);
-    if is_any_shortage && has_any(&line, &GPU) {
-        Some(Cause::GpuMemory)
+    let is_of_spark = has_any(&line, &OF_SPARK) || cannot_acquire && line.contains("memory");
+    let is_of_jvm = has_any(&line, &OF_THE_JVM);
+    let says_so = is_of_spark || is_of_jvm || has_any(&line, &["out of memory", "outofmemory", "oom when allocating"]);
+    let shortage = if has_any(&line, &NOT_OURS) {
+        return None;
+    } else if says_so && has_any(&line, &GPU) {
+        return Some(Cause::GpuMemory);
     } else if has_any(&line, &ARRAY_LIMIT) {
-        Some(Cause::ArrayLimit)
-    } else if is_out {
-        Some(Cause::Memory(if has_any(&line, &OUTSIDE_THE_HEAP) { Shortage::Overhead } else { Shortage::Heap }))
+        return Some(Cause::ArrayLimit);
+    } else if is_of_spark && conf.is_on(&key::OFF_HEAP_ENABLED) {
+        Shortage::OffHeap
+    } else if is_of_jvm && has_any(&line, &NATIVE) {
+        Shortage::Overhead
+    } else if is_of_spark || is_of_jvm {
+        Shortage::Heap
+    } else if line.contains("memoryerror") {
+        Shortage::Python
     } else {
-        line.contains("memoryerror").then_some(Cause::Memory(Shortage::Python))
-    }
+        return None;
+    };
+    Some(Cause::Memory(shortage))
 }
 
 /// How an executor was lost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loss {
     Known(Cause),
-    /// The JVM does this to itself when its heap is full, and so does the kernel to a container that is too large.
-    HeapOrOverhead,
+    /// By the signal that the JVM sends itself when its heap is full. Others can send it too.
+    Signal,
 }
 
 /// `conf` tells what an executor does when its heap is full.
@@ -81,11 +93,7 @@ pub fn in_loss(reason: &str, conf: &Conf) -> Option<Loss> {
     let words: Vec<_> = reason.split(' ').filter(|word| word.matches(['-', '_']).count() < 2).collect();
     let (status, reason) = (exit_status(reason), words.join(" "));
     let is_on_yarn = reason.contains("exit status:");
-    let options = ["default", "extra"].map(|kind| conf.get(&format!("spark.executor.{kind}JavaOptions")).unwrap_or(""));
-    let options = options.join(" ");
-    let action =
-        options.rsplit_once("-XX:OnOutOfMemoryError").map(|(_, action)| action.split("%p").next().unwrap_or(""));
-    let kills_hard = action.is_some_and(|action| has_any(action, &["-9", "KILL"]));
+    let (options, kills_hard) = (executor_options(conf), kills_hard(conf));
 
     let cause = match status {
         _ if has_any(&reason, &FULL_DISK) => Cause::FullDisk,
@@ -95,16 +103,24 @@ pub fn in_loss(reason: &str, conf: &Conf) -> Option<Loss> {
         _ if has_any(&whole, &FULL_HEAP) => Cause::Memory(Shortage::Heap),
         Some(SPARKS_OUT_OF_MEMORY) => Cause::Memory(Shortage::Heap),
         Some(JVMS_OUT_OF_MEMORY) if options.contains("+ExitOnOutOfMemoryError") => Cause::Memory(Shortage::Heap),
-        Some(SIGKILL) if kills_hard => return Some(Loss::HeapOrOverhead),
+        Some(SIGKILL) if kills_hard => return Some(Loss::Signal),
         // Kubernetes says so when it was memory. On YARN the kernel's signal is the only sign.
         Some(SIGKILL) if is_on_yarn => Cause::Memory(Shortage::Overhead),
         // On YARN, Spark has the JVM run `kill` on itself.
         Some(SIGTERM) if is_on_yarn && !kills_hard && !reason.contains("applicationmaster") => {
-            Cause::Memory(Shortage::Heap)
+            return Some(Loss::Signal);
         }
+        Some(1..) => Cause::Crash,
         _ => return None,
     };
     Some(Loss::Known(cause))
+}
+
+/// Whether a full heap ends an executor with SIGKILL, as on EMR.
+pub fn kills_hard(conf: &Conf) -> bool {
+    let options = executor_options(conf);
+    let action = options.rsplit_once("-XX:OnOutOfMemoryError").and_then(|(_, action)| action.split("%p").next());
+    action.is_some_and(|action| has_any(action, &["-9", "KILL"]))
 }
 
 fn exit_status(reason: &str) -> Option<u32> {
@@ -126,6 +142,11 @@ pub fn root_error(message: &str) -> &str {
         return cause.lines().next().unwrap_or_default();
     }
     let after = |text, lead| Some(str::split_once(text, lead)?.1);
+    // Spark only guesses from a pod's exit code, and then quotes Kubernetes.
+    let of_pod = after(message, "The API gave the following message: ").and_then(|text| text.lines().next());
+    if let Some(line) = of_pod.filter(|line| line.contains(' ')) {
+        return line;
+    }
     let of_task = after(message, "Lost task ").and_then(|task| after(task, "): "));
     let rest = of_task.or(after(message, "failure reason:")).or(after(message, "stage failure: ")).unwrap_or(message);
     let rest = after(rest, ") Reason: ").unwrap_or(rest);

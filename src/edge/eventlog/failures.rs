@@ -6,16 +6,18 @@ use super::cause::{self, Loss};
 use super::event::{JobResult, Outcome, TaskEndReason};
 use super::label;
 use crate::core::review::outcome::{Cause, Deaths, Failure, Shortage};
-use crate::core::review::{Run, recorded};
+use crate::core::review::{Run, redact};
 use crate::core::spark::conf::Conf;
 use crate::core::spark::size::Mib;
 
 #[derive(Default)]
 pub struct Failures {
     deaths: BTreeMap<Shortage, Deaths>,
-    of_heap_or_overhead: Deaths,
+    by_signal: Deaths,
     /// The message of the last job or query that failed, unless a job has succeeded since.
     error: Option<String>,
+    /// The error of the last query, where that is no failure of the run.
+    query_error: Option<String>,
     is_cancelled: bool,
     /// The last stage to fail, and the last to end.
     failed_stage: Option<u64>,
@@ -28,7 +30,7 @@ impl Failures {
         let loss = if end.outcome == Outcome::Threw {
             let [class, description, trace] =
                 [&end.class, &end.description, &end.stack_trace].map(|text| text.as_deref().unwrap_or_default());
-            cause::in_error(&format!("{class}: {description}\n{trace}")).map(Loss::Known)
+            cause::in_error(&format!("{class}: {description}\n{trace}"), conf).map(Loss::Known)
         } else {
             end.loss.as_ref().and_then(|reason| cause::in_loss(reason, conf))
         };
@@ -46,7 +48,7 @@ impl Failures {
     fn deaths_by(&mut self, loss: Option<Loss>) -> Option<&mut Deaths> {
         match loss? {
             Loss::Known(Cause::Memory(shortage)) => Some(self.deaths.entry(shortage).or_default()),
-            Loss::HeapOrOverhead => Some(&mut self.of_heap_or_overhead),
+            Loss::Signal => Some(&mut self.by_signal),
             Loss::Known(_) => None,
         }
     }
@@ -65,7 +67,7 @@ impl Failures {
         let has_failed = result.name == "JobFailed";
         self.is_cancelled = has_failed && line.contains("cancelled") && !line.contains("Job aborted");
         if !has_failed {
-            (self.error, self.failed_stage) = (None, None);
+            (self.error, self.query_error, self.failed_stage) = (None, None, None);
         } else if !self.is_cancelled {
             (self.error, self.failed_stage) = (Some(message), self.failed_stage.or(self.last_stage));
         }
@@ -73,20 +75,24 @@ impl Failures {
 
     /// A query can fail in the driver, after its jobs have succeeded. Code often catches a query's error and goes on,
     /// so only the errors of size count.
-    pub fn end_query(&mut self, error: String) {
+    pub fn end_query(&mut self, error: String, conf: &Conf) {
         let is_of_size =
-            matches!(cause::in_error(&error), Some(Cause::Memory(_) | Cause::Broadcast | Cause::HashTable));
+            matches!(cause::in_error(&error, conf), Some(Cause::Memory(_) | Cause::Broadcast | Cause::HashTable));
         if is_of_size && self.error.is_none() {
             self.error = Some(error);
+        } else {
+            self.query_error = Some(error).filter(|error| !error.is_empty());
         }
     }
 
     pub fn finish(mut self, run: &mut Run) {
-        let killed_by = heap_or_overhead(run);
-        if self.of_heap_or_overhead.tasks + self.of_heap_or_overhead.executors > 0 {
-            let deaths = self.deaths.entry(killed_by).or_default();
-            deaths.tasks += self.of_heap_or_overhead.tasks;
-            deaths.executors += self.of_heap_or_overhead.executors;
+        let killed_by = self.cause_of_signals(run);
+        if let Some(shortage) = killed_by
+            && self.by_signal.tasks + self.by_signal.executors > 0
+        {
+            let deaths = self.deaths.entry(shortage).or_default();
+            deaths.tasks += self.by_signal.tasks;
+            deaths.executors += self.by_signal.executors;
         }
         let by_error = self.error.as_ref().map(|error| Failure {
             error: label::first_words(cause::root_error(error)),
@@ -101,14 +107,37 @@ impl Failures {
         if let Some(Cause::Memory(shortage)) = run.failure.as_ref().and_then(|failure| failure.cause) {
             self.deaths.entry(shortage).or_default();
         }
-        (run.deaths, run.is_cancelled) = (self.deaths, self.is_cancelled);
+        let query_error = self.query_error.map(|error| {
+            let error = redact::error(&redact::redactor(run), &label::first_words(cause::root_error(&error)));
+            format!("its last query failed, and the application may have failed with it: {error}")
+        });
+        let cancelled = "its last job was cancelled, so the run may not have done all of its work";
+        let doubt = if self.is_cancelled { Some(cancelled.to_owned()) } else { query_error };
+        if run.failure.is_none() {
+            run.may_have_failed = doubt.is_some();
+            run.notes.extend(doubt);
+        }
+        run.deaths = self.deaths;
     }
 
-    fn cause_of(&self, error: &str, run: &Run, killed_by: Shortage) -> Option<Cause> {
+    /// A task that dies reports no peak, so a heap that looked empty is still blamed if it killed the job's tasks again
+    /// and again.
+    fn cause_of_signals(&self, run: &Run) -> Option<Shortage> {
+        let tries: u64 = run.job().number("spark.task.maxFailures");
+        let is_repeated = (self.error.is_some() || self.is_cancelled) && self.by_signal.tasks >= tries.min(2);
+        if is_repeated || run.well_sampled_peak_heap().is_none() || !run.is_heap_nearly_empty() {
+            Some(Shortage::Heap)
+        } else {
+            // The kernel sends SIGKILL to a container that is too large.
+            cause::kills_hard(&run.conf).then_some(Shortage::Overhead)
+        }
+    }
+
+    fn cause_of(&self, error: &str, run: &Run, killed_by: Option<Shortage>) -> Option<Cause> {
         if let Some((_, reason)) = error.split_once("ExecutorLostFailure") {
             return Some(self.cause_of_loss(reason, run, killed_by).unwrap_or(Cause::LostNodes));
         }
-        match cause::in_error(error) {
+        match cause::in_error(error, &run.conf) {
             Some(Cause::Memory(shortage)) if error.contains("Lost task") || self.deaths.contains_key(&shortage) => {
                 Some(Cause::Memory(shortage))
             }
@@ -120,13 +149,13 @@ impl Failures {
         }
     }
 
-    fn cause_of_loss(&self, reason: &str, run: &Run, killed_by: Shortage) -> Option<Cause> {
+    fn cause_of_loss(&self, reason: &str, run: &Run, killed_by: Option<Shortage>) -> Option<Cause> {
         // An application's own error may use any words.
         let names_executor = ["ontainer", "xecutor", "Pod", "pod "].iter().any(|word| reason.contains(word));
         match cause::in_loss(reason, &run.conf) {
             _ if !names_executor || reason.contains("Exception: ") && reason.contains("Lost task") => None,
             Some(Loss::Known(cause)) => Some(cause),
-            Some(Loss::HeapOrOverhead) => Some(Cause::Memory(killed_by)),
+            Some(Loss::Signal) => Some(killed_by.map_or(Cause::Crash, Cause::Memory)),
             None => None,
         }
     }
@@ -156,14 +185,4 @@ impl Failures {
 
 fn drivers_heap(run: &Run) -> Shortage {
     if run.is_local() { Shortage::Heap } else { Shortage::Driver }
-}
-
-/// A task that dies reports no peak, so a heap that looked empty is still blamed once more overhead has not helped.
-fn heap_or_overhead(run: &Run) -> Shortage {
-    let had_more_overhead = recorded::failed_sizes(&run.conf).any(|failed| failed.lack.shortage == Shortage::Overhead);
-    if run.well_sampled_peak_heap().is_some() && run.is_heap_nearly_empty() && !had_more_overhead {
-        Shortage::Overhead
-    } else {
-        Shortage::Heap
-    }
 }

@@ -82,6 +82,11 @@ impl RunFilter {
         is_same_work && self.is_program_of(head)
     }
 
+    /// YARN's second attempt often fails on what the first left behind, and so hides why that one failed.
+    pub fn wants_each_attempt(&self) -> bool {
+        matches!(self.which, Which::Of(_))
+    }
+
     /// A run that has only just started has nothing to size another from.
     pub fn is_useful(&self, run: &Run) -> bool {
         !matches!(self.which, Which::Of(_)) || run.finished || run.work.tasks > 0

@@ -74,6 +74,16 @@ impl HistoryServer {
         let mut url = self.endpoint(&[]);
         url.query_pairs_mut().append_pair("limit", MOST_LISTED);
         let mut listed: Vec<Listed> = self.json(url)?.ok_or_else(|| self.is_not_one("it has no /api/v1"))?;
+        if filter.wants_each_attempt() {
+            let each = |Listed { id, name, attempts }| {
+                attempts.into_iter().map(move |attempt| Listed {
+                    id: String::clone(&id),
+                    name: name.clone(),
+                    attempts: vec![attempt],
+                })
+            };
+            listed = listed.into_iter().flat_map(each).collect();
+        }
         listed.retain(|it| {
             it.last_attempt().is_some_and(|a| filter.may_match(a.spark_user.as_deref(), it.name.as_deref()))
         });

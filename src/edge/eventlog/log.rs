@@ -141,9 +141,6 @@ impl Log {
             };
             run.notes.push(format!("{ending}: the run is in progress or was killed, and the figures cover it so far"));
         }
-        if run.is_cancelled && run.failure.is_none() {
-            run.notes.push("its last job was cancelled, so the run may not have done all of its work".to_owned());
-        }
         match run.workload {
             Workload::Interactive => run.notes.push(not_batch("a shell or a server")),
             Workload::Streaming => run.notes.push(not_batch("a streaming job")),

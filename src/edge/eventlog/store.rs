@@ -47,7 +47,7 @@ impl Store {
         }
     }
 
-    /// The last attempt of each run that passes the filter, newest first. Each log is read when its turn comes.
+    /// The runs that pass the filter, newest first. Each log is read when its turn comes.
     pub fn runs<'a>(&'a self, filter: &'a RunFilter, meter: &'a Meter) -> Result<impl Iterator<Item = Result<Run>>> {
         let logs: Box<dyn Iterator<Item = Result<Log>>> = match self {
             Self::Folder(folder) => Box::new(folder.logs(filter, meter)?.map(Ok)),
@@ -55,7 +55,10 @@ impl Store {
         };
         let mut ids = BTreeSet::new();
         Ok(logs.map(|log| log?.read(meter)).filter(move |run| match run {
-            Ok(run) => filter.is_useful(run) && run.application.id.clone().is_none_or(|id| ids.insert(id)),
+            Ok(run) => {
+                filter.is_useful(run)
+                    && (filter.wants_each_attempt() || run.application.id.clone().is_none_or(|id| ids.insert(id)))
+            }
             Err(_) => true,
         }))
     }

@@ -73,7 +73,7 @@ impl Tally {
                 }
                 self.note_query_settings(&query.changed.unwrap_or_default());
             }
-            Event::QueryEnd(query) => self.failures.end_query(query.error.unwrap_or_default()),
+            Event::QueryEnd(query) => self.failures.end_query(query.error.unwrap_or_default(), &self.run.conf),
             Event::Streaming => self.run.workload = Workload::Streaming,
             Event::JobEnd(job) => {
                 self.saw(job.time.millis());

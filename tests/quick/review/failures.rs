@@ -71,6 +71,22 @@ fn a_failure_has_its_root_error_its_stage_and_the_fix_for_its_cause() {
         ),
         (started("").end_job(Some(results)), "in stage 0: Total size of results", "maxResultSize=2g"),
         (started("").throw(disk), "in stage 1: java.io.IOException: No space left on device", "a disk is full"),
+        (
+            started("").throw("SparkOutOfMemoryError: error while calling spill() : No space left on device"),
+            "spill()",
+            "a disk is full",
+        ),
+        (
+            started("").throw("SparkException: Python worker exited unexpectedly (crashed)"),
+            "crashed",
+            "executor's own log",
+        ),
+        (started("").die("Container from a bad node: c. Exit status: 1."), "Exit status: 1", "executor's own log"),
+        (
+            started("").die("exit code 137\nThe API gave the following message: Evicted for a quota"),
+            ": Evicted for",
+            "run it again",
+        ),
         (started("").throw(table), "HashedRelation", "autoBroadcastJoinThreshold=-1"),
         (query_failed(started(""), broadcast), "the run failed: Cannot broadcast", "autoBroadcastJoinThreshold=-1"),
         (started("").die("Exit status: -100. Container released on a *lost* node."), "*lost* node", "run it again"),
@@ -95,6 +111,9 @@ fn a_failed_or_cancelled_run_earns_no_advice_to_shrink() {
     for end in ["Job aborted due to stage failure: x", "Job 0 cancelled because SparkContext was shut down"] {
         assert_eq!(review(roomy().end_job(Some(end)).log())["suggested"], json!({}), "{end}");
     }
+    let uncommitted = review(query_failed(roomy(), "java.io.IOException: Failed to rename").log());
+    assert_eq!(uncommitted["suggested"], json!({}));
+    assert!(uncommitted["notes"][0].as_str().unwrap().ends_with("with it: java.io.IOException: Failed to rename"));
 }
 
 #[test]
@@ -128,8 +147,22 @@ fn a_lost_executor_tells_which_memory_ran_out_if_any() {
     ] {
         assert_grows(started(settings).die(&reason), key);
     }
-    let roomy = Story::new(&format!("executor.memory=8g {KILLS_HARD}")).executors(1, 1);
-    assert_grows(roomy.stage(&[(1, Task { heap: GIB, ..task(40) })]).die(&yarn("137", "")), OVERHEAD);
+}
+
+#[test]
+fn a_signal_is_no_sign_of_a_heap_that_was_nearly_empty_unless_it_comes_again_and_again() {
+    let killed = "Container from a bad node: c. Exit status: 137.";
+    let roomy = |settings: &str| {
+        Story::new(&format!("executor.memory=8g {settings}"))
+            .executors(1, 1)
+            .stage(&[(1, Task { heap: GIB, ..task(40) })])
+    };
+    assert_grows(roomy("").die(FULL_HEAP), None);
+    assert_grows(roomy(KILLS_HARD).die(killed), OVERHEAD);
+    assert_grows(roomy("").die(FULL_HEAP).die(FULL_HEAP), HEAP);
+    assert_grows(roomy(KILLS_HARD).die(killed).die(killed), HEAP);
+    assert_grows(roomy("task.maxFailures=1").die(FULL_HEAP), HEAP);
+    assert!(!review(roomy("").die(FULL_HEAP).die(FULL_HEAP).end_job(None).log()).to_string().contains("out-of-memory"));
 }
 
 #[test]
@@ -148,6 +181,17 @@ fn an_exception_tells_which_memory_ran_out_if_any() {
         ("java.lang.OutOfMemoryError: Could not allocate native memory: RMM failure".to_owned(), None),
         ("java.lang.OutOfMemoryError: Requested array size exceeds VM limit".to_owned(), None),
         ("java.lang.OutOfMemoryError: Required array length 2147483639 + 9 is too large".to_owned(), None),
+        (
+            "java.lang.OutOfMemoryError: UTF16 String size is 1073741824, should be less than 1073741823".to_owned(),
+            None,
+        ),
+        (
+            "o.a.s.memory.SparkOutOfMemoryError: error while calling spill() on Sorter : Too many open files"
+                .to_owned(),
+            None,
+        ),
+        ("java.sql.SQLException: the server said java.lang.OutOfMemoryError: Java heap space".to_owned(), None),
+        ("java.lang.OutOfMemoryError: Map failed".to_owned(), OVERHEAD),
         ("java.io.IOException: the container's memory limit was not found".to_owned(), None),
     ] {
         assert_grows(started("").throw(&error), key);
@@ -156,6 +200,16 @@ fn an_exception_tells_which_memory_ran_out_if_any() {
         started("executor.pyspark.memory=1g").throw(&python("MemoryError")),
         Some("spark.executor.pyspark.memory"),
     );
+}
+
+#[test]
+fn with_off_heap_memory_it_is_that_which_spark_cannot_acquire() {
+    let off_heap = || started("memory.offHeap.enabled=true memory.offHeap.size=1073741824");
+    assert_grows(
+        off_heap().throw("SparkOutOfMemoryError: Unable to acquire 8 bytes of memory"),
+        Some("spark.memory.offHeap.size"),
+    );
+    assert_grows(off_heap().throw("java.lang.OutOfMemoryError: Java heap space"), HEAP);
 }
 
 #[test]

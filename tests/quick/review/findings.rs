@@ -109,7 +109,7 @@ fn unused_memory_needs_peaks_and_leaves_room_for_the_tasks() {
     earns(cluster("").stage(&[(64, peaking(0, 0))]), &[], json!({}));
     earns(cluster("").stage(&[(16, peaking(2560, 0))]), &[], json!({}));
     let polled = cluster("executor.metrics.pollingInterval=1s").stage(&[(16, peaking(100, 0))]);
-    earns(polled, &["unused-memory"], json!({"spark.executor.memory": "1g"}));
+    earns(polled, &["unused-memory"], json!({"spark.executor.memory": "1408m"}));
 }
 
 #[test]

@@ -25,11 +25,13 @@ impl Nightly {
     /// Logs a run with these settings over `SIZES`.
     fn ran(&mut self, settings: &str, work: impl Fn(Story) -> Story) -> &mut Self {
         self.day += 1;
-        let (id, settings) = (format!("app-{}", self.day), format!("{SIZES} {settings}"));
+        let (id, settings) = (format!("app-{}", self.day), format!(" {SIZES} {settings}"));
         let last = |key| settings.rsplit_once(key).unwrap().1.split(' ').next().unwrap().parse().unwrap_or(4);
         let story = Story::of(&id, "etl", "ana", self.day * DAY, &settings);
-        self.site
-            .write(&format!("events/{id}"), work(story.executors(last("instances="), last("executor.cores="))).log());
+        self.site.write(
+            &format!("events/{id}"),
+            work(story.executors(last(" executor.instances="), last(" executor.cores="))).log(),
+        );
         self
     }
 
@@ -102,7 +104,7 @@ fn the_heap_shrinks_by_steps_to_the_largest_need_and_never_on_one_runs_word() {
     assert_eq!(job.launch(peaking(1)).size(), "4x4x2560m+1g");
     // The first run is not among the last ten any more.
     (0..6).for_each(|_| _ = job.launch(peaking(1)));
-    assert_eq!(job.size(), "4x4x1280m+1g");
+    assert_eq!(job.size(), "4x4x1408m+1g");
 }
 
 #[test]
@@ -136,13 +138,14 @@ fn a_larger_run_whose_peak_is_unknown_keeps_its_heap() {
 fn memory_grows_at_once_after_a_failure_and_stops_after_two_growths() {
     let mut job = Nightly::new();
     assert_eq!(job.ran("executor.memory=2g", dying(FULL_HEAP)).size(), "4x4x4g");
-    assert_eq!(job.launch(dying(FULL_HEAP)).size(), "4x4x8g");
+    // The second growth goes at least to the heap that the rule gives.
+    assert_eq!(job.launch(dying(FULL_HEAP)).size(), "4x4x28g");
     assert_eq!(job.warnings(""), "");
     for _ in 0..12 {
-        assert_eq!(job.launch(dying(FULL_HEAP)).size(), "4x4x8g");
-        assert!(job.warnings("").contains("sizing has stopped growing spark.executor.memory: it grew twice, to 8g"));
+        assert_eq!(job.launch(dying(FULL_HEAP)).size(), "4x4x28g");
+        assert!(job.warnings("").contains("sizing has stopped growing spark.executor.memory: it grew twice, to 28g"));
     }
-    assert_eq!([job.launch(peaking(1)).size(), job.warnings("")], ["4x4x8g", ""]);
+    assert_eq!([job.launch(peaking(1)).size(), job.warnings("")], ["4x4x28g", ""]);
 }
 
 #[test]
@@ -285,7 +288,7 @@ fn a_launch_records_itself_only_where_there_is_an_event_log() {
     let job = Nightly::new();
     let launched = job.site.run("--cluster 4x9x32g --size-from none etl.py").succeeds();
     assert!(launched.stdout.contains("spark.sparkrig.run.profiles=default\n"), "{}", launched.stdout);
-    assert!(launched.stdout.contains("spark.sparkrig.run.filled=spark.executor.cores,spark.executor.memory,"));
+    assert!(launched.stdout.contains("spark.sparkrig.run.filled=spark.executor.cores=4,spark.executor.memory="));
     assert!(!launched.output().contains("pollingInterval") && !launched.stderr.contains("spark.sparkrig"));
     job.site
         .run("--cluster 4x9x32g --conf spark.eventLog.enabled=false etl.py")
@@ -304,4 +307,67 @@ fn learned_sizes_are_filled_even_if_the_cluster_does_not_answer() {
         "{}",
         plan["notes"]
     );
+}
+
+#[test]
+fn sizes_that_someone_set_for_one_run_are_not_handed_on() {
+    let mut job = Nightly::new();
+    let usual = job.launch(peaking(24)).plan("");
+    let trial = "executor.instances=1 executor.cores=1 executor.memory=1g executor.memoryOverhead=384m driver.memory=15g \
+                 sql.shuffle.partitions=8000";
+    let after = job.ran(trial, tiny).plan("");
+    assert_eq!(size(&after), size(&usual));
+    for key in ["spark.driver.memory", "spark.sql.shuffle.partitions"] {
+        assert_eq!(won(&after, key), won(&usual, key));
+    }
+    // Logs without the record tell such a run by its work.
+    assert_eq!(Nightly::new().ran("", peaking(12)).ran(trial, tiny).size(), "4x4x16g");
+}
+
+#[test]
+fn a_failure_in_yarns_first_attempt_counts() {
+    let job = Nightly::new();
+    let attempt = |start| Story::of("app-1", "etl", "ana", start, &format!("{SIZES} executor.memory=4g"));
+    job.site.write("events/app-1_1", attempt(0).executors(4, 4).die(FULL_HEAP).log());
+    job.site.write("events/app-1_2", attempt(100).wait(10).log());
+    assert_eq!(job.size(), "4x4x8g");
+}
+
+#[test]
+fn a_grown_heap_gives_way_a_little_for_twice_the_executors() {
+    let mut job = Nightly { cluster: "10x16x64g", ..Nightly::new() };
+    job.ran("executor.instances=29 executor.cores=5 executor.memory=19g", dying(FULL_HEAP));
+    assert_eq!([job.size(), job.warnings("")], ["19x5x28g", ""]);
+    assert_eq!(job.launch(peaking(24)).size(), "19x5x28g");
+}
+
+#[test]
+fn a_heap_that_slowed_the_job_is_not_tried_again() {
+    let mut job = Nightly::new();
+    job.ran("executor.memory=4g", |story| story.stage(&[(32, Task { heap: 3 * GIB, gc_millis: 20_000, ..task(60) })]));
+    assert_eq!([(); 12].map(|()| job.launch(peaking(3)).size()), ["4x4x8g"; 12]);
+}
+
+#[test]
+fn code_that_replaces_a_filled_size_and_a_cap_on_executors_are_named_too() {
+    let mut job = Nightly::new();
+    let warning =
+        job.ran("executor.memory=4g sparkrig.run.filled=spark.executor.memory=8g", dying(FULL_HEAP)).warnings("");
+    assert!(
+        warning.contains("needs spark.executor.memory=8g, but the last run had 4g, which its code set"),
+        "{warning}"
+    );
+
+    let mut job = Nightly::new();
+    job.site.write("sparkrig.toml", "[profile.default]\nsizing = { from = \"last\", max_executors = 4 }");
+    let warning = job.ran("", |story| story.stage(&[(48, task(3600))])).warnings("");
+    assert!(warning.contains("needs spark.executor.instances=8, but max_executors is 4"), "{warning}");
+}
+
+#[test]
+fn review_offers_a_job_that_learns_nothing_to_paste_that_would_stop_it() {
+    let mut job = Nightly::new();
+    job.launch(dying(FULL_CONTAINER)).site.run("review last").says("memoryOverhead").never_says("[profile.");
+    job.launch(|story| story.end_job(Some("is bigger than spark.driver.maxResultSize")));
+    job.site.run("review last").says("add to your profile's extends\n\"spark.driver.maxResultSize\"");
 }

@@ -38,7 +38,7 @@ struct Case {
 
 fn cases() -> impl Strategy<Value = Case> {
     let days = vec(prop_oneof![6 => 70..130u64, 1 => 1..3u64, 1 => 300..500u64], 0..10);
-    let job = (50..5000u64, 0..400u64, 0..150u64, 1..24usize, prop_oneof![40..100u64, 600..3000u64]);
+    let job = (50..5000u64, 0..400u64, 0..150u64, 1..24usize, prop_oneof![40..100u64, 100..3000u64]);
     (2..8u64, 3..17u64, 8..130u64, job, days).prop_map(
         |(nodes, cores, gib, (heap, overhead, garbage, tasks, seconds), days)| Case {
             nodes,

@@ -46,7 +46,8 @@ pub fn screen(runs: &[Run], zone: &TimeZone, terminal: Option<usize>) -> String 
 
 /// Of the finished runs, since one that failed early looks cheap.
 fn trend(runs: &[Run]) -> Option<String> {
-    let finished: Vec<&Run> = runs.iter().rev().filter(|run| run.outcome() == Outcome::Finished).collect();
+    let finished: Vec<&Run> =
+        runs.iter().rev().filter(|run| run.outcome() == Outcome::Finished && run.work.tasks > 0).collect();
     let [first, .., last] = finished[..] else { return None };
     let line = |name: &str, measure: fn(&Run) -> f64, shown: fn(&Run) -> String| {
         let most = finished.iter().map(|run| measure(run)).fold(f64::MIN_POSITIVE, f64::max);

@@ -1,8 +1,9 @@
 //! The suggested settings, as a profile to paste.
 
 use crate::core::render::text::DIM;
-use crate::core::review::Run;
+use crate::core::review::{Run, recorded};
 use crate::core::secret::Redactor;
+use crate::core::sizing::SIZES;
 use crate::core::spark::conf::Conf;
 
 /// TOML refuses a table that stands twice, so the profile has a new name: the application's, and the end of the run's id.
@@ -14,7 +15,11 @@ pub fn snippet(run: &Run, redactor: &Redactor, suggested: &Conf, is_taken: impl 
             format!("\"{key}\" = \"{value}\"\n")
         }
     };
-    let lines = Some(suggested.iter().map(line).collect::<String>()).filter(|lines| !lines.is_empty())?;
+    // A set size would stop the job from learning it, and another profile on the line would start its history afresh.
+    let learns = run.conf.is_on(&recorded::LEARNS);
+    let usage = if learns { "your profile's extends" } else { "--profile" };
+    let pasted = suggested.iter().filter(|(key, _)| !learns || !SIZES.contains(key));
+    let lines = Some(pasted.map(line).collect::<String>()).filter(|lines| !lines.is_empty())?;
 
     let name = redactor.text(run.application.name.as_deref().unwrap_or_default()).to_lowercase();
     let words = name.trim_end_matches(".py").split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
@@ -24,5 +29,5 @@ pub fn snippet(run: &Run, redactor: &Redactor, suggested: &Conf, is_taken: impl 
     let id: String = run.application.id.iter().flat_map(|id| id.chars()).filter(char::is_ascii_alphanumeric).collect();
     let first = format!("{name}-{}", if id.is_empty() { "1" } else { &id[id.len().saturating_sub(4)..] });
     let name = [first.clone()].into_iter().chain((2..).map(|n| format!("{first}-{n}"))).find(|name| !is_taken(name))?;
-    Some(format!("[profile.{name}.conf]  {DIM}# paste into sparkrig.toml, and add to --profile{DIM:#}\n{lines}"))
+    Some(format!("[profile.{name}.conf]  {DIM}# paste into sparkrig.toml, and add to {usage}{DIM:#}\n{lines}"))
 }

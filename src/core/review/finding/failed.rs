@@ -1,24 +1,19 @@
 //! `failed`: the run ended in an error.
 
 use crate::core::review::change::{Change, Verdict};
+use crate::core::review::memory::Lack;
 use crate::core::review::outcome::Cause;
 use crate::core::review::redact;
 use crate::core::review::run::Run;
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::size::Mib;
 
-const LONGEST_ERROR: usize = 300;
-
 static BROADCAST_THRESHOLD: Key = Key::named("spark.sql.autoBroadcastJoinThreshold");
 static PREFERS_MERGE_JOIN: Key = Key::named("spark.sql.join.preferSortMergeJoin");
 
 pub fn find(run: &Run) -> Option<Verdict> {
     let failure = run.failure.as_ref()?;
-    // Cut after the secrets are hidden, since half of one would not be recognised.
-    let mut error = redact::error(&redact::redactor(run), &failure.error);
-    if let Some((end, _)) = error.char_indices().nth(LONGEST_ERROR) {
-        error.replace_range(end.., "...");
-    }
+    let error = redact::error(&redact::redactor(run), &failure.error);
     let place = failure.stage.map(|stage| format!(" in stage {stage}")).unwrap_or_default();
     let evidence =
         if error.is_empty() { format!("the run failed{place}") } else { format!("the run failed{place}: {error}") };
@@ -28,6 +23,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
 
 fn remedy(run: &Run, cause: Option<Cause>) -> (String, Change) {
     let advice = match cause {
+        Some(Cause::Memory(shortage)) if Lack::of(run, shortage).is_none() => "memory ran out: see out-of-memory",
         Some(Cause::Memory(_)) => {
             "memory ran out: see out-of-memory, or launch with --size-from last, which adds memory"
         }
@@ -48,8 +44,12 @@ fn remedy(run: &Run, cause: Option<Cause>) -> (String, Change) {
              or spread the shuffle over more nodes"
         }
         Some(Cause::LostNodes) => {
-            "executors were lost, with no sign that memory ran out: run it again; if nodes are often taken away, \
+            "executors were taken away or lost: run it again; if nodes are often taken away, \
              use steadier nodes or another queue, or raise spark.task.maxFailures"
+        }
+        Some(Cause::Crash) => {
+            "an executor or a Python worker died, and the executor's own log says why; \
+             the usual causes are native code, a kill from outside and too little overhead"
         }
         Some(Cause::Python) => "mend the Python code or its input; the driver's output has the whole traceback",
         None => "read the driver's output, which has the whole error",

@@ -21,7 +21,7 @@ pub fn verdicts(run: &Run) -> Vec<Verdict> {
     let unused_memory = if verdicts.is_empty() { unused_memory::find(run) } else { None };
     let skew = skew::find(run);
     // The cores of a failed run idle while its last tasks are tried again.
-    let is_judged = run.failure.is_none() && !run.is_cancelled && run.workload == Workload::Batch;
+    let is_judged = run.failure.is_none() && !run.may_have_failed && run.workload == Workload::Batch;
     let idle_cores = if is_judged { idle_cores::find(run, skew.is_some()) } else { None };
     verdicts.extend([not_granted::find(run), skew, idle_cores, unused_memory].into_iter().flatten());
     verdicts

@@ -8,10 +8,13 @@ use crate::core::spark::key::{self, Key};
 /// A run that ends this soon after an executor arrives may not have waited for the others.
 const STILL_ARRIVING: Millis = Millis::seconds(2);
 
+/// Nor has one that ended this soon with no stage.
+const NEVER_BEGAN: Millis = Millis::seconds(30);
+
 pub fn find(run: &Run) -> Option<Verdict> {
     let granted = run.executors.peak;
     let waited = run.end - run.executors.last_added.max(run.application.start?);
-    if run.is_local() || run.has_gaps || waited < STILL_ARRIVING {
+    if run.is_local() || run.has_gaps || waited < if run.first_stage.is_some() { STILL_ARRIVING } else { NEVER_BEGAN } {
         return None;
     }
     let over = |key: &Key| run.conf.number::<u64>(key).filter(|&asked| asked > granted);

@@ -2,7 +2,7 @@
 
 use crate::core::review::amount::Count;
 use crate::core::review::change::{Change, Verdict};
-use crate::core::review::memory::{Lack, key_of};
+use crate::core::review::memory::{Lack, executor_options, key_of};
 use crate::core::review::outcome::{Deaths, Shortage};
 use crate::core::review::run::Run;
 
@@ -15,6 +15,7 @@ fn verdict(run: &Run, shortage: Shortage, deaths: Deaths) -> Verdict {
         Some(Lack { shortage: Shortage::Heap, had, .. }) => format!("the heap of {had}"),
         Some(Lack { shortage: Shortage::Overhead, had, .. }) => format!("the overhead of {had}"),
         Some(Lack { shortage: Shortage::Python, had, .. }) => format!("Python's limit of {had}"),
+        Some(Lack { shortage: Shortage::OffHeap, had, .. }) => format!("the off-heap memory of {had}"),
         Some(Lack { shortage: Shortage::Driver, had, .. }) => format!("the driver's heap of {had}"),
         None => "memory outside the heap".to_owned(),
     };
@@ -42,5 +43,7 @@ fn remedy(run: &Run, shortage: Shortage) -> (String, Change) {
         Shortage::Driver => "collect or broadcast less, or give the driver more memory",
         _ => "give each task more memory",
     };
-    (format!("{how}: {}", change.words(run)), change)
+    let is_limited = lack.shortage == Shortage::Overhead && executor_options(&run.conf).contains("MaxDirectMemorySize");
+    let limit = if is_limited { "; for direct memory, also raise -XX:MaxDirectMemorySize" } else { "" };
+    (format!("{how}: {}{limit}", change.words(run)), change)
 }

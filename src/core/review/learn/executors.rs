@@ -7,7 +7,7 @@ use crate::core::sizing::{Advice, Bound, Learned};
 use crate::core::spark::key;
 
 /// Executors are doubled where tasks waited for a core for this long.
-const LONG: Millis = Millis::seconds(30 * 60);
+const LONG: Millis = Millis::seconds(10 * 60);
 /// The part of the cores that counts as all of them, since each idles for a moment between tasks.
 const ALL_BUSY: f64 = 0.85;
 /// Fewer executors may make a run longer by this part.
@@ -15,29 +15,35 @@ const SLOWER: f64 = 0.1;
 
 /// `cores` are those of each executor in the next run.
 pub fn learn(recent: &Recent, cores: u64, advice: &mut Advice) {
-    let newest = recent.newest;
-    if newest.is_local() || newest.is_dynamic() && newest.asked_executors().is_none() {
+    let set_key = match recent.newest {
+        run if run.is_dynamic() => &key::MAX_EXECUTORS,
+        run if run.is_standalone() => &key::CORES_MAX,
+        _ => &key::EXECUTOR_INSTANCES,
+    };
+    let base = Some(recent.base(set_key))
+        .filter(|run| run.is_dynamic() == recent.newest.is_dynamic())
+        .unwrap_or(recent.newest);
+    if base.is_local() || base.is_dynamic() && base.asked_executors().is_none() {
         return;
     }
     let executors = |total_cores: u64| total_cores.div_ceil(cores).max(1);
-    let alike = |run: &&Run| run.is_dynamic() == newest.is_dynamic();
+    let alike = |run: &&Run| run.is_dynamic() == base.is_dynamic();
     let for_speed = recent.all.iter().filter(alike).filter_map(more_cores).max().map(executors);
     let mut need = recent.largest_need(|run| executors(had_cores(run)), |run| needed_cores(run).map(executors));
     need.amount = need.amount.max(for_speed.unwrap_or(0));
     // Dynamic allocation gives back what it does not use.
-    need.may_shrink &= !newest.is_dynamic();
-    let had = executors(had_cores(newest));
+    need.may_shrink &= !base.is_dynamic();
+    let had = executors(had_cores(base));
     let count = need.step_from(had);
 
-    let is_same = count * cores == had_cores(newest);
-    if newest.asked_executors().is_none() && (is_same || newest.executors.peak == 0) {
+    let is_same = count * cores == had_cores(base);
+    if base.asked_executors().is_none() && (is_same || base.executors.peak == 0) {
         return;
     }
     // Sizing counts in executors under every manager.
-    let key = if newest.is_dynamic() { &key::MAX_EXECUTORS } else { &key::EXECUTOR_INSTANCES };
+    let key = if base.is_dynamic() { &key::MAX_EXECUTORS } else { &key::EXECUTOR_INSTANCES };
     advice.suggested.set(key, count);
-    let (set_key, each) =
-        if newest.is_standalone() && !newest.is_dynamic() { (&key::CORES_MAX, cores) } else { (key, 1) };
+    let each = if *set_key == key::CORES_MAX { cores } else { 1 };
     advice.learned.extend(for_speed.map(|least| Learned::count(set_key, Bound::AtLeast, least.saturating_mul(each))));
     if count < had {
         advice.learned.push(Learned::count(set_key, Bound::AtMost, count * each));

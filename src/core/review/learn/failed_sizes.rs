@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use crate::core::review::memory::{Lack, key_of};
+use crate::core::review::finding::pressure;
+use crate::core::review::memory::{AMPLE_HEAP_PER_TASK, Lack, key_of};
 use crate::core::review::outcome::Shortage;
 use crate::core::review::recorded::{self, FailedSize};
 use crate::core::review::run::Run;
@@ -55,6 +56,12 @@ impl FailedSizes {
         for size in self.sizes.iter_mut().filter(|size| size.lack.shortage == Shortage::Heap && peak >= size.lack.had) {
             size.date = size.date.max(date(run));
         }
+        // A heap that slowed the job down is remembered too, or the job would shrink back to it.
+        let has_room_to_grow = run.heap() * 2 <= AMPLE_HEAP_PER_TASK * run.tasks_per_executor();
+        if has_room_to_grow && run.deaths.is_empty() && pressure(run).any(|verdict| verdict.change.heap.is_some()) {
+            let lack = Lack { shortage: Shortage::Heap, had: run.heap(), next: run.heap() * 2 };
+            self.keep(FailedSize { lack, cores: run.cores_per_executor(), date: date(run) });
+        }
         for lack in run.deaths.keys().filter_map(|&shortage| Lack::of(run, shortage)) {
             let size = FailedSize { lack, cores: run.cores_per_executor(), date: date(run) };
             let growths = match self.series.get(&lack.shortage) {
@@ -87,6 +94,10 @@ impl FailedSizes {
 
     pub fn of_kind(&self, shortage: Shortage) -> impl Iterator<Item = &FailedSize> {
         self.sizes.iter().filter(move |size| size.lack.shortage == shortage)
+    }
+
+    pub fn has_grown_once(&self, shortage: Shortage) -> bool {
+        self.series.get(&shortage).is_some_and(|series| series.growths == 1)
     }
 
     fn stopped(&self) -> impl Iterator<Item = Lack> {

@@ -2,8 +2,8 @@
 
 use super::Recent;
 use super::failed_sizes::FailedSizes;
-use crate::core::review::finding::pressure;
-use crate::core::review::memory::{AMPLE_HEAP_PER_TASK, Heap, STEP, key_of, needed_heap};
+use crate::core::review::amount::Bytes;
+use crate::core::review::memory::{Heap, STEP, key_of, needed_heap};
 use crate::core::review::outcome::Shortage;
 use crate::core::review::run::Run;
 use crate::core::sizing::{Advice, Bound, Learned};
@@ -23,34 +23,37 @@ pub fn learn(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap
         at_least(Shortage::Overhead, overhead, failed, advice);
     }
     at_least(Shortage::Python, None, failed, advice);
+    at_least(Shortage::OffHeap, None, failed, advice);
     if !newest.is_local() {
-        at_least(Shortage::Driver, newest.job().memory(&key::DRIVER_MEMORY), failed, advice);
+        at_least(Shortage::Driver, recent.base(&key::DRIVER_MEMORY).job().memory(&key::DRIVER_MEMORY), failed, advice);
     }
     heap
 }
 
 fn heap(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap {
-    let (newest, had) = (recent.newest, Heap::of(recent.newest));
+    let newest = recent.newest;
+    let had_cores = recent.base(&key::EXECUTOR_CORES).cores_per_executor();
+    let had = Heap { size: recent.base(newest.heap_key()).heap(), cores: had_cores };
     let answers = |cores| {
         let failed = failed.of_kind(Shortage::Heap).map(|size| Heap { size: size.lack.had, cores: size.cores });
         failed.map(move |heap| heap.doubled(cores, newest.least_cores().min(cores)))
     };
     let cores = answers(had.cores).map(|answer| answer.cores).min().unwrap_or(had.cores);
-    let for_failures = answers(cores).map(|answer| answer.size).max();
+    let least = answers(cores).map(|answer| answer.size).max();
     let shared =
         |run: &Run, size: Mib| Heap { size, ..Heap::of(run) }.size_for(cores).min(size.max(LARGEST_COMPACT_HEAP));
-    let for_speed = recent.all.iter().filter_map(|run| {
-        let size = pressure(run).filter_map(|verdict| verdict.change.heap).max()?;
-        Some(shared(run, size.min(run.heap().max(AMPLE_HEAP_PER_TASK * run.tasks_per_executor()))))
-    });
-    let least = for_failures.max(for_speed.max());
 
     // A peak includes garbage, so it is no reason for a larger heap than the one that held it.
     let need_of = |run: &Run| Some(shared(run, needed_heap(run)?.min(run.heap())).0);
     let mut need = recent.largest_need(|run| shared(run, run.heap()).0, need_of);
     need.amount = need.amount.max(least.unwrap_or_default().0);
-    // What outgrew the overhead may also live in the unused part of the heap.
-    need.may_shrink &= failed.of_kind(Shortage::Overhead).next().is_none();
+    // One growth is left, and the job may have shrunk on quiet days. So it gets all that it has had, or would get anew.
+    advice.wants_usual_heap = failed.has_grown_once(Shortage::Heap);
+    if advice.wants_usual_heap {
+        need.amount = recent.all.iter().map(|run| shared(run, run.heap()).0).fold(need.amount, u64::max);
+    }
+    // What outgrew the overhead may also live in the unused part of the heap, unless that was Python and is measured.
+    need.may_shrink &= failed.of_kind(Shortage::Overhead).next().is_none() || newest.peak_workers > Some(Bytes(0));
     let size = match Mib(need.step_from(had.size.0)) {
         size if size < had.size => size.round_up(STEP).min(had.size),
         size => size,
@@ -77,27 +80,28 @@ fn heap(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap {
 
 /// `None` where Spark's own rule gives enough.
 fn overhead(recent: &Recent, heap: Heap, advice: &mut Advice) -> Option<Mib> {
-    let (newest, had) = (recent.newest, recent.newest.job().executor().overhead());
-    let mut conf = newest.conf.clone();
+    let base = recent.base(&key::EXECUTOR_OVERHEAD);
+    let had = base.job().executor().overhead();
+    let mut conf = base.conf.clone();
     [&key::EXECUTOR_OVERHEAD, "spark.yarn.executor.memoryOverhead"].iter().for_each(|key: &&str| conf.unset(key));
-    let by_rule = Job { conf: &conf, ..newest.job() }.executor().sized(heap.cores, heap.size).overhead();
+    let by_rule = Job { conf: &conf, ..base.job() }.executor().sized(heap.cores, heap.size).overhead();
 
     let need_of = |run: &Run| {
         let workers = Mib::ceil(run.peak_workers?.0).scaled(WORKER_HEADROOM) - run.job().executor().pyspark;
         Some((Heap { size: workers, ..Heap::of(run) }.size_for(heap.cores) + MIN_OVERHEAD).round_up(STEP).0)
     };
     let need = recent.largest_need(|run| run.job().executor().overhead().0, need_of);
-    let is_stated = newest.conf.has(&key::EXECUTOR_OVERHEAD);
+    let is_stated = base.conf.has(&key::EXECUTOR_OVERHEAD);
     let overhead = if let Some(peak) = recent.all.iter().filter_map(|run| run.peak_workers).max() {
         advice.evidence.push(format!("an executor's Python workers held at most {peak}"));
         Mib(need.step_from(had.0))
-    } else if is_stated || has_workers(newest) && heap.size < newest.heap() {
+    } else if is_stated || has_workers(base) && heap.size < base.heap() {
         // Workers that were not measured must not lose overhead together with the heap.
         had
     } else {
         by_rule
     };
-    let is_kept = is_stated && heap.size <= newest.heap() && overhead == had;
+    let is_kept = is_stated && heap.size <= base.heap() && overhead == had;
     (is_kept || overhead > by_rule).then_some(overhead)
 }
 

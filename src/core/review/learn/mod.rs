@@ -7,6 +7,7 @@ mod memory;
 use failed_sizes::FailedSizes;
 
 use super::finding::{pressure, verdicts};
+use super::recorded;
 use super::run::{Run, Workload};
 use crate::core::common::error::Error;
 use crate::core::common::prose::counted;
@@ -47,6 +48,15 @@ impl<'a> Recent<'a> {
         };
         let typical = all.iter().filter(is_typical).collect();
         Some(Self { all, newest: all.first()?, typical, is_complete: history.fault.is_none() })
+    }
+
+    /// The run whose value of a key is the one to start from. A value that someone set for one run is not.
+    fn base(&self, key: &Key) -> &'a Run {
+        let is_sized = |run: &&Run| {
+            run.conf.has(&recorded::FILLED) && (!run.conf.has(key) || recorded::filled(&run.conf, key).is_some())
+        };
+        let is_telling = |run: &&Run| !run.deaths.is_empty() || self.typical.iter().any(|&it| std::ptr::eq(it, *run));
+        self.all.iter().find(is_sized).or_else(|| self.all.iter().find(is_telling)).unwrap_or(self.newest)
     }
 
     /// The largest need of any run, and whether enough runs show it to shrink towards it. `need` is `None` for a run
@@ -113,15 +123,24 @@ pub fn advice(history: &History) -> Option<Advice> {
     executors::learn(&recent, heap.cores, &mut advice);
 
     // A count or an overhead means nothing without the executor's size, nor does a heap without the tasks that share it.
-    let is_sized = [newest.heap_key(), &key::EXECUTOR_CORES].iter().any(|key| newest.conf.has(key));
-    let is_changed = advice.suggested.under("spark.executor.").next().is_some() || heap.size != newest.heap();
+    let base = recent.base(newest.heap_key());
+    let is_sized = [base.heap_key(), &key::EXECUTOR_CORES].iter().any(|key| base.conf.has(key));
+    let is_changed = advice.suggested.under("spark.executor.").next().is_some() || heap.size != base.heap();
     if is_sized || is_changed {
         advice.suggested.set(newest.heap_key(), heap.size);
         if !newest.is_local() {
             advice.suggested.set(&key::EXECUTOR_CORES, heap.cores);
         }
     }
+    advice.replaced = advice.learned.iter().filter_map(|learned| replaced(newest, &learned.key)).collect();
     Some(advice)
+}
+
+/// The value that a run had in place of the one that sizing gave it. Only its code can have set that.
+fn replaced(run: &Run, key: &Key) -> Option<(Key, String)> {
+    let had =
+        run.conf.get(key).filter(|&had| had.len() < 20 && had.bytes().all(|byte| byte.is_ascii_alphanumeric()))?;
+    (recorded::filled(&run.conf, key)? != had).then(|| (key.clone(), had.to_owned()))
 }
 
 fn basis(recent: &Recent) -> String {
@@ -148,8 +167,9 @@ fn partitions(recent: &Recent, advice: &mut Advice) {
     let (newest, changes) = (recent.newest, Vec::from_iter(recent.all.iter().flat_map(pressure).map(|it| it.change)));
     let changes = [changes, Vec::from_iter(verdicts(newest).into_iter().map(|it| it.change))].concat();
     let is_adaptive = newest.conf.switch("spark.sql.adaptive.enabled") != Some(false);
-    let had = newest.job().shuffle_partitions().max(if is_adaptive { SPARKS_PARTITIONS } else { 1 });
-    let has_shuffle = advice.shuffle.is_some() || newest.conf.has(&key::SHUFFLE_PARTITIONS);
+    let base = recent.base(&key::SHUFFLE_PARTITIONS);
+    let had = base.job().shuffle_partitions().max(if is_adaptive { SPARKS_PARTITIONS } else { 1 });
+    let has_shuffle = advice.shuffle.is_some() || base.conf.has(&key::SHUFFLE_PARTITIONS);
     let mut learn = |key: &Key, had: Option<u64>, needed: Option<u64>| {
         if let Some(count) = had.max(needed) {
             advice.suggested.set(key, count);
@@ -159,5 +179,9 @@ fn partitions(recent: &Recent, advice: &mut Advice) {
     let needed = changes.iter().filter_map(|change| change.partitions).max();
     learn(&key::SHUFFLE_PARTITIONS, (has_shuffle || needed.is_some()).then_some(had), needed);
     let needed = changes.iter().filter_map(|change| change.parallelism).max();
-    learn(&key::DEFAULT_PARALLELISM, newest.job().count(&key::DEFAULT_PARALLELISM), needed);
+    learn(
+        &key::DEFAULT_PARALLELISM,
+        recent.base(&key::DEFAULT_PARALLELISM).job().count(&key::DEFAULT_PARALLELISM),
+        needed,
+    );
 }

@@ -70,7 +70,7 @@ impl Job<'_> {
     }
 
     pub fn memory(&self, key: &str) -> Option<Mib> {
-        self.conf.size(key, Unit::Mib)
+        self.conf.size(key, if key == &*key::OFF_HEAP_SIZE { Unit::Byte } else { Unit::Mib })
     }
 
     pub fn task_cpus(&self) -> u64 {
