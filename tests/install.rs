@@ -53,6 +53,12 @@ fn pip_install_of_a_wheel_that_runs_on_an_old_glibc() {
         .env("PIP_ROOT_USER_ACTION", "ignore")
         .current_dir(machine.root()));
     assert_runs_example(&machine, &machine.path("bin/sparkrig"));
+    assert!(machine.path("sparkrig/py.typed").exists());
+    let session = "import sys, glob, os; home = os.environ.pop('SPARK_HOME'); \
+        sys.path += [os.path.dirname(home), *glob.glob(home + '/python/lib/py4j*')]; \
+        import sparkrig, pyspark; sparkrig.activate('etl'); \
+        print('zone', pyspark.SparkContext().getConf().get('spark.sql.session.timeZone'))";
+    machine.finish(machine.command(python()).args(["-c", session])).succeeds().says("profile etl").says("zone UTC");
     if cfg!(target_os = "linux") {
         let glibc = provide("old-glibc", &[]);
         let line = format!(

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use clap::{Arg, Command};
 
 use super::call::Call;
-use super::job;
 use super::options::Options;
+use super::{job, session};
 use crate::core::check;
 use crate::core::common::error::Result;
 use crate::core::profile::{Library, Name};
@@ -61,7 +61,8 @@ impl Place<'_> {
         {
             return Vec::new();
         }
-        let run = subcommand.filter(|command| command.get_name() == job::NAME).map(|_| job::Words::split(&words[1..]));
+        let launches = |command: &&Command| [job::NAME, session::EXEC, session::ENV].contains(&command.get_name());
+        let run = subcommand.filter(launches).map(|_| job::Words::split(&words[1..]));
         if run.as_ref().is_some_and(|run| run.arguments.is_some()) {
             return Vec::new();
         }

@@ -11,7 +11,7 @@ use super::{subcommand, submit};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, nearest, quote};
 use crate::core::secret::Redactor;
-use crate::core::spark::line::{Program, own_option};
+use crate::core::spark::line::{Line, Program, own_option};
 use crate::core::spark::options::SparkOption;
 use crate::edge::launch::Nesting;
 
@@ -59,13 +59,15 @@ impl Words {
         }
         words
     }
+
+    pub fn refuse_stray(&self) -> Result<()> {
+        self.stray.as_ref().map_or(Ok(()), |stray| Err(stray_word(&stray.to_string_lossy())))
+    }
 }
 
 pub fn run(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     let words = Words::split(&call.words()[1..]);
-    if let Some(stray) = &words.stray {
-        return Err(stray_word(&stray.to_string_lossy()));
-    }
+    words.refuse_stray()?;
     let (line, mut options) = Options::read(Program::Submit, &words.options, &call.env)?;
     if line.has("--help") {
         return subcommand::help(Some(NAME)).map(|()| ExitCode::SUCCESS);
@@ -73,12 +75,7 @@ pub fn run(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     let Some(job) = words.job else {
         return Err(Error::new("`sparkrig run` needs the name of a job").fix("`sparkrig profiles` lists the jobs"));
     };
-    if let Some(option) = line.unfinished {
-        return Err(Error::new(format!("{} has no value", option.name)).fix("give it one, or remove it"));
-    }
-    if let Some(name) = ["--kill", "--status", "--version"].into_iter().find(|name| line.has(name)) {
-        return Err(Error::new(format!("with {name}, Spark would not run the job")).fix("use it without `run JOB`"));
-    }
+    refuse_unrunnable(&line, "`run JOB`")?;
     if call.env.is_on("SPARKRIG_DISABLE") {
         return Err(Error::new("SPARKRIG_DISABLE is set, and a job cannot run without its profiles")
             .fix("unset it; `sparkrig run JOB --dry-run --format shell` then prints a line for plain spark-submit"));
@@ -88,8 +85,22 @@ pub fn run(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     submit::run(call, line, &options, nesting)
 }
 
+/// `command` is the subcommand that adds an application to these options.
+pub fn refuse_unrunnable(line: &Line, command: &str) -> Result<()> {
+    if let Some(option) = line.unfinished {
+        return Err(Error::new(format!("{} has no value", option.name)).fix("give it one, or remove it"));
+    }
+    match ["--kill", "--status", "--version"].into_iter().find(|name| line.has(name)) {
+        Some(name) => {
+            Err(Error::new(format!("with {name}, Spark would not run the job"))
+                .fix(format!("use it without {command}")))
+        }
+        None => Ok(()),
+    }
+}
+
 fn stray_word(word: &str) -> Error {
-    let fix = "to give it to the application, put it after --, as in `sparkrig run JOB -- WORD`";
+    let fix = "to give it to the application, put it after --";
     if !word.starts_with('-') {
         // It may be the value of a secret's option.
         return Error::new("`sparkrig run` takes one job, and this line has a second word that is no option").fix(fix);

@@ -16,6 +16,7 @@ mod pass_through;
 mod print;
 mod profiles;
 mod review;
+mod session;
 mod shims;
 mod size;
 mod subcommand;
@@ -47,10 +48,15 @@ pub fn main() -> ExitCode {
 
 fn run(call: &Call) -> Result<ExitCode> {
     let (program, words, env) = (call.program(), call.words(), &call.env);
+    if let Some(stand_in) = crate::edge::session::current(env) {
+        return session::leave(&stand_in, call);
+    }
     let nesting = Nesting::read(program, words, env)?;
     let first_word = if call.shim.is_none() { words.first().and_then(|word| word.to_str()) } else { None };
     match first_word {
         Some(job::NAME) => return job::run(call, &nesting),
+        Some(session::EXEC) => return session::exec(call, &nesting),
+        Some(session::ENV) => return session::env(call),
         Some(name) if subcommand::is_named(name) => return subcommand::run(call),
         Some(candidates::SUBCOMMAND) => {
             let typed = words.get(1).map(|typed| typed.to_string_lossy()).unwrap_or_default();

@@ -12,9 +12,11 @@ use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
 use crate::core::profile::{Given, SizingOptions, check_name};
 use crate::core::request::{Action, Choices};
+use crate::core::spark::conf::Conf;
 use crate::core::spark::line::{self, Line, Program, own_option};
 use crate::core::spark::size::Mib;
 use crate::core::spark::version::Version;
+use crate::edge::launch::BUILDER;
 
 #[derive(Debug, Default, Parser)]
 #[command(
@@ -78,6 +80,8 @@ pub struct Options {
     pub job: Option<String>,
     #[arg(skip)]
     pub more_arguments: Vec<OsString>,
+    #[arg(skip)]
+    pub on_builder: Conf,
 }
 
 pub fn shuffle_size(text: &str) -> std::result::Result<Mib, String> {
@@ -116,6 +120,16 @@ fn variable_in(given: &line::Given) -> Option<String> {
     given.text().strip_prefix("spark.sparkrig.var.").map(str::to_owned)
 }
 
+/// The values of a session's builder, where the line has come from one.
+fn on_builder(line: &Line, env: &Env) -> Option<Conf> {
+    let (first, count) = env.text(BUILDER)?.split_once(' ')?;
+    let given = line.options.iter().skip(first.parse().ok()?).take(count.parse().ok()?);
+    let pairs =
+        given.filter_map(|given| given.text().split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())));
+    // sparkrig's own keys are options, however they are given.
+    Some(pairs.filter(|(key, _)| !key.starts_with("spark.sparkrig.")).collect())
+}
+
 /// The names in lists with commas.
 pub fn listed(lists: &[String]) -> Vec<String> {
     let names = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
@@ -132,7 +146,7 @@ pub fn usage_error(error: &clap::Error) -> Error {
 impl Options {
     pub fn read(program: Program, words: &[OsString], env: &Env) -> Result<(Line, Self)> {
         let line = Line::split(program, words, own_option);
-        let options = Self::of(&line, env)?;
+        let options = Self { on_builder: on_builder(&line, env).unwrap_or_default(), ..Self::of(&line, env)? };
         // Spark has no use for a variable, and `ps` would show a secret one for as long as the job runs.
         Ok((line.without(|given| variable_in(given).is_some()), options))
     }
@@ -183,6 +197,7 @@ impl Options {
             action: if self.dry_run { format.action() } else { Action::Launch },
             destination: format.destination(),
             job: self.job.clone(),
+            on_builder: self.on_builder.clone(),
             more_arguments: self.more_arguments.clone(),
             profiles: listed(&self.profile),
             are_profiles_typed: self.are_profiles_typed,

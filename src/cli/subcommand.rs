@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, Args, Command, Parser};
 
 use super::call::Call;
 use super::options::{Options, usage_error};
-use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, shims, size};
+use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, session, shims, size};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
 use crate::core::spark::options::{OPTIONS, Scope, SparkOption};
@@ -18,6 +18,10 @@ use crate::edge::host::terminal;
 enum Subcommand {
     /// Launch a job that a profiles file defines
     Run(job::Arguments),
+    /// Run a program so that every Spark that it starts goes through sparkrig
+    Exec(session::ExecArguments),
+    /// Print the variables that do the same for a shell or a kernel
+    Env(session::EnvArguments),
     /// Work out executor sizes for a cluster's shape; needs no Spark
     Size(size::Arguments),
     /// Show the detected cluster: its nodes, its limits and your share
@@ -57,8 +61,8 @@ pub fn run(call: &Call) -> Result<ExitCode> {
         Err(help) => terminal::print(&help.render().ansi().to_string()),
         Ok(Subcommand::Size(arguments)) => return size::run(call, &arguments),
         Ok(Subcommand::Profiles(arguments)) => return profiles::run(call, &arguments),
-        // A line that runs a job is not read here.
-        Ok(Subcommand::Run(_)) => help(Some(job::NAME)),
+        // These take Spark's options too, so their lines are not read here.
+        Ok(Subcommand::Run(_) | Subcommand::Exec(_) | Subcommand::Env(_)) => help(call.words()[0].to_str()),
         Ok(Subcommand::Diff(arguments)) => diff::run(call, &arguments),
         Ok(Subcommand::Cluster(arguments)) => cluster::run(call, &arguments),
         Ok(Subcommand::Help { command }) => help(command.as_deref()),

@@ -6,3 +6,4 @@ pub mod eventlog;
 pub mod host;
 pub mod launch;
 pub mod runtime;
+pub mod session;

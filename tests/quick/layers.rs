@@ -31,6 +31,7 @@ const LAYERS: &[&str] = &[
     "edge/runtime",
     "edge/cluster",
     "edge/eventlog",
+    "edge/session",
     "edge/launch",
     "planner",
     "cli",

@@ -18,6 +18,7 @@ mod profiles;
 mod review;
 mod runtime;
 mod secrets;
+mod sessions;
 mod sizing;
 mod sizing_properties;
 mod trust;

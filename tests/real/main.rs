@@ -15,3 +15,4 @@ mod profiles;
 mod properties;
 mod review;
 mod runtime;
+mod sessions;

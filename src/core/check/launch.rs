@@ -110,6 +110,7 @@ impl<'a> Launch<'a> {
         let flag = |name| SparkOption::named(name).is_some_and(|option| option.key == Some(key));
         let fix = match (&setting.origin, setting.source) {
             (Origin::Option(name, _), _) if flag(name) => format!("{name} {}", quote(&value)),
+            (Origin::Option(Origin::BUILDER, _), _) => format!("write .config({key:?}, {:?})", value.as_str()),
             (Origin::Variable(name), _) => format!("export {name}={}", quote(&value)),
             (Origin::Profile(_, place), _) if place.path().is_absolute() => {
                 format!("write {key:?} = {:?} at {}", value.as_str(), place.brief())

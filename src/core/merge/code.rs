@@ -27,6 +27,10 @@ const READ_BY_LAUNCHER: [&str; 12] = [
     "spark.submit.deployMode",
 ];
 
+pub fn is_read_by_launcher(key: &str) -> bool {
+    READ_BY_LAUNCHER.contains(&key)
+}
+
 /// What code sets that does not win.
 #[derive(Debug, Default)]
 pub struct Unsettled {
@@ -99,5 +103,5 @@ fn computed_keys(settings: &Settings, code: &Code) -> Vec<Setting> {
 fn is_too_late(Assignment { key, setter, .. }: &Assignment, version: Version) -> bool {
     // A key that Spark does not know is the application's or a library's, to read when it likes.
     let is_read_at_startup = catalog::entry(key, version).is_some_and(|entry| entry.read == Read::Startup);
-    READ_BY_LAUNCHER.contains(&&**key) || *setter == Setter::ConfSet && is_read_at_startup
+    is_read_by_launcher(key) || *setter == Setter::ConfSet && is_read_at_startup
 }

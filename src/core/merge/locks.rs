@@ -27,7 +27,9 @@ pub enum Breaker<'a> {
 impl Breach<'_> {
     /// sparkrig cannot be sure what the application's code does, so that only earns a warning.
     pub fn stops(&self) -> bool {
-        !matches!(self.breaker, Breaker::Setting(setting) if setting.source == Source::Code)
+        let is_codes =
+            |it: &Setting| it.source == Source::Code || matches!(it.origin, Origin::Option(Origin::BUILDER, _));
+        !matches!(self.breaker, Breaker::Setting(setting) if is_codes(setting))
     }
 }
 

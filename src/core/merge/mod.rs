@@ -1,5 +1,6 @@
 //! Merges the layers into winners, each with its origin. `docs/precedence.md` states the order.
 
+mod builder;
 mod code;
 mod earlier_runs;
 mod indirect;
@@ -97,6 +98,7 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
             settings.put_over(Setting::new(key, default, Source::Default, Origin::Default));
         }
     }
+    builder::add(&mut settings, &inputs.choices.on_builder);
     let code = Unsettled::default();
     let conf = settings.conf(version);
     let target = target(conf.get(&key::MASTER), conf.get(&key::DEPLOY_MODE), conf.has(&key::REMOTE), inputs);
@@ -140,7 +142,7 @@ fn offers(inputs: &Inputs, selection: &Selection, env: &Env) -> impl Iterator<It
         .chain(jobs_files.into_iter().flat_map(|file| layers::file(file, Source::PropertiesFile)))
         .chain(stronger.iter().cloned())
         .chain(typed_files.into_iter().flat_map(|file| layers::file(file, Source::PropertiesFile)))
-        .chain(layers::line(&inputs.line))
+        .chain(builder::for_launcher(layers::line(&inputs.line), &inputs.choices.on_builder))
 }
 
 /// Those that the job's `options` name, which rank just below the job, and those that the user typed.

@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::core::common::env::Env;
 use crate::core::platform::Platform;
 use crate::core::profile::{Asked, Given, SizingOptions};
+use crate::core::spark::conf::Conf;
 use crate::core::spark::install::Install;
 use crate::core::spark::line::Line;
 use crate::core::spark::master::Manager;
@@ -33,6 +34,8 @@ pub struct Choices {
     pub job: Option<String>,
     /// The words after `--`, which are added to the job's arguments.
     pub more_arguments: Vec<OsString>,
+    /// The `--conf` values of the line that Python took from a session's builder.
+    pub on_builder: Conf,
     pub profiles: Vec<String>,
     /// Whether the line itself names the profiles, and not a variable.
     pub are_profiles_typed: bool,

@@ -85,6 +85,9 @@ pub enum Origin<P = Place> {
 }
 
 impl Origin {
+    /// In place of an option's name, for a `--conf` that Python made of a value on a session's builder.
+    pub const BUILDER: &str = "the code's session builder";
+
     /// Without the text of its file, which may hold secrets.
     pub fn located(&self) -> Origin<Location> {
         match self {

@@ -106,7 +106,7 @@ fn only_calls_spark_class(script: &str) -> bool {
     lines.next_back().is_some_and(|last| last.ends_with(".SparkSubmit \"$@\"")) && lines.all(is_known)
 }
 
-fn home_of(launcher: &Path) -> Option<PathBuf> {
+pub fn home_of(launcher: &Path) -> Option<PathBuf> {
     let launcher = launcher.canonicalize().ok()?;
     let (bin, above) = (launcher.parent()?, launcher.parent()?.parent()?);
     let is_home = |home: &Path| ["jars", "RELEASE", "assembly"].iter().any(|part| home.join(part).exists());

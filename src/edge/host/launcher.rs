@@ -12,6 +12,8 @@ use crate::core::spark::line::Program;
 use crate::core::spark::wrapper::Wrapper;
 
 pub const VARIABLE: &str = "SPARKRIG_SPARK_SUBMIT";
+/// The launcher that a session would have started without the stand-in for its home.
+pub const OF_SESSION: &str = "SPARKRIG_SESSION_LAUNCHER";
 const LONGEST_SCRIPT: u64 = 64 << 10;
 const SIZES_OF_SPARKRIG: Range<u64> = 1 << 20..256 << 20;
 
@@ -25,14 +27,14 @@ pub fn find(program: Program, env: &Env, tried: &[PathBuf]) -> Result<PathBuf> {
     };
     let named = env
         .path(VARIABLE)
+        .or(env.path(OF_SESSION))
         .filter(|named| !tried.iter().any(|path| path.ends_with(named.strip_prefix(".").unwrap_or(named))));
     if let Some(named) = named
         && !program.is_shell()
     {
-        let error = Error::new(format!(
-            "{VARIABLE} is {}, which is not Spark's launcher or cannot be executed",
-            named.display()
-        ));
+        let source = if env.path(VARIABLE).is_some() { VARIABLE } else { "the launcher in SPARK_HOME" };
+        let error =
+            Error::new(format!("{source} is {}, which is not Spark's launcher or cannot be executed", named.display()));
         return usable(named)
             .ok_or_else(|| error.fix("set it to the path of Spark's own spark-submit").exit_status(127));
     }

@@ -1,11 +1,15 @@
 //! Standard output and standard error. Colour follows the terminal and `NO_COLOR`.
 
+use std::fs::File;
 use std::io::{self, Write};
 
 use anstream::{AutoStream, ColorChoice};
 use terminal_size::{Width, terminal_size_of};
 
 use crate::core::common::error::{Error, Result};
+
+/// A file that takes the place of standard error, which a notebook does not show. Our Python module sets it.
+pub const LOG_FILE: &str = "SPARKRIG_SESSION_LOG";
 
 /// The width of the terminal behind standard output, or `None` for a file or pipe.
 pub fn stdout_width() -> Option<usize> {
@@ -33,6 +37,10 @@ pub fn print_bytes(bytes: &[u8]) -> Result<()> {
 
 /// Prints styled text to standard error. A log that cannot be written must not stop a launch.
 pub fn log(text: &str) {
+    if let Some(mut file) = std::env::var_os(LOG_FILE).and_then(|path| File::options().append(true).open(path).ok()) {
+        let _ = file.write_all(for_stream(text, ColorChoice::Never).as_bytes());
+        return;
+    }
     let _ = io::stderr().write_all(for_stream(text, AutoStream::choice(&io::stderr())).as_bytes());
 }
 

@@ -4,7 +4,7 @@ mod nesting;
 mod private_file;
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 
@@ -12,7 +12,10 @@ pub use nesting::Nesting;
 
 use crate::core::common::error::{Error, Result};
 use crate::core::plan::{Command, Word};
-use crate::edge::host::spark_env;
+use crate::edge::host::{launcher, profiles, spark_env, terminal};
+
+/// Which of the line's options a session's builder gave: the first one's number, and their count.
+pub const BUILDER: &str = "SPARKRIG_SESSION_BUILDER";
 
 /// Returns only with the reason that it could not.
 pub fn command(command: &Command, launcher: &Path, nesting: &Nesting) -> Result<std::convert::Infallible> {
@@ -31,14 +34,22 @@ pub fn untouched(launcher: &Path, words: &[OsString], nesting: Option<&Nesting>)
 }
 
 fn exec(launcher: &Path, words: &[OsString], env: &[(String, String)], nesting: Option<&Nesting>) -> Error {
-    let cause = spark_env::launcher_command(launcher)
+    let mut command = spark_env::launcher_command(launcher);
+    for name in [launcher::OF_SESSION, terminal::LOG_FILE, BUILDER, profiles::FOLDER] {
+        command.env_remove(name);
+    }
+    let cause = command
         .args(words)
         .envs(env.iter().cloned())
         .env_remove(nesting::VARIABLE)
         .envs(nesting.map(|nesting| (nesting::VARIABLE, nesting.for_launcher(launcher, words))))
         .exec();
+    cannot_execute(launcher, &cause)
+}
+
+pub fn cannot_execute(program: &Path, cause: &io::Error) -> Error {
     let status = if cause.kind() == ErrorKind::NotFound { 127 } else { 126 };
-    Error::new(format!("cannot execute {}: {cause}", launcher.display()))
+    Error::new(format!("cannot execute {}: {cause}", program.display()))
         .fix("check that it runs without sparkrig")
         .exit_status(status)
 }

@@ -21,6 +21,9 @@ use crate::core::common::prose::listed;
 use crate::core::profile::trust::Trust;
 use crate::core::profile::{self, FILE_NAME, Library, Name, Profiles};
 
+/// The folder in which `exec` or `env` ran. Its project file counts wherever a session starts.
+pub const FOLDER: &str = "SPARKRIG_FOLDER";
+
 /// What decides which files are read.
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
@@ -61,7 +64,7 @@ pub fn search(search: Search, files: &mut Files, env: &Env) -> Result<Profiles> 
     let own = own_files(search.conf_dir, env);
     let mut skipped = Vec::new();
     let is_known = |path: &Path| own.iter().chain(&named).any(|known| known == path);
-    let projects = project::find(search.application, is_known, &mut skipped);
+    let projects = project::find(search.application, env.path(FOLDER), is_known, &mut skipped);
 
     let mut chosen_files = files.with_includes(own.clone())?;
     let folders = trusted_folders(files, &chosen_files, env)?;
@@ -78,9 +81,9 @@ pub fn search(search: Search, files: &mut Files, env: &Env) -> Result<Profiles> 
         Err(fault) if search.trial.is_some() => fault,
         loaded => return loaded,
     };
-    // There are at most two, so this leaves out each alone and then both.
+    // There are at most three. This leaves out each alone, and then more.
     let untrusted: Vec<_> = projects.iter().map(|project| &project.file).filter(|file| !chosen.trusts(file)).collect();
-    for left_out in untrusted.chunks(1).chain(untrusted.windows(2)) {
+    for left_out in untrusted.chunks(1).chain(untrusted.windows(2)).chain(untrusted.windows(3)) {
         if let Ok(profiles) = load_without(left_out) {
             let names = listed(left_out.iter().map(|file| file.display()));
             let note = format!("this command skips the untrusted {names} because of a fault: {fault}");

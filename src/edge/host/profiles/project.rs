@@ -13,11 +13,21 @@ pub struct Project {
     pub holds_application: bool,
 }
 
-/// The nearest file above the application, then the nearest above the working folder. `is_known` tells the files that
-/// are read in any case.
-pub fn find(application: Option<&Path>, is_known: impl Fn(&Path) -> bool, skipped: &mut Vec<String>) -> Vec<Project> {
+/// The nearest file above the application, above the folder that a program was started in, and above the working
+/// folder. `is_known` tells the files that are read in any case.
+pub fn find(
+    application: Option<&Path>,
+    first_folder: Option<&Path>,
+    is_known: impl Fn(&Path) -> bool,
+    skipped: &mut Vec<String>,
+) -> Vec<Project> {
     let application_folder = application.and_then(real_folder);
-    let mut starts: Vec<PathBuf> = application_folder.iter().cloned().chain(std::env::current_dir()).collect();
+    let mut starts: Vec<PathBuf> = application_folder
+        .iter()
+        .cloned()
+        .chain(first_folder.map(Path::to_owned))
+        .chain(std::env::current_dir())
+        .collect();
     starts.dedup();
     let mut projects: Vec<Project> = Vec::new();
     for start in &starts {

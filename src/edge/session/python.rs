@@ -1,0 +1,90 @@
+//! Finds the Spark that belongs to the Python which is starting a session.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::parent_id;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::core::common::env::Env;
+use crate::core::common::error::{Error, Result};
+use crate::edge::host::{process, profiles};
+
+/// The folder of the `pyspark` package. Our Python module states it, so that nothing need be asked.
+pub const PACKAGE: &str = "SPARKRIG_PYSPARK";
+
+/// Importing the package would take a second. The working folder is on the path only because of `-c`.
+const FIND_PACKAGE: &str = "import sys; sys.path[:] = filter(None, sys.path); \
+    import importlib.util, os; print(os.path.dirname(importlib.util.find_spec('pyspark').origin))";
+const TO_ANSWER: Duration = Duration::from_secs(60);
+
+/// PySpark sets this for the launcher that it starts, and so is our parent.
+pub fn is_asking(env: &Env) -> bool {
+    env.raw("_PYSPARK_DRIVER_CONN_INFO_PATH").is_some()
+}
+
+/// The home that PySpark would have chosen without `SPARK_HOME`.
+pub fn spark_home(env: &Env) -> Result<PathBuf> {
+    let unknown = |cause: String| {
+        Error::new(format!("cannot tell which Spark belongs to the Python that starts this session: {cause}"))
+            .fix("set SPARK_HOME to that Spark before `sparkrig exec` or `sparkrig env`")
+    };
+    let package = match env.path(PACKAGE) {
+        Some(package) => package.to_owned(),
+        None => {
+            let python = interpreter(env).ok_or_else(|| unknown("its interpreter was not found".to_owned()))?;
+            let printed = process::output(duct::cmd!(&python, "-c", FIND_PACKAGE), TO_ANSWER);
+            let folder = printed.and_then(|text| text.lines().next_back().map(PathBuf::from));
+            folder.ok_or_else(|| unknown(format!("{} has no pyspark package", python.display())))?
+        }
+    };
+    // A tarball has the package in `python/`, or in a zip in `python/lib/`.
+    let above = package.ancestors().skip(2).take(3).map(Path::to_owned);
+    let mut homes = [package.join("spark-distribution"), package.clone()].into_iter().chain(above);
+    let is_home = |home: &PathBuf| {
+        home.join("bin/spark-submit").is_file() && ["jars", "assembly"].iter().any(|it| home.join(it).is_dir())
+    };
+    homes.find(is_home).ok_or_else(|| unknown(format!("{} has no Spark beside it", package.display())))
+}
+
+/// By the name that it was started with: the program behind a virtual environment's link has other packages.
+fn interpreter(env: &Env) -> Option<PathBuf> {
+    let Parent { name, program, first_env } = Parent::read(parent_id())?;
+    let path = first_env.raw("PATH").or(env.raw("PATH"));
+    // It may have changed its folder since.
+    let folders = [first_env.path("PWD"), Some(Path::new(".")), env.path(profiles::FOLDER)].into_iter().flatten();
+    let by_name = folders.filter_map(|folder| which::which_in_all(&name, path, folder).ok()).flatten();
+    // Or its title.
+    let of_environment = ["VIRTUAL_ENV", "CONDA_PREFIX"].iter().filter_map(|it| Some(env.path(it)?.join("bin/python")));
+    let mut candidates = by_name.chain(of_environment);
+    candidates.find(|path| program.is_none() || path.canonicalize().ok() == program).or(program)
+}
+
+/// Only Linux tells more than the name.
+#[derive(Default)]
+struct Parent {
+    name: PathBuf,
+    program: Option<PathBuf>,
+    first_env: Env,
+}
+
+impl Parent {
+    fn read(id: u32) -> Option<Self> {
+        if !cfg!(target_os = "linux") {
+            let name = process::output(duct::cmd!("ps", "-o", "comm=", "-p", id.to_string()), TO_ANSWER)?;
+            return Some(Self { name: name.trim().into(), ..Self::default() });
+        }
+        let [words, variables] =
+            ["cmdline", "environ"].map(|file| fs::read(format!("/proc/{id}/{file}")).unwrap_or_default());
+        let first_env = variables.split(|&byte| byte == 0).filter_map(|variable| {
+            let sign = variable.iter().position(|&byte| byte == b'=')?;
+            Some((OsStr::from_bytes(&variable[..sign]), OsStr::from_bytes(&variable[sign + 1..])))
+        });
+        Some(Self {
+            name: OsStr::from_bytes(words.split(|&byte| byte == 0).next()?).into(),
+            program: fs::read_link(format!("/proc/{id}/exe")).ok(),
+            first_env: first_env.collect(),
+        })
+    }
+}

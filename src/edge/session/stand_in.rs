@@ -1,0 +1,143 @@
+//! A folder that looks like a Spark home. Its launchers call sparkrig, and all else links to the real home.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{OpenOptionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+use twox_hash::XxHash32;
+
+use super::THROUGH_HOME;
+use crate::core::common::env::Env;
+use crate::core::common::error::{Error, Result};
+use crate::core::spark::line::Program;
+use crate::core::spark::wrapper::SUBMIT_CLASS;
+use crate::edge::host::install::file_names;
+
+const SHIMS: &str = ".sparkrig-shims";
+/// A link to the real home.
+const REAL: &str = ".sparkrig-real";
+/// An empty file, which says that the real home was chosen and not just found.
+const FIXED: &str = ".sparkrig-fixed";
+
+pub struct StandIn(PathBuf);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lifetime {
+    OneCommand,
+    /// Its path is kept, as in a kernel's definition.
+    Lasting,
+}
+
+impl StandIn {
+    pub fn open(folder: &Path) -> Option<Self> {
+        folder.join(SHIMS).is_dir().then(|| Self(folder.to_owned()))
+    }
+
+    /// It is named after all that it holds and never changed, so any number of programs can share it. It is not in the
+    /// cache, which may be cleared at any time.
+    pub fn make(real: Option<&Path>, is_fixed: bool, lifetime: Lifetime, env: &Env) -> Result<Self> {
+        let failed = |cause| {
+            Error::new(format!("cannot make a stand-in for SPARK_HOME: {cause}"))
+                .fix("set XDG_DATA_HOME to a folder that you may write to")
+        };
+        let contents = Contents { program: std::env::current_exe().map_err(failed)?, real, is_fixed };
+        let data =
+            env.path("XDG_DATA_HOME").map(Path::to_owned).or_else(|| Some(env.path("HOME")?.join(".local/share")));
+        let data = data.filter(|data| data.is_absolute()).ok_or_else(|| io::Error::other("HOME is not set"));
+        let made = data.and_then(|data| contents.write_once(&data.join("sparkrig/homes")));
+        match made {
+            // A container often has no home to write to.
+            Err(_) if lifetime == Lifetime::OneCommand => {
+                tempfile::tempdir().and_then(|temp| contents.write_once(&temp.keep()))
+            }
+            made => made,
+        }
+        .map(Self)
+        .map_err(failed)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// For `PATH`, since a vendor's launcher pays no heed to `SPARK_HOME`.
+    pub fn shims(&self) -> PathBuf {
+        self.0.join(SHIMS)
+    }
+
+    pub fn real_home(&self) -> Option<PathBuf> {
+        fs::read_link(self.0.join(REAL)).ok()
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.0.join(FIXED).exists()
+    }
+}
+
+struct Contents<'a> {
+    program: PathBuf,
+    real: Option<&'a Path>,
+    is_fixed: bool,
+}
+
+impl Contents<'_> {
+    fn write_once(&self, parent: &Path) -> io::Result<PathBuf> {
+        let (links, scripts) = (self.links(), scripts());
+        let paths = links.iter().flat_map(|(name, target)| [name, target]).map(|path| path.as_os_str().as_bytes());
+        let all = Vec::from_iter(paths.chain(scripts.iter().map(|(_, text)| text.as_bytes()))).join(&0);
+        let [high, low] = [0, 2].map(|seed| XxHash32::oneshot(seed + u32::from(self.is_fixed), &all));
+        let folder = parent.join(format!("{high:08x}{low:08x}"));
+        if folder.exists() {
+            return Ok(folder);
+        }
+        fs::create_dir_all(parent)?;
+        let fresh = tempfile::tempdir_in(parent)?;
+        for inner in ["bin", SHIMS] {
+            fs::create_dir(fresh.path().join(inner))?;
+        }
+        for (name, text) in scripts {
+            OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .mode(0o755)
+                .open(fresh.path().join(name))?
+                .write_all(text.as_bytes())?;
+        }
+        links.iter().try_for_each(|(name, target)| symlink(target, fresh.path().join(name)))?;
+        if self.is_fixed {
+            fs::write(fresh.path().join(FIXED), "")?;
+        }
+        match fs::rename(fresh.path(), &folder) {
+            // Another process may have made the same one meanwhile.
+            Err(cause) if !folder.exists() => Err(cause),
+            _ => Ok(folder),
+        }
+    }
+
+    /// Each link's path inside the stand-in, and its target.
+    fn links(&self) -> Vec<(PathBuf, PathBuf)> {
+        let mut links = Vec::from(Program::ALL.map(|it| (Path::new(SHIMS).join(it.name()), self.program.clone())));
+        let Some(real) = self.real else { return links };
+        links.push((REAL.into(), real.to_owned()));
+        let in_bin = file_names(&real.join("bin")).into_iter().map(|name| format!("bin/{name}"));
+        let names = file_names(real).into_iter().chain(in_bin);
+        let is_ours =
+            |name: &str| ["bin", "bin/spark-submit", "bin/spark-class"].contains(&name) || name.starts_with('.');
+        links.extend(names.filter(|name| !is_ours(name)).map(|name| (PathBuf::from(&name), real.join(name))));
+        links
+    }
+}
+
+/// They are scripts, because Spark's daemons run them with `bash` in front. A real `spark-submit` that is called by its
+/// path comes to `spark-class`.
+fn scripts() -> [(&'static str, String); 2] {
+    let submit = format!(r#"export {THROUGH_HOME}=1; exec "${{0%/*}}/../{SHIMS}/spark-submit" "$@""#);
+    let class = format!(
+        r#"if [ "$1" = {SUBMIT_CLASS} ]; then shift; {submit}; fi
+SPARK_HOME=$(readlink "${{0%/*}}/../{REAL}") && exec "$SPARK_HOME/bin/spark-class" "$@""#
+    );
+    [("bin/spark-submit", submit), ("bin/spark-class", class)]
+        .map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n")))
+}

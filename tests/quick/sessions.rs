@@ -1,0 +1,192 @@
+//! `sparkrig exec` and `sparkrig env`, with a shell in Python's place.
+
+use std::fs;
+
+use crate::support::{Ran, SPARKRIG, Sandbox, python};
+
+const PROFILES: &str = r#"
+[profile.dev]
+conf = { "spark.sql.shuffle.partitions" = 7, "spark.ui.enabled" = false }
+append = { "spark.driver.extraJavaOptions" = "-Dstage=dev" }
+
+[profile.prod]
+locked = ["spark.driver.memory"]
+conf = { "spark.sql.shuffle.partitions" = 900, "spark.driver.memory" = "1g" }
+
+[job.report]
+application = "app.py"
+"#;
+
+/// Its launcher prints its environment, and then its arguments.
+fn machine() -> Sandbox {
+    let sandbox = Sandbox::with_fake_spark("4.3.0").profiles(PROFILES).file("spark/jars/.keep", "");
+    sandbox.script("spark/bin/spark-submit", "#!/bin/sh\nenv\nprintf '%s\\n' \"$@\"\n")
+}
+
+/// Starts Spark as Python does for a builder with these words.
+fn session(machine: &Sandbox, options: &str, builder: &str) -> Ran {
+    let script =
+        format!(r#"cd / && "$SPARK_HOME/./bin/spark-submit" {builder} ${{PYSPARK_SUBMIT_ARGS-pyspark-shell}}"#);
+    machine.run(&format!("exec {options} -- sh -c {}", shell_words::quote(&script)))
+}
+
+fn traced(ran: &Ran, key: &str) -> String {
+    let row = ran.stderr.lines().find(|row| row.trim_start().starts_with(&format!("{key} "))).unwrap_or_default();
+    row.split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_command_keeps_its_streams_arguments_and_exit_status() {
+    let ran = machine().run(r#"exec --profile dev -- sh -c 'echo "$1"; echo err >&2; exit 7' sh --dry-run"#).exits(7);
+    assert_eq!([ran.stdout, ran.stderr], ["--dry-run\n", "err\n"]);
+    assert_eq!(machine().run("exec -- sh -c 'kill -TERM $$'").status, None);
+    machine().run("exec -- no-such-program").exits(127).says("cannot execute no-such-program");
+}
+
+#[test]
+fn a_session_gets_the_profile_and_the_real_environment_wherever_it_starts() {
+    let machine = machine();
+    let machine = Sandbox::env(machine, "SPARK_HOME", "spark");
+    let ran = session(&machine, "--profile dev --conf 'spark.a=b c'", "").succeeds();
+    let ran = ran.says("spark.sql.shuffle.partitions=7\n").says("spark.a=b c\n").says("SPARK_HOME=[ROOT]/spark\n");
+    ran.says("\nPATH=[ROOT]/spark/bin:/usr/bin:/bin\n")
+        .never_says("sparkrig/homes")
+        .never_says("SPARKRIG_OPTIONS")
+        .never_says("SPARKRIG_SESSION");
+}
+
+#[test]
+fn the_builders_values_are_the_codes_and_beat_all_others() {
+    let builder = "--conf spark.sql.shuffle.partitions=3 --conf spark.driver.memory=2g --conf fs.s3a.endpoint=e \
+                   --conf spark.driver.extraJavaOptions=-Da=1";
+    let machine = machine().env("PYSPARK_SUBMIT_ARGS", "--conf spark.b=1 pyspark-shell");
+    let ran = session(&machine, "--profile dev --conf spark.sql.shuffle.partitions=5", builder).succeeds();
+    assert!(
+        traced(&ran, "spark.sql.shuffle.partitions").starts_with("3 the code's session builder, over 5 from --conf")
+    );
+    assert_eq!(traced(&ran, "spark.driver.memory"), "2g the code's session builder");
+    assert_eq!(traced(&ran, "fs.s3a.endpoint"), "e the code's session builder");
+    assert_eq!(traced(&ran, "spark.b"), "1 --conf");
+    let ran = ran.says("spark.driver.extraJavaOptions=-Dstage=dev -Da=1\n").says("warning[set-in-code]");
+    assert_eq!(ran.stderr.matches("warning[").count(), 1, "{}", ran.stderr);
+}
+
+#[test]
+fn sizing_fits_around_the_builder_and_the_checks_see_it() {
+    let machine = machine();
+    let sized = session(&machine, "--cluster 10x16x64g", "--conf spark.master=yarn --conf spark.executor.cores=2");
+    sized.succeeds().says("spark.executor.memory=8g\n").says("spark.executor.instances=69\n");
+    let typo = session(&machine, "", "--conf spark.sql.shufle.partitions=2").succeeds();
+    typo.says(r#"write .config("spark.sql.shuffle.partitions", "2")"#);
+    session(&machine, "", "--conf spark.driver.memory=1.5g")
+        .exits(1)
+        .says("nothing was launched")
+        .never_says("pyspark-shell\n");
+    session(&machine, "--profile prod", "--conf spark.driver.memory=2g").succeeds().says("warning[locked]");
+}
+
+#[test]
+fn every_way_to_start_spark_is_planned_once() {
+    let machine = machine().script("spark/bin/spark-class", "#!/bin/sh\necho \"class $1 in $SPARK_HOME\"\n");
+    for command in [
+        "spark-submit app.py".to_owned(),
+        "pyspark".to_owned(),
+        format!("{SPARKRIG} app.py"),
+        format!("{SPARKRIG} run report"),
+        format!("{SPARKRIG} exec --profile dev -- spark-submit app.py"),
+        "bash $SPARK_HOME/bin/spark-submit app.py".to_owned(),
+        "$SPARK_HOME/bin/spark-class org.apache.spark.deploy.SparkSubmit app.py".to_owned(),
+    ] {
+        let ran = machine.run(&format!("exec --profile dev -- sh -c '{command}'")).succeeds();
+        assert_eq!(ran.stdout.matches("spark.sql.shuffle.partitions=7").count(), 1, "{command}: {}", ran.output());
+        assert_eq!(ran.stderr.matches("sparkrig: Spark 4.3.0").count(), 1, "{command}: {}", ran.stderr);
+    }
+    machine.run("exec -- sh -c '$SPARK_HOME/bin/spark-class Worker'").says("class Worker in [ROOT]/spark\n");
+    machine.run(&format!("exec --profile dev -- {SPARKRIG} profiles prod")).succeeds().says("900");
+}
+
+#[test]
+fn without_spark_home_each_interpreter_gets_its_own_spark() {
+    let mut machine = machine();
+    let ask = "import os, subprocess; os.chdir('/'); os.environ['_PYSPARK_DRIVER_CONN_INFO_PATH'] = 'x'; \
+               raise SystemExit(subprocess.call([os.environ['SPARK_HOME'] + '/bin/spark-submit', 'pyspark-shell']))";
+    for name in ["with", "without"] {
+        machine.run_program(python(), &format!("-m venv --without-pip {name}")).succeeds();
+    }
+    let version = fs::read_dir(machine.path("with/lib")).unwrap().next().unwrap().unwrap().file_name();
+    let package = format!("with/lib/{}/site-packages/pyspark", version.display());
+    for (name, text) in [("__init__.py", ""), ("version.py", "__version__ = '3.5.10'"), ("jars/.keep", "")] {
+        machine = machine.file(&format!("{package}/{name}"), text);
+    }
+    let machine =
+        machine.script(&format!("{package}/bin/spark-submit"), "#!/bin/sh\necho \"$SPARK_HOME\"\n").file("ask.py", ask);
+    let ran =
+        machine.run("exec --profile dev -- sh -c 'with/bin/python ask.py'").succeeds().says("sparkrig: Spark 3.5.10");
+    assert_eq!(ran.stdout, format!("[ROOT]/{package}\n"));
+    machine.run("exec -- sh -c 'without/bin/python ask.py'").exits(1).says("without/bin/python has no pyspark package");
+    let home = machine.path("spark");
+    machine.env("SPARK_HOME", home).run("exec -- with/bin/python ask.py").succeeds().says("sparkrig: Spark 4.3.0");
+}
+
+#[test]
+fn env_does_the_same_for_a_shell_and_a_kernel_and_outlives_the_cache() {
+    let machine = machine().env("XDG_CACHE_HOME", "/nonexistent");
+    let exports =
+        machine.run_program("sh", &format!(r#"-c "{SPARKRIG} env --profile dev --name \"it's \\\$HOME\" >exports""#));
+    exports.succeeds();
+    let ran = machine
+        .run_program("sh", r#"-c 'eval "$(cat exports)"; eval "$(cat exports)"; cd /; spark-submit a://app.py'"#);
+    ran.succeeds().says("partitions=7").says("\nit's $HOME\n").never_says("sparkrig/homes");
+
+    let variables = machine.run("env --profile dev --format json").succeeds().json();
+    assert!(
+        variables["SPARK_HOME"].as_str().unwrap().starts_with("[ROOT]/.local/share/sparkrig/homes/"),
+        "{variables}"
+    );
+    assert_eq!(variables["SPARKRIG_OPTIONS"], "--profile=dev");
+}
+
+#[test]
+fn a_secret_is_never_printed_or_stored() {
+    let machine = machine();
+    for options in ["--conf spark.db.password=hunter22", "--var token=hunter22", "--history-server http://a:hunter22@h"]
+    {
+        machine.run(&format!("env {options}")).exits(1).says("would print").never_says("hunter22");
+    }
+    session(&machine, "--conf spark.db.password=hunter22", "").succeeds();
+    machine.run_program("grep", "-r hunter22 .local").exits(1);
+}
+
+#[test]
+fn a_mistake_is_reported_before_the_command_runs() {
+    let machine = machine();
+    for (line, cause) in [
+        ("exec --profile dve -- echo ran", "did you mean `dev`?"),
+        ("exec --profle dev -- echo ran", "did you mean --profile?"),
+        ("exec --profile dev echo ran", "the command must stand after --"),
+        ("exec --profile dev", "needs a command"),
+        ("exec --version -- echo ran", "with --version"),
+        ("env --profile dve", "did you mean `dev`?"),
+        ("env --format toml", "no such format"),
+    ] {
+        assert_eq!(machine.run(line).exits(1).says(cause).stdout, "");
+    }
+    let lost = machine.run("exec -- sh -c 'unset SPARKRIG_OPTIONS; $SPARK_HOME/bin/spark-submit pyspark-shell'");
+    lost.exits(1).says("pass_env");
+    machine
+        .run("exec --profile dev --dry-run -- echo ran")
+        .succeeds()
+        .says("spark.sql.shuffle.partitions = 7")
+        .never_says("ran\n");
+}
+
+#[test]
+fn it_works_with_no_home_to_write_to_and_does_nothing_when_disabled() {
+    let machine = machine();
+    let temporary = machine.root().to_owned();
+    let machine = machine.env("HOME", "/dev/null").env("TMPDIR", temporary);
+    session(&machine, "--profile dev", "").succeeds().says("partitions=7");
+    machine.run("env").exits(1).says("XDG_DATA_HOME");
+    let disabled = machine.env("SPARKRIG_DISABLE", "1").run("exec --profile dev -- env");
+    disabled.succeeds().never_says("SPARK_HOME");
+}
