@@ -8,8 +8,7 @@ use super::call::Call;
 use crate::core::check;
 use crate::core::common::error::Result;
 use crate::core::common::prose::listed;
-use crate::core::profile;
-use crate::core::render::diagnostic;
+use crate::core::profile::{self, Fault};
 use crate::core::render::profiles::diff;
 use crate::edge::host::profiles::revisions;
 use crate::edge::host::terminal;
@@ -38,19 +37,19 @@ enum Format {
 
 pub fn run(call: &Call, Arguments { revision, profiles_file, format }: &Arguments) -> Result<()> {
     let files = revisions::read(profiles_file.as_deref(), revision, &call.env)?;
-    let comparison = profile::diff::between(files.before, files.after, &check::names())?;
-    let faults = comparison.faults.iter().take(MOST_FAULTS);
-    let mut notes: Vec<_> = faults
-        .map(|fault| format!("a change may be missing here, because of {}: {}", fault.place, fault.message))
-        .collect();
+    let comparison = profile::diff::between(files.before, files.after, &files.repository, &check::names())?;
+    let note = |Fault { place, message, .. }: &Fault| {
+        let file = files.repository.file_name(place.path());
+        format!("a change may be missing here, because of {file}:{}: {message}", place.line())
+    };
+    let mut notes: Vec<_> = comparison.faults.iter().take(MOST_FAULTS).map(note).collect();
     if !files.untracked.is_empty() {
-        let names = listed(files.untracked.iter().map(|path| path.display()));
+        let names = listed(files.untracked.iter().map(|path| files.repository.file_name(path)));
         notes.push(format!("changes in {names} are not shown, since this repository does not hold them at {revision}"));
     }
-    notes.iter().for_each(|note| terminal::log(&diagnostic::note(note, terminal::stderr_width())));
     match format {
-        Format::Text => terminal::print(&diff::text(&comparison.differences, revision)),
-        Format::Json => terminal::print_bytes(diff::json(&comparison.differences, revision).as_bytes()),
-        Format::Markdown => terminal::print_bytes(diff::markdown(&comparison.differences, revision).as_bytes()),
+        Format::Text => terminal::print(&diff::text(&comparison.differences, &notes, revision)),
+        Format::Json => terminal::print_bytes(diff::json(&comparison.differences, &notes, revision).as_bytes()),
+        Format::Markdown => terminal::print_bytes(diff::markdown(&comparison.differences, &notes, revision).as_bytes()),
     }
 }

@@ -97,6 +97,9 @@ fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result
     let mut profiles = options::listed(std::slice::from_ref(names));
     let is_job = |name: &String| library.jobs.contains_key(name) && !library.profiles.contains_key(name);
     let job = profiles.iter().position(is_job).map(|at| profiles.remove(at));
+    if profiles.iter().any(is_job) {
+        return Err(Error::new("`sparkrig profiles` takes one job at a time").fix("name one job, and any profiles"));
+    }
     let selection =
         Selection::new(library, Asked { job: job.as_deref(), profiles: &profiles, cluster: None }, &context)?;
     if let Some(obstacle) = selection.obstacles.iter().find(|obstacle| obstacle.cause == Cause::Invalid) {

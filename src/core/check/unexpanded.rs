@@ -6,7 +6,7 @@ pub static CHECK: Check = Check {
     finds: "Text in a profile or job that looks like a variable, and that sparkrig does not replace:\n\n\
             - `${name}`, where `name` is one of the file's variables;\n\
             - `${{` in a key, or with no variable's name after it;\n\
-            - a `--var` that is not used, and whose name is near that of one that is.",
+            - a `--var` that is not used, and whose name is near that of a variable that is used or set.",
     wrong: "--profiles-file team.toml --profile slip app.py",
     right: "--profiles-file team.toml --profile sound app.py",
     with: Some((

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Merged;
 use crate::core::profile::{Lock, Replacement};
-use crate::core::settings::{Form, Origin, Setting, Source};
+use crate::core::settings::{Form, Origin, Owner, Setting, Source};
 use crate::core::spark::catalog::{self, Kind, Status};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::master::Master;
@@ -115,12 +115,28 @@ impl<'a> Offers<'a> {
 
     /// A job's `options` are flags, so they may not contradict even a stronger profile's lock.
     fn is_stronger(&self, offer: &Setting, lock: &Lock) -> bool {
+        if let Some(owner) = self.exporter(&offer.origin) {
+            let mut stronger = self.merged.selection.applied.iter().skip_while(|&other| *other != lock.owner).skip(1);
+            return stronger.any(|other| other == owner);
+        }
         match &offer.origin {
             Origin::Profile(owner, _) if owner.option.is_some() => !offer.origin.is_of(&lock.owner),
             origin if offer.source == Source::Profile => {
                 position(origin).and_then(|position| self.ranks.get(&position)).is_some_and(|&rank| rank >= lock.rank)
             }
             _ => offer.source > Source::Profile,
+        }
+    }
+
+    /// The profile or job whose `env` has the variable that a value came from.
+    fn exporter(&self, origin: &Origin) -> Option<&'a Owner> {
+        match origin {
+            Origin::Through(_, holder) => self.exporter(holder),
+            Origin::Variable(name) => match &self.merged.added_env.iter().find(|added| added.name == *name)?.origin {
+                Origin::Profile(owner, _) => Some(owner),
+                _ => None,
+            },
+            _ => None,
         }
     }
 

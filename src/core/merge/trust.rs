@@ -10,7 +10,7 @@ use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::listed;
 use crate::core::profile::trust::{Trust, distrust, how_to_trust, is_plain_tuning, is_safe_to_act_on};
-use crate::core::profile::{Asked, Selection};
+use crate::core::profile::{Asked, Cause, Selection};
 use crate::core::request::{Action, Destination, Inputs};
 use crate::core::settings::{Secret, Setting, Source};
 use crate::core::spark::catalog;
@@ -85,6 +85,14 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
         }
         // To silence a check is no tuning, but nor is it a reason to stop.
         merged.selection.fields.allow = trusted.selection.fields.allow;
+        // Nor may it lift another file's `group` or `requires`. A variable that only it sets is no such obstacle.
+        let unmet = trusted.selection.obstacles.into_iter().filter(|obstacle| obstacle.cause != Cause::Unset);
+        merged.selection.obstacles.extend(unmet);
+        let untrusted = inputs.profiles.documents_below(Trust::ForLaunch);
+        let ignored = merged.selection.locks.extract_if(.., |lock| untrusted.contains(&lock.place.path())).count();
+        if ignored > 0 {
+            merged.notes.push(format!("{}, so its `locked` is ignored; {}", distrust(&files), how_to_trust(&files)));
+        }
     }
     if choices.action != Action::Launch {
         merged.withheld = Withheld::of(inputs, &merged)?;

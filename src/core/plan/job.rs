@@ -8,7 +8,7 @@ use super::{Probe, secrets};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, listed};
 use crate::core::merge::{self, Merged, Needs};
-use crate::core::profile::template::escape;
+use crate::core::profile::template::{escape, references};
 use crate::core::profile::{Library, Table};
 use crate::core::record::Argument;
 use crate::core::request::{Choices, Inputs};
@@ -60,7 +60,7 @@ pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path, probe: &impl Prob
         extends: typed.job.iter().chain(profiles).map(|name| escape(name)).collect(),
         application: typed.job.is_none().then(|| escape(&from_project(words[0], folder, inputs))),
         class: options.iter().rfind(|given| given.option.name == "--class").map(|class| escape(&class.text())),
-        arguments: if is_inherited { Vec::new() } else { words[1..].iter().map(|word| escape(word)).collect() },
+        arguments: if is_inherited { Vec::new() } else { arguments(&words[1..], &merged, folder, inputs) },
         cluster: typed.cluster.as_deref().map(escape),
         allow: typed.allow.clone(),
         ..JobTable::default()
@@ -183,6 +183,21 @@ fn application_words<'a>(inputs: &'a Inputs, redactor: &Redactor) -> Result<Vec<
         Argument::exported(&Argument::all(&words, redactor))?;
     }
     words.into_iter().map(|word| word.to_str().ok_or_else(not_text)).collect()
+}
+
+/// Those that come from a job keep their variables.
+fn arguments(words: &[&str], merged: &Merged, folder: &Path, inputs: &Inputs) -> Vec<String> {
+    let mut jobs = merged.selection.applied.iter().rev().filter(|owner| owner.is_job);
+    let written = jobs.find_map(|job| inputs.profiles.library.jobs[&job.name].value.arguments.as_ref());
+    let mut arguments: Vec<_> = words.iter().map(|word| escape(word)).collect();
+    for (argument, text) in arguments.iter_mut().zip(written.iter().flat_map(|words| &words.0)) {
+        // In a file of another folder, `root` means that folder.
+        let is_beside = text.place.path().parent() == Some(project_folder(folder, inputs));
+        if is_beside || references(&text.value).all(|reference| reference.name != "root") {
+            argument.clone_from(&text.value);
+        }
+    }
+    arguments
 }
 
 fn not_text() -> Error {

@@ -25,7 +25,7 @@ pub struct Host {
 }
 
 /// What it lacks is left as it is written. So the default gives the same values on every machine and day.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Context<'a> {
     /// Weakest first.
     pub vars: &'a [Given],
@@ -36,8 +36,8 @@ pub struct Context<'a> {
     pub untrusted: Vec<&'a Path>,
     /// Those of them that were found by searching, and that include the others.
     pub untrusted_projects: Vec<&'a Path>,
-    /// With no Spark, the `when` tables that are written for this range apply.
-    pub range: Option<&'a str>,
+    /// With no Spark, the `when` tables whose range includes this release apply.
+    pub range: Option<Release>,
 }
 
 impl Context<'_> {

@@ -1,17 +1,19 @@
 //! What differs between two revisions of the profile files, for each job and profile.
 //!
-//! It uses the default `Context`, so no value depends on the machine, the user, the day or the Spark.
+//! Its `Context` knows no machine, so no value depends on the machine, the user, the day or the Spark.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::context::Context;
+use super::context::{Context, Given};
 use super::fault::Fault;
-use super::field::Scalar;
 use super::format::File;
 use super::library::Library;
 use super::lineage::Name;
+use super::releases::{Release, Releases};
+use super::repository::Repository;
+use super::secret_variables::SecretVariables;
 use super::selection::Selection;
 use super::summary::{Fact, facts};
 use super::table::Field;
@@ -53,67 +55,132 @@ pub struct Change {
     pub after: Option<String>,
 }
 
-/// By the member's name, and then the field's.
-type Facts = BTreeMap<(String, &'static str), Fact>;
+/// The member's name, and then the field's.
+type Subject = (String, &'static str);
+type Facts = BTreeMap<Subject, Fact>;
+/// Before and after.
+type Pair = [Option<Fact>; 2];
 
 /// The files are weakest first.
-pub fn between(before: Vec<File>, after: Vec<File>, checks: &[&str]) -> Result<Comparison> {
+pub fn between(before: Vec<File>, after: Vec<File>, repository: &Repository, checks: &[&str]) -> Result<Comparison> {
     let mut own = File::default();
     before.iter().chain(&after).for_each(|file| own.absorb(file.clone()));
     let shipped = super::shipped()?;
-    let [before, after] = [before, after].map(|files| Library::new(shipped.iter().cloned().chain(files), checks));
+    let mut sides = [before, after].map(|files| Library::new(shipped.iter().cloned().chain(files), checks));
+    let secrets = SecretVariables::of(&sides.each_ref());
+    for library in &mut sides {
+        (library.secret_variables, library.repository) = (secrets.clone().into(), Some(repository.clone()));
+    }
+    let setters = setters(&sides);
     let names =
         own.job.0.keys().map(|name| Name::Job(name)).chain(own.profile.0.keys().map(|name| Name::Profile(name)));
-    let differences = names.filter_map(|name| difference(&before, &after, name)).collect();
-    Ok(Comparison { differences, faults: after.faults().collect() })
+    let differences = names.filter_map(|name| difference(&sides, name, &setters)).collect();
+    Ok(Comparison { differences, faults: sides[1].faults().collect() })
 }
 
-fn difference(before: &Library, after: &Library, name: Name) -> Option<Difference> {
-    let status = match (before.has(name), after.has(name)) {
-        (false, _) => Status::Added,
-        (_, false) => Status::Removed,
+/// The profiles that set each variable.
+type Setters<'a> = BTreeMap<&'a str, BTreeSet<Name<'a>>>;
+
+fn setters(sides: &[Library; 2]) -> Setters<'_> {
+    let mut setters = Setters::new();
+    for library in sides {
+        for name in library.profile_names().map(Name::Profile) {
+            for variable in library.get(name).0.all_tables().flat_map(|tables| tables.vars.0.keys()) {
+                setters.entry(variable).or_default().insert(name);
+            }
+        }
+    }
+    setters
+}
+
+fn difference(sides: &[Library; 2], name: Name, setters: &Setters) -> Option<Difference> {
+    let status = match sides.each_ref().map(|library| library.has(name)) {
+        [false, _] => Status::Added,
+        [_, false] => Status::Removed,
         _ => Status::Changed,
     };
-    let (was, is) = (winners(before, name, None), winners(after, name, None));
-    let mut all: Vec<Change> = changed(&was, &is).map(|at| change(at, None, &was, &is)).collect();
-    for range in &ranges(before, name) | &ranges(after, name) {
-        let (was_then, is_then) = (winners(before, name, Some(&range)), winners(after, name, Some(&range)));
-        let is_its_own = |at: &&_| was_then.get(*at) != was.get(*at) || is_then.get(*at) != is.get(*at);
-        let own = changed(&was_then, &is_then).filter(is_its_own);
-        all.extend(own.map(|at| change(at, Some(&range), &was_then, &is_then)));
+    let starts = range_starts(sides, name);
+    let by_range: Vec<_> = starts.iter().map(|&release| changed_for(sides, name, release, setters)).collect();
+    let mut changes = Vec::new();
+    for subject in by_range.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
+        let mut end = 0;
+        for run in by_range.chunk_by(|one, next| one.get(subject) == next.get(subject)) {
+            let start = end;
+            end += run.len();
+            let Some(pair) = run[0].get(subject) else { continue };
+            let from = (start > 0).then(|| format!(">={}", starts[start].brief()));
+            let bounds: Vec<_> =
+                from.into_iter().chain(starts.get(end).map(|next| format!("<{}", next.brief()))).collect();
+            let when = (!bounds.is_empty()).then(|| format!("spark {}", bounds.join(", ")));
+            changes.push(((when.is_some(), start, end), change(subject, when, pair)));
+        }
     }
-    (status != Status::Changed || !all.is_empty()).then(|| Difference { owner: name.owner(), status, changes: all })
+    changes.sort_by_key(|(range, _)| *range);
+    let changes: Vec<_> = changes.into_iter().map(|(_, change)| change).collect();
+    (status != Status::Changed || !changes.is_empty()).then(|| Difference { owner: name.owner(), status, changes })
 }
 
-fn changed<'a>(was: &'a Facts, is: &'a Facts) -> impl Iterator<Item = &'a (String, &'static str)> {
-    let all: BTreeSet<_> = was.keys().chain(is.keys()).collect();
-    all.into_iter().filter(|at| was.get(*at).map(|fact| &fact.value) != is.get(*at).map(|fact| &fact.value))
+/// Splits all Sparks into ranges, in each of which the same `when` tables apply.
+fn range_starts(sides: &[Library; 2], name: Name) -> Vec<Release> {
+    let mut ranges: Vec<&Releases> = Vec::new();
+    for library in sides.iter().filter(|library| library.has(name)) {
+        let names = library.full_lineage(&[name], &Context::default()).0.nodes;
+        ranges.extend(names.into_iter().flat_map(|name| library.get(name).0.ranges()));
+    }
+    let mut starts: Vec<_> = ranges.iter().flat_map(|range| range.edges()).chain([Release::default()]).collect();
+    starts.sort();
+    starts.dedup_by(|next, one| ranges.iter().all(|range| range.includes(*one) == range.includes(*next)));
+    starts
 }
 
-fn change(at @ (member, field): &(String, &'static str), range: Option<&str>, was: &Facts, is: &Facts) -> Change {
-    let shown = |facts: &Facts| facts.get(at).map(|fact| fact.shown.clone());
+fn changed_for(sides: &[Library; 2], name: Name, release: Release, setters: &Setters) -> BTreeMap<Subject, Pair> {
+    let context = Context { range: Some(release), ..Context::default() };
+    let lineages = sides
+        .each_ref()
+        .map(|library| if library.has(name) { library.full_lineage(&[name], &context).0.nodes } else { Vec::new() });
+    let resolve = |context: &Context| [0, 1].map(|side| winners(&sides[side], &lineages[side], context));
+    let [(was, used_before), (is, used_after)] = resolve(&context);
+    let mut changes = changed(&was, &is);
+
+    // An equal value still changes if it now depends on other variables that a launch is meant to set.
+    let is_set_elsewhere = |variable: &str| {
+        setters.get(variable).into_iter().flatten().any(|setter| lineages.iter().all(|names| !names.contains(setter)))
+    };
+    let open = used_before.iter().chain(&used_after).filter(|used| used.is_default || is_set_elsewhere(&used.name));
+    let as_written =
+        |used: &Used| Given { name: used.name.clone(), value: format!("${{{{ {} }}}}", used.name), option: "--var" };
+    let vars: Vec<_> = open.map(as_written).collect();
+    if !vars.is_empty() {
+        let [(was, _), (is, _)] = resolve(&Context { vars: &vars, ..context.clone() });
+        for (subject, pair) in changed(&was, &is).into_iter().filter(|(_, pair)| pair.iter().all(Option::is_some)) {
+            changes.entry(subject).or_insert(pair);
+        }
+    }
+    changes
+}
+
+fn changed(was: &Facts, is: &Facts) -> BTreeMap<Subject, Pair> {
+    let differs = |at: &&Subject| was.get(*at).map(|fact| &fact.value) != is.get(*at).map(|fact| &fact.value);
+    let subjects = was.keys().chain(is.keys()).filter(differs);
+    subjects.map(|at| (at.clone(), [was, is].map(|facts| facts.get(at).cloned()))).collect()
+}
+
+fn change((member, field): &Subject, when: Option<String>, pair: &Pair) -> Change {
+    let [before, after] = pair.clone().map(|fact| Some(fact?.shown));
     let key = if member.is_empty() { field.to_string() } else { Redactor::default().key(member).into_owned() };
-    Change { field, key, when: range.map(|range| format!("spark {range}")), before: shown(was), after: shown(is) }
+    Change { field, key, when, before, after }
 }
 
-/// The ranges of all the `when` tables that it or its bases have.
-fn ranges(library: &Library, name: Name) -> BTreeSet<String> {
-    if !library.has(name) {
-        return BTreeSet::new();
-    }
-    let names = library.full_lineage(&[name], &Context::default()).0.nodes;
-    names.into_iter().flat_map(|name| library.get(name).0.ranges()).map(Scalar::show).collect()
+/// A variable that was replaced.
+struct Used {
+    name: String,
+    /// Whether only the reference's own default gave it a value.
+    is_default: bool,
 }
 
-/// With the `when` tables of this range alone.
-fn winners(library: &Library, name: Name, range: Option<&str>) -> Facts {
-    if !library.has(name) {
-        return Facts::new();
-    }
-    let context = Context { range, ..Context::default() };
-    let names = library.full_lineage(&[name], &context).0.nodes;
-    let selection = Selection::of(library, &names, None, &context).unwrap_or_default();
-    let mut all = facts(library, &selection, &context);
+fn winners(library: &Library, names: &[Name], context: &Context) -> (Facts, Vec<Used>) {
+    let selection = Selection::of(library, names, None, context).unwrap_or_default();
+    let mut all = facts(library, &selection, context);
     // Such a base is in the site's file or is chosen by a variable, so only its name can be compared.
     let bases = names.iter().flat_map(|&name| library.get(name).0.bases().iter().map(move |base| (name, &base.value)));
     let unknown: Vec<_> =
@@ -137,22 +204,28 @@ fn winners(library: &Library, name: Name, range: Option<&str>) -> Facts {
         .for_each(|key| settings.join_appends(key));
     let mut redactor = Redactor::new(settings.winner(&key::REDACTION_REGEX).map(|pattern| pattern.value.as_str()));
     selection.declare_secret_variables(&mut redactor);
-    all.extend(settings.winners().map(|winner| fact_of(winner, &redactor)));
-    all.into_iter().map(|fact| ((fact.member.clone(), fact.field), fact)).collect()
+    all.extend(settings.winners().map(|winner| fact_of(library, winner, &redactor)));
+    let expander = library.expander(names, context);
+    let used =
+        selection.variables.into_iter().map(|used| Used { is_default: !expander.is_set(&used.name), name: used.name });
+    (all.into_iter().map(|fact| ((fact.member.clone(), fact.field), fact)).collect(), used.collect())
 }
 
-fn fact_of(winner: &Setting, redactor: &Redactor) -> Fact {
+fn fact_of(library: &Library, winner: &Setting, redactor: &Redactor) -> Fact {
     let has_base = winner.parts().iter().any(|part| !matches!(part.form, Form::Append));
     let (field, member) = (if has_base { "conf" } else { "append" }, winner.key.to_string());
     let (table, name) = match winner.secret() {
-        Some(Secret::Variable(name)) => ("from_env", name),
-        Some(Secret::File { name, .. }) => ("from_file", name),
+        Some(Secret::Variable(name)) => ("from_env", name.clone()),
+        Some(Secret::File { folder, name }) => {
+            let path = library.repository.as_ref().map(|repository| repository.path(name, &folder.join(name)));
+            ("from_file", path.unwrap_or_else(|| name.clone()))
+        }
         None => {
-            let shown = redactor.value(&winner.key, &winner.value).into_owned();
+            let shown = redactor.written_value(&winner.key, &winner.value).into_owned();
             return Fact { field, member, value: winner.value.clone(), shown };
         }
     };
     let is_name = winner.secret().is_some_and(Secret::is_plainly_named) || name.contains(super::template::OPEN);
-    let shown = format!("({table} {})", if is_name { name } else { REDACTED });
+    let shown = format!("({table} {})", if is_name { &name } else { REDACTED });
     Fact { field, member, value: format!("{table} {name} {}", winner.value), shown }
 }

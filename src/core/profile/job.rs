@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::fault::Fault;
 use super::field::Text;
-use super::properties::Entry;
+use super::properties::{Entry, refuse_variable_key};
 use super::template::references;
 use super::variables::{Expander, Unresolved};
 use crate::core::common::document::Place;
@@ -86,6 +86,7 @@ pub fn options(words: &[Text]) -> Result<Vec<JobOption>, Fault> {
         if let ("--conf", Some(text)) = (option.name, &mut value) {
             let lacks = || Fault::new(&text.place, "--conf takes KEY=VALUE", "put the setting under the job's `conf`");
             let (name, rest) = text.value.split_once('=').ok_or_else(lacks)?;
+            refuse_variable_key(name, &text.place)?;
             (key, text.value) = (Some(name.to_owned()), rest.to_owned());
         }
         options.push(JobOption { option, key, value, place: place.clone() });

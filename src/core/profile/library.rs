@@ -1,5 +1,6 @@
 //! The profiles, jobs and clusters of all files, merged by name.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -11,6 +12,8 @@ use super::format::{Cluster, File, Job, Profile};
 use super::lineage::Name;
 use super::node::Placed;
 use super::properties::Vars;
+use super::repository::Repository;
+use super::secret_variables::SecretVariables;
 use super::table::{Defined, Field};
 use super::template::OPEN;
 use super::variables::{Expander, Unresolved};
@@ -30,6 +33,10 @@ pub struct Library {
     pub jobs: BTreeMap<String, Defined<Job>>,
     pub clusters: BTreeMap<String, Defined<Deferred<Cluster>>>,
     pub vars: Vars,
+    /// Only the commands that show all the files seek these. From then on, they are secrets in every value.
+    pub(super) secret_variables: OnceCell<SecretVariables>,
+    /// Set for `sparkrig diff`.
+    pub(super) repository: Option<Repository>,
 }
 
 /// What `--cluster` or a profile's `cluster` asks for.
@@ -53,7 +60,13 @@ impl Library {
     pub fn new(files: impl IntoIterator<Item = File>, checks: &[&str]) -> Self {
         let mut all = File::default();
         files.into_iter().for_each(|file| all.absorb(file));
-        let mut library = Self { profiles: all.profile.0, jobs: all.job.0, clusters: all.cluster.0, vars: all.vars };
+        let mut library = Self {
+            profiles: all.profile.0,
+            jobs: all.job.0,
+            clusters: all.cluster.0,
+            vars: all.vars,
+            ..Self::default()
+        };
         // A file's own profile of such a name may be older than the shipped one, so the two are not merged.
         for (name, profile) in connectors::profiles() {
             library.profiles.entry(name.to_owned()).or_insert(profile);
@@ -71,6 +84,10 @@ impl Library {
             }
         }
         library
+    }
+
+    pub(super) fn find_secret_variables(&self) -> &SecretVariables {
+        self.secret_variables.get_or_init(|| SecretVariables::of(&[self]))
     }
 
     pub fn profile_names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -127,7 +144,7 @@ impl Library {
     pub fn cluster(&self, text: &str) -> Result<ClusterChoice> {
         if let Some(cluster) = self.clusters.get(text) {
             let context = Context::default();
-            let shape = shape_of(text, cluster, &mut Expander::new(&context, &self.vars, []));
+            let shape = shape_of(text, cluster, &mut Expander::new(&context, self, []));
             shape.map_err(|unresolved| unresolved.fault.into())
         } else if text == "auto" {
             Ok(ClusterChoice::Auto)

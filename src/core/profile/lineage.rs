@@ -5,7 +5,6 @@ use std::convert::Infallible;
 
 use super::context::Context;
 use super::fault::Fault;
-use super::field::Scalar;
 use super::format::{Profile, Tables};
 use super::library::Library;
 use super::order::{Order, order};
@@ -103,7 +102,7 @@ impl Library {
     /// It knows the variables of these profiles and jobs, which are weakest first.
     pub fn expander<'a>(&'a self, names: &[Name], context: &'a Context) -> Expander<'a> {
         let tables = names.iter().flat_map(|&name| self.get(name).0.tables_by_file(context)).flatten();
-        Expander::new(context, &self.vars, tables.map(|tables| &tables.vars))
+        Expander::new(context, self, tables.map(|tables| &tables.vars))
     }
 
     pub fn cycle_fault(&self, cycle: &[Name]) -> Fault {
@@ -139,7 +138,7 @@ impl Profile {
                     true
                 }
                 (Some(range), Some(release)) => range.includes(release),
-                (Some(range), None) => context.range == Some(&range.show()),
+                (Some(range), None) => context.range.is_some_and(|release| range.includes(release)),
             };
             if let Some(tables) = files.last_mut()
                 && applies

@@ -20,7 +20,7 @@ pub struct PlainSecret {
 pub fn outside_profiles(library: &Library) -> Vec<PlainSecret> {
     let masters = library.clusters.keys().filter_map(|name| library.master_of(name));
     let masters = masters.filter_map(|master| in_setting(&master.key, &master.value, &master.origin));
-    masters.chain(library.vars.0.values().filter_map(in_variable)).collect()
+    masters.chain(library.vars.0.values().filter_map(|variable| in_vars(library, variable))).collect()
 }
 
 /// `selection` is this profile's or job's, and shows what the files' own variables put in its values.
@@ -29,7 +29,8 @@ pub fn in_profile(library: &Library, name: Name, selection: &Selection) -> Vec<P
     for tables in library.get(name).0.all_tables() {
         let settings = tables.entries().map(|entry| &entry.setting);
         found.extend(settings.filter_map(|setting| in_setting(&setting.key, &setting.value, &setting.origin)));
-        found.extend(tables.vars.0.values().chain(tables.env.0.values()).filter_map(in_variable));
+        found.extend(tables.vars.0.values().filter_map(|variable| in_vars(library, variable)));
+        found.extend(tables.env.0.values().filter_map(|variable| in_variable(&variable.name, variable)));
     }
     // A variable that is a secret by itself is reported where it is set.
     let uses = selection.uses.iter().filter(|used| used.value.unresolved.is_none() && !used.value.is_secret);
@@ -60,9 +61,13 @@ fn in_setting(key: &str, value: &str, origin: &Origin) -> Option<PlainSecret> {
     })
 }
 
-fn in_variable(Variable { name, value, origin }: &Variable) -> Option<PlainSecret> {
+fn in_vars(library: &Library, variable: &Variable) -> Option<PlainSecret> {
+    in_variable(library.find_secret_variables().judged_as(&variable.name, &variable.value), variable)
+}
+
+fn in_variable(judged_as: &str, Variable { name, value, origin }: &Variable) -> Option<PlainSecret> {
     let holder = format!("the variable `{}`", excerpt(name));
-    holds_secret(name, value).then(|| PlainSecret { holder, origin: origin.clone(), key: None })
+    holds_secret(judged_as, value).then(|| PlainSecret { holder, origin: origin.clone(), key: None })
 }
 
 /// What sparkrig, Spark or YARN puts in place of braces is not in the file, so only the text around them is judged.

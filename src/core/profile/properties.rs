@@ -212,7 +212,16 @@ fn key(leaf: &Node) -> Outcome<Key> {
             "write \"key\" = \"value\"",
         ));
     }
+    refuse_variable_key(&leaf.name, &leaf.place)?;
     Ok(leaf.name.as_str().into())
+}
+
+pub fn refuse_variable_key(key: &str, place: &Place) -> Outcome<()> {
+    if !key.starts_with("spark.sparkrig.var.") {
+        return Ok(());
+    }
+    let message = "spark.sparkrig.var.NAME sets a variable only on the command line";
+    Err(Fault::new(place, message, "set it under `vars`, as in vars = { NAME = \"VALUE\" }"))
 }
 
 fn values(items: &Texts) -> impl Iterator<Item = &str> {

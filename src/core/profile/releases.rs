@@ -27,7 +27,7 @@ const SIGNS: [(&str, &[Ordering]); 8] = [
 const FORM: &str = "write it in quotes, as in \">=3.5\", \"<4\", \"3.5\" or \">=3.4, <4.0\"";
 
 /// Major, minor and patch.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release([u16; 3]);
 
 impl Release {
@@ -39,6 +39,11 @@ impl Release {
 
     pub fn first_of(version: Version) -> Self {
         Self([version.0.into(), version.1.into(), 0])
+    }
+
+    /// `4.0` for 4.0.0, as a range would have it.
+    pub fn brief(self) -> String {
+        if self.0[2] == 0 { self.minor() } else { self.to_string() }
     }
 
     pub fn minor(self) -> String {
@@ -75,13 +80,17 @@ impl Releases {
     /// Releases that it includes: those that sparkrig knows first, then those at its own bounds.
     pub fn examples(&self) -> impl Iterator<Item = Release> {
         let known = known_versions().rev().map(Release::first_of);
-        let at_bounds = self.bounds.iter().flat_map(|bound| {
+        known.chain(self.edges()).filter(|&release| self.includes(release))
+    }
+
+    /// The releases at which it may start or stop to hold.
+    pub fn edges(&self) -> impl Iterator<Item = Release> {
+        self.bounds.iter().flat_map(|bound| {
             let at = Release([0, 1, 2].map(|part| bound.numbers.get(part).copied().unwrap_or(0)));
             let mut next = at;
             next.0[bound.numbers.len() - 1] = next.0[bound.numbers.len() - 1].saturating_add(1);
             [at, next]
-        });
-        known.chain(at_bounds).filter(|&release| self.includes(release))
+        })
     }
 }
 

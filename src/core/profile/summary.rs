@@ -1,6 +1,7 @@
 //! What profiles and a job say beside their settings, for `sparkrig profiles` and `sparkrig diff`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use serde::Serialize;
 use serde_json::json;
@@ -10,10 +11,11 @@ use super::deferred::Deferred;
 use super::format::{SizingOptions, Tables};
 use super::library::{ClusterChoice, Library};
 use super::lineage::Name;
+use super::secret_variables::SECRET;
 use super::selection::Selection;
 use super::table::Field;
 use super::variables::Expander;
-use crate::core::secret::{REDACTED, Redactor};
+use crate::core::secret::Redactor;
 
 /// A field, or one member of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,23 +29,26 @@ pub struct Fact {
 }
 
 pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec<Fact> {
+    let secrets = library.find_secret_variables();
     let names: &Vec<Name> = &selection.applied.iter().map(Name::of).collect();
     let (mut expander, mut redactor) = (library.expander(names, context), Redactor::default());
     let hidden = selection.declare_secret_variables(&mut redactor);
     let mut facts = Vec::new();
     let mut add = |field, member: &str, value: String, shown: Option<String>| {
-        let shown = shown.unwrap_or_else(|| redactor.value(member, &value).into_owned());
+        let shown = shown.unwrap_or_else(|| redactor.written_value(member, &value).into_owned());
         if !value.is_empty() || !member.is_empty() {
             facts.push(Fact { field, member: member.to_owned(), value, shown });
         }
     };
     if let Some(line) = &selection.line {
-        add("application", "", line.application.clone(), None);
+        let application =
+            library.repository.as_ref().map(|found| found.path(&line.application, Path::new(&line.resource)));
+        add("application", "", application.unwrap_or_else(|| line.application.clone()), None);
         let (class, options): (Vec<_>, Vec<_>) = line.options.iter().partition(|(name, _)| *name == "--class");
         add("class", "", class.last().and_then(|(_, class)| class.clone()).unwrap_or_default(), None);
         let options = options.into_iter().flat_map(|(name, value)| [Some(name.to_string()), value.clone()]).flatten();
         for (field, words) in [("arguments", line.arguments.clone()), ("options", options.collect())] {
-            add(field, "", as_list(&words), Some(as_list(&redactor.words(&words))));
+            add(field, "", as_list(&words), Some(as_list(&redactor.written_words(&words))));
         }
     }
     let profiles = || names.iter().map(|&name| library.get(name).0);
@@ -66,8 +71,10 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
         let Some(value) = variable.origin.place().map(|place| expander.expand_at(&variable.value, place)) else {
             continue;
         };
-        let is_hidden = value.is_secret || hidden.contains(name);
-        add("vars", name, value.text, is_hidden.then(|| REDACTED.to_owned()));
+        let name_to_judge =
+            if value.is_secret || hidden.contains(name) { SECRET } else { secrets.judged_as(name, &value.text) };
+        let shown = redactor.written_value(name_to_judge, &value.text).into_owned();
+        add("vars", name, value.text, Some(shown));
     }
     for (name, variable) in &selection.fields.env {
         add("env", name, variable.value.clone(), None);

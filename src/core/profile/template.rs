@@ -66,8 +66,9 @@ pub fn is_name(word: &str) -> bool {
 /// Whether malformed text reads as another tool's, as `${{ github.sha }}` does, rather than as a slip in ours.
 pub fn is_another_tools(malformed: &str) -> bool {
     let inside = malformed[OPEN.len()..].trim_start();
-    let rest = inside.strip_prefix("env.").unwrap_or(inside).trim_start_matches(is_name_char);
-    rest.starts_with(|c: char| !c.is_whitespace() && c != '}')
+    let rest = inside.strip_prefix("env.").unwrap_or(inside).trim_start_matches(is_name_char).trim_start();
+    let has_name = rest.len() < inside.len();
+    !(has_name && (rest.is_empty() || rest.starts_with('}') || rest.starts_with("or ")))
 }
 
 /// The names that the text writes as `${name}`, which is not a reference.

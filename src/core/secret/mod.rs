@@ -7,6 +7,7 @@ mod forms;
 mod harmless;
 mod inside;
 mod names;
+mod references;
 mod shown;
 mod token;
 mod words;
@@ -154,11 +155,16 @@ impl Redactor {
 
     /// A line of a file that did not parse. Nothing can be assumed about where a secret in it ends.
     pub fn source_line(&self, line: &str) -> String {
+        self.around_references(line, |line| self.secrets_in_line(line)).into_owned()
+    }
+
+    fn secrets_in_line(&self, line: &str) -> Vec<Range<usize>> {
         let (mut secrets, mut start, mut judged) = (Vec::new(), 0, line);
         for piece in line.split_inclusive(|c| !is_name_char(c)) {
             let (name, end) = (piece.trim_end_matches(|c| !is_name_char(c)), start + piece.len());
             let value = line[end..].trim_start_matches(['"', '\'', ' ', '\t', '=', ':']);
-            if !line.starts_with('[') && !value.is_empty() && Name::of(name) != Name::Harmless {
+            let is_sizing_key = (name == "key" || name.ends_with("sizing.key")) && !has_token(value);
+            if !line.starts_with('[') && !value.is_empty() && !is_sizing_key && Name::of(name) != Name::Harmless {
                 secrets.push(line.len() - value.len()..line.len());
                 judged = &line[..start];
                 break;
@@ -169,7 +175,7 @@ impl Redactor {
             start = end;
         }
         secrets.extend(self.secrets_in_text(judged));
-        Shown::masked(line, secrets, Vec::new()).into_owned()
+        secrets
     }
 
     /// Free text with the secrets inside it hidden: `-D` options, a URL's parameters and password, JSON members.

@@ -66,8 +66,8 @@ job orders
   + arguments = ["--date", "${{ day }}"]
   - spark.db.password = *********(redacted)
   + spark.db.password = *********(redacted)
-  - spark.dir = s3a://acme/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}
-  + spark.dir = s3a://lake/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}
+  - spark.dir = s3a://acme/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}/../shared
+  + spark.dir = s3a://lake/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}/../shared
   when spark >=4.0
     - spark.sql.ansi.enabled = false
     + spark.sql.ansi.enabled = true
@@ -75,8 +75,8 @@ job orders
 profile lake
   - spark.a = 1
   + spark.a = 2
-  - spark.dir = s3a://acme/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}
-  + spark.dir = s3a://lake/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}
+  - spark.dir = s3a://acme/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}/../shared
+  + spark.dir = s3a://lake/${{ user }}/${{ today }}/${{ env.TEAM or 'x' }}/${{ root }}/../shared
   when spark >=4.0
     - spark.sql.ansi.enabled = false
     + spark.sql.ansi.enabled = true
@@ -106,7 +106,8 @@ fn it_prints_json_and_markdown() {
 #[test]
 fn moving_text_changes_nothing_and_any_revision_will_do() {
     let whole = format!(
-        "{BASE}{}",
+        "{}{}",
+        BASE.replace("root }}", "root }}/../shared"),
         TEAM.replace("include = \"../shared/base.toml\"\nprofile.other.conf.", "[profile.other.conf]\n")
     );
     let machine = repository().file("team/sparkrig.toml", whole).file("shared/base.toml", "not TOML");
@@ -141,4 +142,106 @@ fn bad_input_is_named() {
     diff(&commit(broken).file("shared/base.toml", BASE), "")
         .exits(1)
         .says("at revision HEAD: [ROOT]/shared/base.toml:2");
+}
+
+/// What `diff` prints for a change to a repository's only file.
+fn between(before: &str, after: &str, line: &str) -> String {
+    commit(Sandbox::empty().profiles(before)).profiles(after).run(&format!("diff {line}")).succeeds().stdout
+}
+
+#[test]
+fn a_variable_that_feeds_a_secret_anywhere_is_one() {
+    for user in [
+        "profile.lake.conf.'spark.hadoop.fs.s3a.secret.key' = '${{ s3 }}'",
+        "vars.login = 'ana:${{ s3 }}'\nprofile.lake.env.DB_PASSWORD = '${{ login }}'",
+        "[[profile.lake.when]]\nspark = '4'\nappend.'spark.url' = 'jdbc:x://db?password=${{ s3 }}'",
+    ] {
+        let text =
+            |value| format!("profile.prod = {{ vars.s3 = '{value}', conf.'spark.x' = '${{{{ s3 }}}}' }}\n{user}");
+        let page = between(&text("tigerlily"), &text("marigold"), "");
+        assert!(
+            page.contains("+ vars.s3 = ***") && !page.contains("tigerlily") && !page.contains("marigold"),
+            "{page}"
+        );
+        let machine = Sandbox::empty().profiles(&text("marigold"));
+        machine.run("profiles prod").exits(1).says("the secret in the variable `s3`").never_says("marigold");
+        Sandbox::empty().profiles(&text("${{ env.S3 }}")).run("profiles").succeeds();
+    }
+    let harmless = "profile.a.conf.'spark.x.credentials' = '${{ file }}'\nprofile.b.vars.file = '/etc/a.json'";
+    Sandbox::empty().profiles(harmless).run("profiles b").succeeds().says("/etc/a.json");
+}
+
+#[test]
+fn references_print_as_they_are_written() {
+    let text = |name| {
+        format!(
+            "[profile.p.conf]\n'spark.a.secret' = '${{{{ env.{name} }}}}'\n\
+             'spark.url' = 'jdbc:x://db?password=${{{{ env.{name} or \"hunter2\" }}}}&ssl=1'"
+        )
+    };
+    assert_data_eq!(
+        between(&text("DEV"), &text("PROD"), ""),
+        str![[r#"
+profile p
+  - spark.a.secret = ${{ env.DEV }}
+  + spark.a.secret = ${{ env.PROD }}
+  - spark.url = jdbc:x://db?password=${{ env.DEV or "*********(redacted)" }}&ssl=1
+  + spark.url = jdbc:x://db?password=${{ env.PROD or "*********(redacted)" }}&ssl=1
+
+"#]]
+    );
+}
+
+#[test]
+fn an_equal_value_changes_if_it_depends_on_other_variables() {
+    let job = |argument| {
+        let vars = "vars = { stage = 'dev', lake = '/lake' }\nprofile.prod.vars.stage = 'prod'";
+        format!("{vars}\njob.a = {{ application = 'a.py', arguments = ['{argument}'] }}")
+    };
+    for (before, after, shown) in [
+        ("/lake/${{ stage }}", "/lake/dev", "- arguments = [\"/lake/${{ stage }}\"]\n  + arguments = [\"/lake/dev\"]"),
+        ("${{ day or \"1\" }}", "${{ dya or \"1\" }}", "+ arguments = [\"${{ dya }}\"]"),
+        ("$${{ user }}", "${{ user }}", "- arguments = [\"$${{ user }}\"]"),
+        ("/lake/${{ stage }}", "${{ lake }}/${{stage}}", "No job or profile differs"),
+    ] {
+        let page = between(&job(before), &job(after), "");
+        assert!(page.contains(shown), "{page}");
+    }
+}
+
+#[test]
+fn all_the_when_tables_of_a_spark_apply_together() {
+    let when = |range: &str, line: &str| format!("[[profile.p.when]]\nspark = '{range}'\n{line}\n");
+    let (old, new) = (when(">=3.5", "conf.'spark.a' = 1"), when(">=4", "conf.'spark.a' = 8"));
+    assert_eq!(
+        between(&format!("{old}{new}"), &format!("{new}{old}"), ""),
+        "profile p\n  when spark >=4.0\n    - spark.a = 8\n    + spark.a = 1\n"
+    );
+    let text = |x| when(">=3.5", &format!("vars.x = {x}")) + &when("4.0", "conf.'spark.a' = '${{ x }}'");
+    let page = between(&text(1), &text(2), "");
+    assert!(page.contains("when spark >=4.0, <4.1\n    - spark.a = 1\n    + spark.a = 2"), "{page}");
+}
+
+#[test]
+fn a_job_that_moves_to_another_folder_names_other_files() {
+    let job = |folder| {
+        format!(
+            "[job.a]\napplication = '{folder}a.py'\nconf.'spark.files' = '${{{{ root }}}}/{folder}f'\n\
+             from_file.'spark.k' = '{folder}k'"
+        )
+    };
+    let moved = |text: &str| {
+        let machine = commit(Sandbox::empty().profiles("include = 'etl/jobs.toml'").file("etl/jobs.toml", job("")));
+        machine.profiles(text).run("diff").succeeds()
+    };
+    moved(&job("")).says("- application = etl/a.py").says("= ${{ root }}/etl/f").says("(from_file etl/k)");
+    moved(&job("etl/")).says("No job or profile differs");
+}
+
+#[test]
+fn a_fault_is_in_what_gets_posted() {
+    for format in ["text", "markdown", "json"] {
+        let page = between("[profile.p]", "[profile.p]\nextend = 'a'", &format!("--format {format}"));
+        assert!(page.contains("may be missing here, because of sparkrig.toml:2") && !page.contains("No job"), "{page}");
+    }
 }

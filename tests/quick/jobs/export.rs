@@ -126,3 +126,11 @@ fn a_profiles_secret_is_known_where_the_line_repeats_it() {
     machine.run("--dry-run --format toml --conf spark.x=tigerlily app.py").succeeds().says("\"spark.x\" = \"X\"");
     machine.run("--dry-run --format toml app.py tigerlily").exits(1).never_says("tigerlily");
 }
+
+#[test]
+fn a_job_with_more_arguments_keeps_its_variables() {
+    machine("job.a = { application = 'app.py', arguments = ['${{ today }}', '${{ user }}'] }")
+        .run("run a --dry-run --format toml -- more")
+        .succeeds()
+        .says(r#"arguments = ["${{ today }}", "${{ user }}", "more"]"#);
+}

@@ -107,3 +107,8 @@ fn it_fails_on_an_argument_that_is_certain_to_be_a_secret() {
         .run("profiles")
         .succeeds();
 }
+
+#[test]
+fn it_shows_one_job_at_a_time() {
+    machine("job = { a.application = 'a.py', b.application = 'b.py' }").run("profiles a,b").exits(1).says("one job");
+}

@@ -98,14 +98,29 @@ fn a_lock_holds_the_sites_value_and_outlasts_a_stronger_file() {
 }
 
 #[test]
-fn a_variable_may_not_change_what_its_own_profile_locks() {
+fn a_variable_keeps_the_value_that_it_has_at_the_lock() {
     let machine = machine(
-        "vars.stage = 'dev'\nprofile.default = { locked = 'spark.a', conf.'spark.a' = '${{ stage }}' }\n\
-         profile.prod = { vars.stage = 'prod', locked = 'spark.b', conf.'spark.b' = '${{ stage }}/${{ day }}' }",
+        "vars = { stage = 'dev', queue = 'main', path = '${{ stage }}/${{ day }}' }\n\
+         profile.prod = { vars.stage = 'prod', locked = ['spark.a', 'spark.b'], \
+         conf.'spark.a' = '${{ path }}', append.'spark.b' = '${{ queue }}' }\n\
+         job.a = { application = 'app.py', extends = 'prod', vars = { day = 1, queue = 'adhoc' } }",
     );
-    machine.run("--profile prod --var day=1 --var stage=prod app.py").succeeds();
-    machine.run("--var stage=test app.py").succeeds();
-    machine.run("--profile prod --var day=1 --var stage=dev app.py").exits(1).says("the variable `stage` (--var)");
+    let launch = |line: &str| machine.run(&format!("--profile prod --var day=1 {line} app.py"));
+    launch("--var stage=prod --var queue=main").succeeds();
+    launch("--var stage=dev").exits(1).says("the variable `stage` (--var)");
+    launch("--var queue=adhoc").exits(1).says("the variable `queue` (--var)");
+    machine.run("run a").exits(1).says("the variable `queue` (job a");
+    machine.run("run a --var queue=main").succeeds();
+}
+
+#[test]
+fn a_stronger_env_may_not_change_the_key() {
+    let machine = machine(
+        "profile.prod.locked = 'spark.sql.ansi.enabled'\n\
+         profile.ansi.env.JAVA_TOOL_OPTIONS = '-Dspark.sql.ansi.enabled=true'",
+    );
+    machine.run("--profile prod,ansi app.py").exits(1).says("error[locked]");
+    machine.run("--profile ansi,prod app.py").succeeds();
 }
 
 #[test]

@@ -60,3 +60,14 @@ fn your_own_job_runs_the_folder_that_holds_its_application() {
         .succeeds()
         .says("spark.jars=s3a://a.jar");
 }
+
+#[test]
+fn a_project_file_lifts_no_condition_and_locks_nothing() {
+    let own = "profile = { dev.group = 'stage', prod.group = 'stage', new.requires.spark = '>=4' }";
+    let project = "profile = { prod.group = 'x', new.requires.spark = '>=3', default.locked = 'spark.authenticate' }";
+    let machine = machine(project).file(OWN_FILE, own);
+    machine.run(&format!("--profile dev,prod {REMOTE}")).exits(1).says("both of the group `stage`");
+    machine.run(&format!("--profile new {REMOTE}")).exits(1).says("requires Spark >=4");
+    machine.run(&format!("--conf spark.authenticate=true {REMOTE}")).succeeds().says("its `locked` is ignored");
+    machine.run("--conf spark.authenticate=true app.py").exits(1).says("error[locked]");
+}

@@ -263,3 +263,41 @@ fn size_reads_a_clusters_variables() {
     let ran = machine.env("NODES", "4").run("size c --var m=spark://host:7077 --profiles-file sparkrig.toml");
     ran.succeeds().says("Sizing for standalone").says("4 nodes");
 }
+
+#[test]
+fn text_that_cannot_be_a_variable_passes_in_a_file_that_has_none() {
+    let run = |text: &str| machine(&format!("profile.default.conf.'spark.x' = '{text}'")).run("app.py");
+    for text in ["${{ name | upper }}", "x ${{", "${{ }}"] {
+        run(text).succeeds().says(&format!("spark.x={text}")).says("warning[unexpanded]");
+    }
+    for text in ["${{ day", "${{ day }/a", "${{ env.DAY or 1 }}"] {
+        run(text).exits(1).says("write ${{ name }}");
+    }
+}
+
+#[test]
+fn a_quoted_line_shows_the_reference_that_it_points_at() {
+    for line in ["sizing = { key = 'daily-${{ day }}' }", "options = ['--proxy-user', '${{ db_password }}']"] {
+        let machine = machine(&format!("[job.a]\napplication = 'app.py'\n{line}"));
+        machine.run("run a --var db_password=hunter2").exits(1).says(line).never_says("hunter2");
+    }
+}
+
+#[test]
+fn a_secret_is_no_sizing_key() {
+    let machine = machine("job.a = { application = 'app.py', sizing.key = '${{ db_password }}' }");
+    machine.run("run a --var db_password=hunter2").exits(1).says("is a secret").never_says("hunter2");
+}
+
+#[test]
+fn a_profile_sets_variables_only_under_vars() {
+    for line in ["conf.'spark.sparkrig.var.day' = 1", "options = ['--conf', 'spark.sparkrig.var.day=1']"] {
+        let machine = machine(&format!("[job.a]\napplication = 'app.py'\n{line}"));
+        machine.run("run a").exits(1).says("sparkrig.toml:3").says("set it under `vars`").never_says("warning");
+    }
+}
+
+#[test]
+fn a_near_name_is_reported_even_if_the_launch_uses_neither() {
+    machine("vars.stage = 'dev'").run("--var stgae=prod app.py").succeeds().says("did you mean `stage`?");
+}

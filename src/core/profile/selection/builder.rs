@@ -1,20 +1,22 @@
 //! Applies profiles and jobs in turn.
 
+use std::collections::HashMap;
+
 use super::{Lock, Selection, Use, conditions, doubts, position, values};
 use crate::core::common::error::Result;
 use crate::core::profile::context::Context;
 use crate::core::profile::deferred::Deferred;
 use crate::core::profile::fault::Fault;
-use crate::core::profile::field::Text;
+use crate::core::profile::field::{Text, Texts};
 use crate::core::profile::format::{SizingOptions, Tables};
 use crate::core::profile::job::{JobOption, Written};
 use crate::core::profile::library::{Library, shape_of};
 use crate::core::profile::lineage::Name;
-use crate::core::profile::properties::Entry;
+use crate::core::profile::properties::{Entry, Vars};
 use crate::core::profile::table::Field;
 use crate::core::profile::variables::{Expanded, Expander, Replacement, Unresolved};
 use crate::core::profile::{connectors, job};
-use crate::core::settings::{Form, Origin, Secret, Setting, Variable};
+use crate::core::settings::{Form, Secret, Setting};
 use crate::core::spark::key::Key;
 
 /// Whether a profile's setting of a key is to be in the selection.
@@ -32,6 +34,10 @@ pub struct Builder<'a> {
     keyless: Vec<JobOption>,
     /// The `cluster` that wins, unless the command line names one.
     cluster: Option<&'a Text>,
+    /// Those of the tables that have been applied.
+    vars: Vec<&'a Vars>,
+    /// The values so far that may hold variables, by their key and whether they are appended.
+    written: HashMap<(Key, bool), Texts>,
 }
 
 impl<'a> Builder<'a> {
@@ -44,7 +50,19 @@ impl<'a> Builder<'a> {
             }
         }
         let (selection, sizing) = (Selection::default(), Deferred::default());
-        Self { library, names, context, is_wanted, expander, selection, sizing, keyless: Vec::new(), cluster: None }
+        Self {
+            library,
+            names,
+            context,
+            is_wanted,
+            expander,
+            selection,
+            sizing,
+            keyless: Vec::new(),
+            cluster: None,
+            vars: Vec::new(),
+            written: HashMap::new(),
+        }
     }
 
     pub fn build(mut self, cluster: Option<&str>) -> Result<Selection> {
@@ -125,6 +143,7 @@ impl<'a> Builder<'a> {
             let check = self.plain(check);
             self.selection.fields.allow.extend(check);
         }
+        self.vars.push(&tables.vars);
         self.selection.fields.env.extend(tables.env.0.clone());
         self.sizing.absorb(tables.sizing.clone());
     }
@@ -168,6 +187,14 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, entry: &Entry) {
         let (setting, used) = values::expand(entry, &mut self.expander, &mut self.selection.doubts);
+        if used.is_some() || !self.written.is_empty() {
+            let is_appended = matches!(setting.form, Form::Append);
+            let written = self.written.entry((setting.key.clone(), is_appended)).or_default();
+            if !is_appended {
+                written.clear();
+            }
+            written.extend(entry.written.iter().cloned());
+        }
         self.selection.settings.push(setting);
         self.selection.uses.extend(used);
     }
@@ -179,31 +206,28 @@ impl<'a> Builder<'a> {
 
     fn lock(&mut self, name: Name, text: &Text) {
         let Some(key) = self.plain(text).map(Key::from) else { return };
-        let changed_by = self.changed_variable(name, &key);
+        let changed_by = self.changed_variable(&key);
         let (place, rank) = (text.place.clone(), self.selection.settings.len());
         self.selection.locks.push(Lock { key, owner: name.owner(), place, rank, changed_by });
     }
 
-    /// A profile that sets a variable and locks a key that is made from it has chosen that key's value.
-    fn changed_variable(&self, name: Name, key: &Key) -> Option<Replacement> {
-        let own: Vec<&Variable> = self.tables_of(&[name]).flat_map(|tables| tables.vars.0.values()).collect();
-        if own.is_empty() {
-            return None;
-        }
-        let no_stronger = &self.names[..=self.names.iter().position(|&other| other == name)?];
-        let entries = self.tables_of(no_stronger).flat_map(|tables| &tables.conf.0);
-        let entry = entries.filter(|entry| entry.setting.key == *key).last()?;
-        let (mut as_run, mut as_locked) =
-            (self.library.expander(self.names, self.context), self.library.expander(self.names, self.context));
-        as_locked.pin(&own);
-        let value = |expander| values::expand_items(key, &entry.written, expander).text;
-        if value(&mut as_run) == value(&mut as_locked) {
-            return None;
-        }
-        let is_overridden = |name: &str, origin: &Origin| {
-            own.iter().rfind(|own| own.name == name).is_some_and(|own| position(&own.origin) != position(origin))
+    /// A variable in the key's value that has one value at the lock, and gets another from a stronger source.
+    fn changed_variable(&self, key: &Key) -> Option<Replacement> {
+        let used_by = |mut expander: Expander| {
+            let written =
+                [false, true].into_iter().filter_map(|is_appended| self.written.get(&(key.clone(), is_appended)));
+            written.flatten().for_each(|text| _ = expander.expand(text));
+            expander.into_replacements()
         };
-        as_run.into_replacements().into_iter().find(|used| is_overridden(&used.name, &used.origin))
+        let without_line = Context { vars: &[], ..self.context.clone() };
+        let locked = used_by(Expander::new(&without_line, self.library, self.vars.iter().copied()));
+        if locked.is_empty() {
+            return None;
+        }
+        used_by(self.library.expander(self.names, self.context)).into_iter().find(|used| {
+            let Ok(at) = locked.binary_search_by_key(&&used.name, |locked| &locked.name) else { return false };
+            locked[at].value.text != used.value.text && locked[at].origin.to_string() != used.origin.to_string()
+        })
     }
 
     fn choose_profiles_cluster(&mut self, text: &Text) {

@@ -71,7 +71,8 @@ pub fn unused_variables(context: &Context, expander: &Expander) -> Vec<Doubt> {
         expander.used_names().all(|used| used != given.name) && expander.defined(&given.name).is_none()
     });
     let doubts = unused.filter_map(|given| {
-        let meant = nearest(&given.name, expander.used_names().filter(|&name| context.given(name).is_none()))?;
+        let known = expander.used_names().chain(expander.defined_names());
+        let meant = nearest(&given.name, known.filter(|&name| context.given(name).is_none()))?;
         Some(Doubt {
             key: None,
             message: format!("this launch does not use the variable `{}` ({})", excerpt(&given.name), given.option),

@@ -80,7 +80,7 @@ pub struct Lock {
     pub place: Place,
     /// How many of the selection's settings are no stronger than the lock.
     pub rank: usize,
-    /// A variable of the owner's own that a stronger source sets, and so changes the key's value.
+    /// A variable in the key's value to which a stronger source gives another value.
     pub changed_by: Option<Replacement>,
 }
 

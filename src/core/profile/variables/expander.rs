@@ -9,6 +9,7 @@ use crate::core::common::prose::{excerpt, nearest};
 use crate::core::profile::context::{Context, Given};
 use crate::core::profile::fault::Fault;
 use crate::core::profile::field::Text;
+use crate::core::profile::library::Library;
 use crate::core::profile::properties::Vars;
 use crate::core::profile::template::{self, OPEN, Piece, Reference};
 use crate::core::secret::Redactor;
@@ -21,11 +22,9 @@ const MOST_SUGGESTIONS: usize = 20;
 
 pub struct Expander<'a> {
     context: &'a Context<'a>,
-    of_files: &'a Vars,
+    library: &'a Library,
     /// Stronger than the files' own.
     of_profiles: BTreeMap<&'a str, &'a Variable>,
-    /// Stronger than the command line's.
-    pinned: BTreeSet<&'a str>,
     /// The variables that `from_env` names.
     pub secret_env: BTreeSet<String>,
     /// `None` while the variable's own value is being expanded.
@@ -39,13 +38,12 @@ pub struct Expander<'a> {
 
 impl<'a> Expander<'a> {
     /// `of_profiles` are weakest first.
-    pub fn new(context: &'a Context, of_files: &'a Vars, of_profiles: impl IntoIterator<Item = &'a Vars>) -> Self {
+    pub fn new(context: &'a Context, library: &'a Library, of_profiles: impl IntoIterator<Item = &'a Vars>) -> Self {
         let of_profiles = of_profiles.into_iter().flat_map(|vars| vars.0.values());
         Self {
             context,
-            of_files,
+            library,
             of_profiles: of_profiles.map(|variable| (variable.name.as_str(), variable)).collect(),
-            pinned: BTreeSet::new(),
             secret_env: BTreeSet::new(),
             values: HashMap::new(),
             path: Vec::new(),
@@ -59,10 +57,9 @@ impl<'a> Expander<'a> {
         self.replacements.into_values().collect()
     }
 
-    /// Makes these the strongest of all.
-    pub fn pin(&mut self, variables: &[&'a Variable]) {
-        self.of_profiles.extend(variables.iter().map(|&variable| (variable.name.as_str(), variable)));
-        self.pinned.extend(variables.iter().map(|variable| variable.name.as_str()));
+    /// The variables that the files and the chosen profiles set.
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        self.of_profiles.keys().copied().chain(self.library.vars.0.keys().map(String::as_str))
     }
 
     /// The variables that values have named so far.
@@ -97,6 +94,8 @@ impl<'a> Expander<'a> {
         let mut whole = Expanded::default();
         for piece in template::pieces(value) {
             match piece {
+                // Where references stay as they are written, escaped text must not look like one.
+                Piece::Text(OPEN) if self.library.repository.is_some() => whole.text += &template::escape(OPEN),
                 Piece::Text(text) => whole.text += text,
                 Piece::Malformed(text) => whole.add(Expanded { unresolved: malformed(text, place), ..literal(text) }),
                 Piece::Reference(_) if self.text_made > MOST_TEXT => {
@@ -117,19 +116,25 @@ impl<'a> Expander<'a> {
     }
 
     pub fn defined(&self, name: &str) -> Option<&'a Variable> {
-        self.of_profiles.get(name).copied().or_else(|| self.of_files.0.get(name))
+        self.of_profiles.get(name).copied().or_else(|| self.library.vars.0.get(name))
     }
 
     fn look_up(&mut self, reference: &Reference, place: &Place) -> Expanded {
-        let (name, bare_name) = (reference.name, reference.bare_name());
+        let (name, library) = (reference.name, self.library);
+        let is_secret = |text: &str| {
+            let name = library.secret_variables.get().map_or(name, |secrets| secrets.judged_as(name, text));
+            Redactor::default().holds_secret(name.strip_prefix("env.").unwrap_or(name), text)
+        };
         let as_written = |unresolved| Expanded {
-            text: reference.written.to_owned(),
-            is_secret: reference.default.is_some_and(|text| Redactor::default().holds_secret(bare_name, text)),
+            text: match (&library.repository, place.path().parent()) {
+                (Some(repository), Some(folder)) if name == "root" => repository.root(folder),
+                _ => reference.written.to_owned(),
+            },
+            is_secret: reference.default.is_some_and(is_secret),
             unresolved: Some(unresolved),
             ..Expanded::default()
         };
-        let given = if self.pinned.contains(name) { None } else { self.context.given(name) };
-        let found = if let Some(Given { value, option, .. }) = given {
+        let found = if let Some(Given { value, option, .. }) = self.context.given(name) {
             Ok((literal(value), Origin::Option(option, None)))
         } else if let Some(variable) = self.defined(name) {
             self.value_of(variable, reference, place).map(|value| (value, variable.origin.clone()))
@@ -145,7 +150,7 @@ impl<'a> Expander<'a> {
         let is_unknown =
             value.unresolved.is_some() && template::references(&value.text).any(|inner| inner.written == value.text);
         if !value.is_secret && !is_unknown && !FIXED.contains(&name) {
-            value.is_secret = Redactor::default().holds_secret(bare_name, &value.text);
+            value.is_secret = is_secret(&value.text);
         }
         let folder = (name == "root").then(|| value.text.clone());
         let replacement = || Replacement { name: name.to_owned(), value: value.clone(), origin };
@@ -213,8 +218,7 @@ impl<'a> Expander<'a> {
     fn how_to_set(&mut self, name: &str) -> String {
         self.suggestions += 1;
         let given = self.context.vars.iter().map(|given| given.name.as_str());
-        let defined = self.of_profiles.keys().copied().chain(self.of_files.0.keys().map(String::as_str));
-        let names = given.chain(defined).chain(FIXED).chain(REPLACEABLE);
+        let names = given.chain(self.defined_names()).chain(FIXED).chain(REPLACEABLE);
         let meant = if self.suggestions <= MOST_SUGGESTIONS { nearest(name, names) } else { None };
         let hint =
             meant.map(|meant| format!("`{meant}` is set, and has a similar name; otherwise ")).unwrap_or_default();

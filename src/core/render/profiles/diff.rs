@@ -7,10 +7,7 @@ use serde_json::json;
 use crate::core::profile::diff::{Change, Difference, Status};
 use crate::core::render::text::{self, BOLD, DIM, ERROR, GOOD, escape};
 
-pub fn text(differences: &[Difference], revision: &str) -> String {
-    if differences.is_empty() {
-        return format!("No job or profile differs from {}.\n", escape(revision));
-    }
+pub fn text(differences: &[Difference], notes: &[String], revision: &str) -> String {
     let section = |difference: &Difference| {
         let mut text = format!("{BOLD}{}{BOLD:#}{}\n", escape(&difference.owner.to_string()), status(difference));
         let mut when = &None;
@@ -27,13 +24,11 @@ pub fn text(differences: &[Difference], revision: &str) -> String {
         }
         text
     };
-    differences.iter().map(section).collect::<Vec<_>>().join("\n")
+    let notes = notes.iter().map(|note| format!("{BOLD}note:{BOLD:#} {}\n", escape(note)));
+    page(notes.chain(differences.iter().map(section)), &escape(revision))
 }
 
-pub fn markdown(differences: &[Difference], revision: &str) -> String {
-    if differences.is_empty() {
-        return format!("No job or profile differs from {}.\n", code(revision));
-    }
+pub fn markdown(differences: &[Difference], notes: &[String], revision: &str) -> String {
     let section = |difference: &Difference| {
         let kind = if difference.owner.is_job { "Job" } else { "Profile" };
         let mut text = format!("### {kind} {}{}\n", code(&difference.owner.name), status(difference));
@@ -52,16 +47,25 @@ pub fn markdown(differences: &[Difference], revision: &str) -> String {
         }
         text
     };
-    differences.iter().map(section).collect::<Vec<_>>().join("\n")
+    let notes = notes.iter().map(|note| format!("**Note:** {}\n", code(note)));
+    page(notes.chain(differences.iter().map(section)), &code(revision))
 }
 
-pub fn json(differences: &[Difference], revision: &str) -> String {
+/// After a note, it would be too much to say that nothing differs.
+fn page(sections: impl Iterator<Item = String>, revision: &str) -> String {
+    let page = sections.collect::<Vec<_>>().join("\n");
+    if page.is_empty() { format!("No job or profile differs from {revision}.\n") } else { page }
+}
+
+pub fn json(differences: &[Difference], notes: &[String], revision: &str) -> String {
     let of_kind = |is_job: bool| -> serde_json::Map<_, _> {
         let entry =
             |found: &Difference| (found.owner.name.clone(), json!({"status": found.status, "changes": found.changes}));
         differences.iter().filter(|found| found.owner.is_job == is_job).map(entry).collect()
     };
-    text::json(&json!({"format": 1, "revision": revision, "jobs": of_kind(true), "profiles": of_kind(false)}))
+    text::json(
+        &json!({"format": 1, "revision": revision, "notes": notes, "jobs": of_kind(true), "profiles": of_kind(false)}),
+    )
 }
 
 fn status(difference: &Difference) -> &'static str {

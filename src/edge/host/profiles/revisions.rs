@@ -8,7 +8,7 @@ use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::excerpt;
 use crate::core::profile::order::order;
-use crate::core::profile::{self, FILE_NAME, File};
+use crate::core::profile::{self, FILE_NAME, File, Repository};
 use crate::edge::host::files;
 use crate::edge::host::git::{Found, Revision};
 
@@ -18,6 +18,7 @@ pub struct Revisions {
     pub after: Vec<File>,
     /// Included files that the revision does not hold, and that are read from the disk for both.
     pub untracked: Vec<PathBuf>,
+    pub repository: Repository,
 }
 
 /// Reads the named file, or else the nearest one in or above the working folder, with all that it includes.
@@ -38,6 +39,7 @@ pub fn read(named: Option<&Path>, revision: &str, env: &Env) -> Result<Revisions
 
     let mut on_disk = Files::default();
     let nearest = candidates.iter().filter(|path| path.is_file()).find_map(|path| path.canonicalize().ok());
+    let project = nearest.as_deref().and_then(Path::parent).unwrap_or(&old.top).to_owned();
     let paths = on_disk.with_includes(nearest)?;
     let after: Vec<File> = paths.iter().filter_map(|path| Some(on_disk.take(path)?.1)).collect();
 
@@ -49,7 +51,7 @@ pub fn read(named: Option<&Path>, revision: &str, env: &Env) -> Result<Revisions
         return Err(Error::new(format!("there is no {wanted}, in the working tree or at {}", excerpt(revision)))
             .fix("run this in or below the folder of the project's sparkrig.toml, or name it with --profiles-file"));
     }
-    Ok(Revisions { before, after, untracked })
+    Ok(Revisions { before, after, untracked, repository: Repository { top: old.top.clone(), project } })
 }
 
 /// A file's real path, and its id if git has it.
