@@ -105,7 +105,8 @@ fn a_pip_install_is_found_behind_pyenv() {
         .file(&format!("{package}/jars/spark-core_2.12-3.5.1.jar"), "")
         .file(&format!("{package}/conf/spark-defaults.conf"), "spark.site 1");
     let plan = first_on_path(machine, "pyenv/shims").plan("app.py");
-    assert_eq!(plan["spark"], serde_json::json!({"home": format!("[ROOT]/{package}"), "version": "3.5.1"}));
+    let spark = ["home", "version", "scala"].map(|field| plan["spark"][field].as_str().unwrap());
+    assert_eq!(spark, [&format!("[ROOT]/{package}"), "3.5.1", "2.12"]);
     assert_eq!(won(&plan, "spark.site"), "1 site");
 }
 

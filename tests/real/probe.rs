@@ -223,7 +223,9 @@ fn a_pip_install_with_no_spark_home() {
     );
     let machine =
         machine(SPARK_4).unset("SPARK_HOME").unset("SPARK_CONF_DIR").env("PATH", path).env("PYTHONPATH", &installed);
-    assert_eq!(machine.plan("probe.jar")["spark"], json!({"home": installed.join("pyspark"), "version": SPARK_4}));
+    let spark = machine.plan("probe.jar")["spark"].clone();
+    assert_eq!([&spark["home"], &spark["version"]], [&json!(installed.join("pyspark")), &json!(SPARK_4)]);
+    assert_eq!([&spark["scala"], &spark["hadoop"]], ["2.13", "3.5.0"]);
     assert_true_trace(&machine.profiles("profile.default.conf.'spark.a' = 1"), "probe.jar", json!({"spark.a": "1"}));
 }
 

@@ -92,7 +92,7 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
     merge::deliver_to_yarn(&mut merged.settings, &merged.submitted_to);
 
     let results =
-        record::Results { shape: shape(facts), steps: sizing.steps, summary, findings, notes, hidden_variables };
+        record::Results { shape: shape(facts), steps: sizing.steps, summary, findings, notes, facts, hidden_variables };
     Ok(Plan { record: record::write(inputs, &merged, &command, results, redactor), command })
 }
 

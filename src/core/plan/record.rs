@@ -8,7 +8,7 @@ use crate::core::common::finding::Finding;
 use crate::core::common::prose::{counted, listed};
 use crate::core::merge::{Facts, Merged, Needs, ShapeSource};
 use crate::core::profile::{ClusterChoice, Replacement};
-use crate::core::record::{AddedVariable, Argument, Entry, Properties, Record, Spark};
+use crate::core::record::{AddedVariable, Argument, Entry, Properties, Record, RunsOn, Spark};
 use crate::core::request::{Action, Choices, Destination, Inputs};
 use crate::core::secret::{Redactor, Secrecy, Shown};
 use crate::core::shape::Shape;
@@ -25,6 +25,7 @@ pub struct Results<'a> {
     pub summary: Option<Summary>,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
+    pub facts: &'a Facts,
     pub hidden_variables: &'a BTreeSet<String>,
 }
 
@@ -59,6 +60,7 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
             home: install.home.clone(),
             release: install.release.clone(),
             version: install.version(),
+            runs_on: runs_on(inputs, merged, results.facts),
         },
         master: known(&key::MASTER),
         deploy_mode: known(&key::DEPLOY_MODE),
@@ -85,6 +87,17 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         record.notes.push("a value that might be a secret is hidden here; --dry-run shows it".to_owned());
     }
     record
+}
+
+fn runs_on(inputs: &Inputs, merged: &Merged, facts: &Facts) -> RunsOn {
+    if inputs.choices.action != Action::DryRun {
+        return RunsOn::default();
+    }
+    RunsOn {
+        scala: inputs.install.scala().map(str::to_owned),
+        hadoop: inputs.install.hadoop().map(str::to_owned),
+        java: facts.runtime(inputs, merged).and_then(|runtime| runtime.java()?.release),
+    }
 }
 
 fn arguments<'a>(words: impl Iterator<Item = &'a OsStr>, choices: &Choices, redactor: &Redactor) -> Vec<Argument> {

@@ -56,6 +56,16 @@ pub struct Spark {
     pub release: Option<String>,
     /// The one whose rules apply.
     pub version: Version,
+    #[serde(flatten)]
+    pub runs_on: RunsOn,
+}
+
+/// The versions that are known. A launch prints none, and so does not look for them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RunsOn {
+    pub scala: Option<String>,
+    pub hadoop: Option<String>,
+    pub java: Option<String>,
 }
 
 impl Record {

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{shell, text};
 use crate::core::common::finding::Finding;
-use crate::core::record::{Entry, Record};
+use crate::core::record::{Entry, Record, RunsOn};
 use crate::core::settings::Source;
 use crate::core::sizing::Summary;
 use crate::core::spark::catalog::{self, Read};
@@ -32,6 +32,8 @@ struct Page<'a> {
 struct Spark<'a> {
     home: Option<Cow<'a, str>>,
     version: String,
+    #[serde(flatten)]
+    runs_on: &'a RunsOn,
 }
 
 #[derive(Serialize)]
@@ -99,6 +101,7 @@ pub(super) fn page(record: &Record) -> impl Serialize {
         spark: Spark {
             home: spark.home.as_ref().map(|home| home.to_string_lossy()),
             version: spark.release.clone().unwrap_or_else(|| format!("{version}.0")),
+            runs_on: &spark.runs_on,
         },
         job: record.job.as_deref(),
         profiles: &record.profiles,
