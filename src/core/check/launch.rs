@@ -75,7 +75,13 @@ impl<'a> Launch<'a> {
     pub fn cite(&self, setting: &Setting) -> String {
         let key = self.redactor.key(&setting.key);
         let value = if key.is_public() { self.redactor.value(&setting.key, &setting.value) } else { Shown::secret() };
-        format!("{}={} ({})", excerpt(&key), excerpt(&value), setting.origin.brief())
+        let selection = &self.merged.selection;
+        let names = selection.use_at(&setting.origin).map(|used| &used.value.names);
+        let used =
+            selection.variables.iter().filter(|variable| names.is_some_and(|names| names.contains(&variable.name)));
+        let with: String =
+            used.map(|variable| format!(", with `{}` from {}", variable.name, variable.origin.brief())).collect();
+        format!("{}={} ({}{with})", excerpt(&key), excerpt(&value), setting.origin.brief())
     }
 
     /// Cites a key's winner, or Spark's default for it.

@@ -37,7 +37,7 @@ pub struct Context<'a> {
     /// Those of them that were found by searching, and that include the others.
     pub untrusted_projects: Vec<&'a Path>,
     /// With no Spark, the `when` tables whose range includes this release apply.
-    pub range: Option<Release>,
+    pub assumed_release: Option<Release>,
 }
 
 impl Context<'_> {

@@ -134,7 +134,7 @@ fn range_starts(sides: &[Library; 2], name: Name) -> Vec<Release> {
 }
 
 fn changed_for(sides: &[Library; 2], name: Name, release: Release, setters: &Setters) -> BTreeMap<Subject, Pair> {
-    let context = Context { range: Some(release), ..Context::default() };
+    let context = Context { assumed_release: Some(release), ..Context::default() };
     let lineages = sides
         .each_ref()
         .map(|library| if library.has(name) { library.full_lineage(&[name], &context).0.nodes } else { Vec::new() });

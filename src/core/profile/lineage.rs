@@ -138,7 +138,7 @@ impl Profile {
                     true
                 }
                 (Some(range), Some(release)) => range.includes(release),
-                (Some(range), None) => context.range.is_some_and(|release| range.includes(release)),
+                (Some(range), None) => context.assumed_release.is_some_and(|release| range.includes(release)),
             };
             if let Some(tables) = files.last_mut()
                 && applies

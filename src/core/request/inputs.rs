@@ -43,7 +43,7 @@ impl Inputs {
             host: self.host,
             untrusted: self.profiles.documents_below(trust),
             untrusted_projects: self.profiles.below(trust),
-            range: None,
+            assumed_release: None,
         }
     }
 

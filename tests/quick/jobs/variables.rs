@@ -301,3 +301,9 @@ fn a_profile_sets_variables_only_under_vars() {
 fn a_near_name_is_reported_even_if_the_launch_uses_neither() {
     machine("vars.stage = 'dev'").run("--var stgae=prod app.py").succeeds().says("did you mean `stage`?");
 }
+
+#[test]
+fn a_finding_names_the_variable_behind_a_bad_value() {
+    let machine = machine("profile.default.conf.'spark.driver.memory' = '${{ memory }}'");
+    machine.run("--var memory=lots app.py").exits(1).says("with `memory` from --var");
+}
