@@ -1,24 +1,11 @@
 //! What we write for other programs, judged by those programs.
 
+mod exports;
+
 use crate::support::{REPOSITORY, Ran, SPARKRIG, Sandbox, provide, python};
 
 fn validate(machine: &Sandbox, script: &str) -> Ran {
     machine.finish(machine.command(provide("python", &["validators"]).join("python")).args(["-c", script, REPOSITORY]))
-}
-
-#[test]
-fn botocore_accepts_the_emr_export() {
-    let machine = Sandbox::empty();
-    let job = machine.run("--dry-run --format emr-serverless --profile emr-geospatial,gc-log --name tiles s3://code/job.py 2026-12-01").succeeds().stdout;
-    let script = r#"
-import json, botocore.session, botocore.validate
-shape = botocore.session.get_session().get_service_model("emr-serverless").operation_model("StartJobRun").input_shape
-given_to_aws = {"applicationId": "a", "executionRoleArn": "arn:aws:iam::123456789012:role/job", "clientToken": "t"}
-botocore.validate.validate_parameters(json.load(open("job.json")) | given_to_aws, shape)
-"#;
-    let machine = machine.file("job.json", &job);
-    validate(&machine, script).succeeds();
-    validate(&machine.file("job.json", job.replace("entryPoint\"", "entry\"")), script).exits(1).says("entryPoint");
 }
 
 #[test]

@@ -162,6 +162,11 @@ fn shape_source(merged: &Merged, fills: bool, destination: Destination) -> (Shap
         }
         (_, Some(ClusterChoice::Declared { shape, .. })) => (ShapeSource::Declared(*shape), None),
         _ if !fills => (ShapeSource::Nothing, None),
+        // A manager that this machine can reach is not the platform's.
+        (_, None) if destination.platform().is_some() => (ShapeSource::Nothing, None),
+        (_, Some(ClusterChoice::Auto)) if destination.platform().is_some() => {
+            unsized_since("an export asks no cluster; --cluster 10x16x64g declares a shape")
+        }
         (_, Some(ClusterChoice::Auto)) => (ShapeSource::Detected(Scope::Whole), None),
         (_, None) => (ShapeSource::Detected(Scope::Shared), None),
     }

@@ -7,8 +7,9 @@ use super::command::{Command, Word};
 use crate::core::common::finding::Finding;
 use crate::core::common::prose::{counted, listed};
 use crate::core::merge::{Facts, Merged, Needs, ShapeSource};
+use crate::core::platform::{Platform, Submission};
 use crate::core::profile::{ClusterChoice, Replacement};
-use crate::core::record::{AddedVariable, Argument, Entry, Properties, Record, RunsOn, Spark};
+use crate::core::record::{AddedVariable, Argument, Entry, Properties, Record, RunsOn, Spark, submission};
 use crate::core::request::{Action, Choices, Destination, Inputs};
 use crate::core::secret::{Redactor, Secrecy, Shown};
 use crate::core::shape::Shape;
@@ -52,6 +53,7 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         },
         origin: origin.located(),
     };
+    let platform = choices.destination.platform();
     let mut record = Record {
         action: choices.action,
         destination: choices.destination,
@@ -75,13 +77,17 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         summary: results.summary,
         findings: results.findings,
         notes: results.notes.iter().map(|note| redactor.known_values(note)).collect(),
-        main_class: line.last("--class").map(|class| class.text().into_owned()),
+        submission: platform
+            .map(|platform| submission(platform, inputs, &merged.selection, &merged.settings, redactor)),
         application: line.application.iter().chain(&line.arguments).filter_map(|&at| typed.get(at).cloned()).collect(),
         arguments: arguments(words, choices, redactor),
         env: merged.added_env.iter().map(|variable| AddedVariable::new(variable, redactor)).collect(),
     };
     if choices.action == Action::Export {
         record.notes.extend(left_out(&record, merged.foreign.iter().map(|setting| Entry::new(setting, redactor))));
+    }
+    if let (Some(platform), Some(job)) = (platform, &record.submission) {
+        record.notes.extend(export_notes(inputs, merged, platform, job));
     }
     if hides_unknown_value(&record) && !line.is_kill_or_status() {
         record.notes.push("a value that might be a secret is hidden here; --dry-run shows it".to_owned());
@@ -114,8 +120,23 @@ fn left_out(record: &Record, foreign: impl Iterator<Item = Entry>) -> Option<Str
     let given = record.settings.properties().filter_map(|property| property.submitted()).cloned();
     let keys = given.chain(foreign).filter(|entry| !entry.value.is_public()).map(|entry| entry.key.to_string());
     let variables = record.env.iter().filter(|variable| !variable.value.is_public());
-    let secrets: BTreeSet<String> = keys.chain(variables.map(|variable| variable.name.clone())).collect();
+    let mut secrets: BTreeSet<String> = keys.chain(variables.map(|variable| variable.name.clone())).collect();
+    if let Some(job) = &record.submission {
+        // The platform's export says what becomes of these.
+        secrets.retain(|name| !job.secrets.contains_key(name.as_str()) && !job.secret_env.contains(name));
+    }
     if secrets.is_empty() { None } else { Some(format!("this export leaves out the secrets in {}", listed(secrets))) }
+}
+
+fn export_notes(inputs: &Inputs, merged: &Merged, platform: &Platform, job: &Submission) -> Vec<String> {
+    let mut notes = platform.export(job.clone()).remarks.notes;
+    if inputs.line.has("--proxy-user") && job.proxy_user.is_none() {
+        notes.push("this export leaves out the secret in --proxy-user".to_owned());
+    }
+    // A check reports those that were typed.
+    let ignored = merged.dropped.iter().filter(|flag| !flag.source.is_typed());
+    notes.extend(ignored.map(|flag| format!("this export leaves out {}, which {} ignores", flag.key, platform.name)));
+    notes
 }
 
 fn hides_unknown_value(record: &Record) -> bool {
@@ -149,13 +170,20 @@ fn assumed_version(Inputs { choices, install, .. }: &Inputs, merged: &Merged) ->
         return None;
     }
     let depends = merged.selection.depends_on_spark;
+    let is_exported = choices.destination.platform().is_some_and(|platform| platform.needs_version);
     let cause = match choices.destination {
         Destination::Here if install.launcher.is_none() => "no Spark is installed",
         Destination::Here => "the launcher's version is unknown",
-        Destination::Platform(_) if depends => "the platform's Spark is unknown",
+        Destination::Platform(_) if depends || is_exported => "the platform's Spark is unknown",
         _ => return None,
     };
-    let advice = if depends { "; the profiles depend on it, so state it with --spark-version" } else { "" };
+    let advice = if depends {
+        "; the profiles depend on it, so state it with --spark-version"
+    } else if is_exported {
+        "; state the image's with --spark-version"
+    } else {
+        ""
+    };
     Some(format!("{cause}, so this assumes Spark {}{advice}", install.version()))
 }
 

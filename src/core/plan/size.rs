@@ -13,11 +13,12 @@ use crate::core::spark::resources::executor_key;
 
 pub fn job<'a>(inputs: &Inputs, merged: &'a Merged) -> Job<'a> {
     let target = &merged.target;
+    let platform = inputs.choices.destination.platform();
     Job {
         conf: &merged.conf,
         version: inputs.install.version(),
         manager: target.master.manager(),
-        mode: target.mode,
+        mode: platform.map_or(target.mode, |platform| platform.mode_for(merged.conf.get(&key::DEPLOY_MODE))),
         kind: inputs.line.kind,
     }
 }
@@ -27,8 +28,11 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     if !needs.fills {
         return Sizing { notes, ..Sizing::default() };
     }
-    let is_replaceable = |key: &&Key| {
-        needs.options.resize == Some(true) && merged.settings.winner(key).is_some_and(|set| set.source.is_inherited())
+    let is_replaceable = |key: &&Key| match merged.settings.winner(key) {
+        // A platform's default is no one's choice, and gives way to a declared cluster.
+        Some(Setting { origin: Origin::Platform(_), .. }) => matches!(needs.shape_source, ShapeSource::Declared(_)),
+        Some(set) => needs.options.resize == Some(true) && set.source.is_inherited(),
+        None => false,
     };
     let replaceable: Vec<Key> = sizing::SIZES.into_iter().filter(is_replaceable).cloned().collect();
     let dropped_count = merged

@@ -1,19 +1,23 @@
 //! Amazon EMR Serverless. The export is input for `aws emr-serverless start-job-run --cli-input-json`.
 
-use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 
-use super::{Platform, Refusal, Submission, Worker};
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{excerpt, quote};
-use crate::core::spark::key::{self, Key};
+use serde_json::{Value, json};
+
+use super::submission::{EXECUTOR_ENV, length};
+use super::{Platform, Remarks, Submission, Worker, Workers};
+use crate::core::common::error::Result;
+use crate::core::common::prose::{excerpt, listed, quote};
+use crate::core::spark::key;
 use crate::core::spark::master::{DeployMode, Master};
-use crate::core::spark::path::local_path;
+use crate::core::spark::size::Mib;
 
 pub static PLATFORM: Platform = Platform {
     format: "emr-serverless",
     name: "EMR Serverless",
     master: Master::Other,
     mode: DeployMode::Cluster,
+    has_client_mode: false,
     defaults: &[
         ("spark.driver.cores", "4"),
         ("spark.driver.memory", "14g"),
@@ -22,20 +26,33 @@ pub static PLATFORM: Platform = Platform {
         ("spark.dynamicAllocation.enabled", "true"),
         ("spark.dynamicAllocation.initialExecutors", "3"),
     ],
-    reserved_keys: &["spark.master", "spark.submit.deployMode"],
-    overhead_factor_key: Some("spark.emr-serverless.memoryOverheadFactor"),
-    workers: &[
-        Worker { cores: 1, gigabytes: &[2..=8] },
-        Worker { cores: 2, gigabytes: &[4..=16] },
-        Worker { cores: 4, gigabytes: &[8..=30] },
-        Worker { cores: 8, gigabytes: &[16..=60] },
-        Worker { cores: 16, gigabytes: &[32..=120] },
-        Worker { cores: 32, gigabytes: &[60..=60, 120..=120, 244..=244] },
-    ],
-    refusals,
-    export,
+    needs_version: false,
+    refused_keys: &[],
+    // EMR's image has Spark's examples and its own connectors under these.
+    own_folders: &["/usr/lib/", "/usr/share/aws/"],
+    upload: "upload it and give its s3:// URL, or write local:///PATH for a file in your own image",
+    workers: Some(Workers {
+        sizes: |_, _| &WORKERS,
+        unit: Mib::gib(1),
+        unit_name: "GB",
+        counts_off_heap: false,
+        fits_default_memory: false,
+        overhead_factor: |job| job.conf.get("spark.emr-serverless.memoryOverheadFactor").map(String::from),
+    }),
+    write,
     note: "pass --application-id and --execution-role-arn to aws beside this file",
 };
+
+static WORKERS: [Worker; 6] = [
+    Worker { cores: 1, memory: &[2..=8] },
+    Worker { cores: 2, memory: &[4..=16] },
+    Worker { cores: 4, memory: &[8..=30] },
+    Worker { cores: 8, memory: &[16..=60] },
+    Worker { cores: 16, memory: &[32..=120] },
+    Worker { cores: 32, memory: &[60..=60, 120..=120, 244..=244] },
+];
+
+const ENV: [&str; 2] = ["spark.emr-serverless.driverEnv.", EXECUTOR_ENV];
 
 // The limits of `StartJobRun` in the API's model. Lengths are in characters.
 const LONGEST_NAME: usize = 256;
@@ -45,78 +62,60 @@ const LONGEST_PARAMETERS: usize = 102_400;
 const MOST_OVERRIDES: usize = 100;
 const LONGEST_OVERRIDE: usize = 1024;
 
-/// EMR splits its one string of parameters at blanks, so a setting that needs quoting goes among the overrides.
-struct Placed<'a> {
-    parameters: String,
-    overrides: Vec<(&'a Key, &'a str)>,
-}
+fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+    let entry_point = job.application("s3://")?;
+    let name = job.get(&key::APP_NAME).unwrap_or_default().to_owned();
+    job.move_env_to_settings(&ENV);
+    refer_to_secrets(job, remarks);
 
-fn place<'a>(job: &Submission<'a>) -> Placed<'a> {
-    let mut parameters = Vec::from_iter(job.main_class.map(|class| format!("--class {class}")));
-    let mut overrides = Vec::new();
-    for &(key, value) in &job.settings {
+    // EMR splits its one string of parameters at blanks, so a setting that needs quoting goes among the overrides.
+    let mut parameters = Vec::from_iter(job.main_class.take().map(|class| format!("--class {class}")));
+    let mut overrides = BTreeMap::new();
+    for (key, value) in &job.settings {
         let pair = format!("{key}={value}");
-        if quote(&pair) == pair { parameters.push(format!("--conf {pair}")) } else { overrides.push((key, value)) }
+        if quote(&pair) == pair {
+            parameters.push(format!("--conf {pair}"));
+        } else {
+            overrides.insert(key, value);
+        }
     }
-    Placed { parameters: parameters.join(" "), overrides }
-}
+    let parameters = parameters.join(" ");
 
-fn export(job: &Submission) -> Result<Value> {
-    let entry_point = job
-        .application
-        .ok_or_else(|| Error::new("a job for EMR needs an application").fix("end the line with its s3:// URL"))?;
-    let Placed { parameters, overrides } = place(job);
+    let in_file = "have the job read them from a file on S3";
+    remarks.limit(Some(&key::APP_NAME), "characters in a job's name", length(&name), LONGEST_NAME, "shorten the name");
+    let in_url = "characters in the application's URL";
+    remarks.limit(None, in_url, length(&entry_point), LONGEST_ENTRY_POINT, "use a shorter URL");
+    remarks.limit(None, "arguments", job.arguments.len(), MOST_ARGUMENTS, in_file);
+    remarks.limit(None, "characters of settings", length(&parameters), LONGEST_PARAMETERS, in_file);
+    remarks.limit(None, "settings that need quoting", overrides.len(), MOST_OVERRIDES, in_file);
+    for (key, value) in &overrides {
+        let what = format!("characters in {}, since its value needs quoting", excerpt(key));
+        remarks.limit(Some(key), &what, length(value).max(length(key)), LONGEST_OVERRIDE, "shorten the value");
+    }
+
     let mut run =
         json!({"jobDriver": {"sparkSubmit": {"entryPoint": entry_point, "entryPointArguments": job.arguments}}});
     if !parameters.is_empty() {
         run["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"] = parameters.into();
     }
     if !overrides.is_empty() {
-        let properties: Map<_, _> = overrides.iter().map(|&(key, value)| (key.to_string(), value.into())).collect();
         run["configurationOverrides"] =
-            json!({"applicationConfiguration": [{"classification": "spark-defaults", "properties": properties}]});
+            json!({"applicationConfiguration": [{"classification": "spark-defaults", "properties": overrides}]});
     }
-    if let Some(name) = job.get(&key::APP_NAME).filter(|name| !name.trim().is_empty()) {
+    if !name.trim().is_empty() {
         run["name"] = name.into();
     }
     Ok(run)
 }
 
-fn refusals(job: &Submission) -> Vec<Refusal> {
-    let (Placed { parameters, overrides }, length) = (place(job), |text: &str| text.chars().count());
-    let mut refusals = local_files(job);
-    let mut limit = |key: Option<&Key>, what: &str, count: usize, most: usize, fix: &str| {
-        if count > most {
-            let what = format!("takes at most {most} {what}, and this job has {count}");
-            refusals.push(Refusal { key: key.cloned(), what, fix: fix.to_owned() });
-        }
-    };
-    let (name, in_file) = (job.get(&key::APP_NAME).unwrap_or_default(), "have the job read them from a file on S3");
-    limit(Some(&key::APP_NAME), "characters in a job's name", length(name), LONGEST_NAME, "shorten the name");
-    let entry_point = length(job.application.unwrap_or_default());
-    limit(None, "characters in the application's URL", entry_point, LONGEST_ENTRY_POINT, "use a shorter URL");
-    limit(None, "arguments", job.arguments.len(), MOST_ARGUMENTS, in_file);
-    limit(None, "characters of settings", length(&parameters), LONGEST_PARAMETERS, in_file);
-    limit(None, "settings that need quoting", overrides.len(), MOST_OVERRIDES, in_file);
-    for (key, value) in overrides {
-        let what = format!("characters in {}, since its value needs quoting", excerpt(key));
-        limit(Some(key), &what, length(value).max(length(key)), LONGEST_OVERRIDE, "shorten the value");
+fn refer_to_secrets(job: &mut Submission, remarks: &mut Remarks) {
+    job.move_secret_env_to_secrets(&ENV);
+    let mut needed = Vec::new();
+    for (key, name) in job.take_secrets() {
+        needed.push(format!("{name} (for {key})"));
+        job.settings.insert(key, format!("EMR.secret@{name}"));
     }
-    refusals
-}
-
-/// The job starts on EMR's machines, and nothing is uploaded to them.
-fn local_files(job: &Submission) -> Vec<Refusal> {
-    let lists = [&key::JARS, &key::PY_FILES, &key::FILES, &key::ARCHIVES].into_iter();
-    let listed = lists.flat_map(|key| job.get(key).unwrap_or_default().split(',').map(move |file| (Some(key), file)));
-    // EMR's image has Spark's examples and its own connectors under these folders.
-    let is_in_image = |file: &str| ["/usr/lib/", "/usr/share/aws/"].iter().any(|folder| file.starts_with(folder));
-    let files = job.application.map(|file| (None, file)).into_iter().chain(listed);
-    let local = files.filter(|(_, file)| local_path(file).is_some() && !is_in_image(file));
-    let refusals = local.map(|(key, file)| Refusal {
-        key: key.cloned(),
-        what: format!("cannot read {} from this machine", quote(&excerpt(file))),
-        fix: "upload it and give its s3:// URL, or write local:///PATH for a file in your own image".to_owned(),
-    });
-    refusals.collect()
+    if !needed.is_empty() {
+        remarks.notes.push(format!("the job needs these secrets in AWS Secrets Manager: {}", listed(needed)));
+    }
 }

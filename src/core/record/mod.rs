@@ -2,6 +2,7 @@
 
 mod argument;
 mod entry;
+mod submission;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -9,8 +10,10 @@ use std::path::PathBuf;
 pub use argument::Argument;
 pub use entry::{AddedVariable, Entry, Properties, Property};
 use serde::Serialize;
+pub use submission::submission;
 
 use crate::core::common::finding::{Finding, Level};
+use crate::core::platform::Submission;
 use crate::core::request::{Action, Destination};
 use crate::core::secret::Shown;
 use crate::core::settings::{Owner, Source};
@@ -40,7 +43,8 @@ pub struct Record {
     pub summary: Option<Summary>,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
-    pub main_class: Option<String>,
+    /// The job for a hosted platform, in an export for one.
+    pub submission: Option<Submission>,
     /// The application, then its arguments. A launch prints neither these nor `arguments`, so it leaves both empty.
     pub application: Vec<Argument>,
     /// The launcher's arguments.

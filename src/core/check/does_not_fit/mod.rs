@@ -18,7 +18,8 @@ pub static CHECK: Check = Check {
             - more executors than the cluster can start;\n\
             - a client-mode driver that is larger than this machine or its cgroup;\n\
             - with a declared shape, a Hadoop file that cannot be read and may hold YARN's limit;\n\
-            - in an export, a worker's size, a length or a local file that the platform refuses.",
+            - in an export, a size, a length or a local file that the platform refuses;\n\
+            - in an export, a key, an option, a variable or a secret that cannot reach the platform.",
     wrong: "--master yarn --cluster 10x16x64g --executor-memory 60g app.py",
     right: "--master yarn --cluster 10x16x64g --executor-memory 57g app.py",
     with: None,
@@ -27,7 +28,7 @@ pub static CHECK: Check = Check {
 
 fn find(launch: &Launch) -> Vec<Mistake> {
     if let Some(platform) = launch.destination().platform() {
-        return platform::find(launch, platform);
+        return on_cluster(launch).into_iter().chain(platform::find(launch, platform)).collect();
     }
     on_cluster(launch).into_iter().chain(unread_limit(launch)).chain(local_driver(launch)).collect()
 }

@@ -1,11 +1,12 @@
-//! What a hosted platform refuses.
+//! What a hosted platform refuses, and what its export leaves out.
 
 use std::ops::RangeInclusive;
 
 use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
 use crate::core::common::prose::counted;
-use crate::core::platform::{Platform, Refusal};
+use crate::core::platform::{Platform, Warning, Workers};
+use crate::core::record::submission;
 use crate::core::settings::Source;
 use crate::core::sizing::placement::{LEAST_SUGGESTED_HEAP, largest_heap};
 use crate::core::spark::key;
@@ -13,73 +14,71 @@ use crate::core::spark::resources::{Container, Job};
 use crate::core::spark::size::Mib;
 
 pub fn find(launch: &Launch, platform: &Platform) -> Vec<Mistake> {
+    let Launch { inputs, merged, redactor, .. } = launch;
+    let export = platform.export(submission(platform, inputs, &merged.selection, &merged.settings, redactor));
+    let warnings = export.remarks.warnings.into_iter().map(|Warning { key, is_refusal, message, fix }| {
+        let severity = if is_refusal { Severity::Breaks } else { Severity::Doubtful };
+        Mistake { is_in_words: is_refusal && key.is_none(), key, ..Mistake::new(severity, message, fix) }
+    });
+    let sizes = platform.workers.iter().flat_map(|workers| refused_sizes(launch, platform, workers));
+    sizes.chain(warnings).collect()
+}
+
+fn refused_sizes(launch: &Launch, platform: &Platform, workers: &Workers) -> Vec<Mistake> {
     let mut conf = launch.job.conf.clone();
-    if let Some(factor) = platform.overhead_factor_key.and_then(|key| launch.job.conf.get(key)) {
-        let unset = [&key::DRIVER_OVERHEAD_FACTOR, &key::EXECUTOR_OVERHEAD_FACTOR].map(|key| (key, !conf.has(key)));
-        unset.iter().filter(|(_, is_unset)| *is_unset).for_each(|(key, _)| conf.set(key, factor));
+    if let Some(factor) = (workers.overhead_factor)(&launch.job) {
+        for key in [&key::DRIVER_OVERHEAD_FACTOR, &key::EXECUTOR_OVERHEAD_FACTOR] {
+            if !conf.has(key) {
+                conf.set(key, &factor);
+            }
+        }
     }
     let job = Job { conf: &conf, ..launch.job };
     let containers = job.companion().into_iter().chain([job.executor()]);
-    let workers = containers.filter_map(|container| worker(launch, platform, container));
-    workers.chain(refusals(launch, platform)).chain(proxy_user(launch, platform)).collect()
+    containers.filter_map(|container| worker(launch, platform, workers, container)).collect()
 }
 
-/// An export holds keys, and this option has none.
-fn proxy_user(launch: &Launch, platform: &Platform) -> Option<Mistake> {
-    launch.line().last("--proxy-user")?;
-    let message = format!("the export for {} leaves out --proxy-user", platform.name);
-    Some(Mistake::new(Severity::Doubtful, message, "remove --proxy-user"))
-}
-
-fn refusals(launch: &Launch, platform: &Platform) -> Vec<Mistake> {
-    let line = launch.line();
-    let given = launch.merged.settings.properties().filter_map(|property| property.submitted());
-    let exported = given.filter(|setting| {
-        setting.source != Source::Default && !launch.redactor.holds_secret(&setting.key, &setting.value)
-    });
-    let words = line.application.iter().chain(&line.arguments).filter_map(|&at| line.words[at].to_str());
-    let main_class = line.last("--class").and_then(|class| class.value.to_str());
-    let submission = platform.submission(exported.map(|setting| (&setting.key, &*setting.value)), main_class, words);
-    // After a typing mistake, any word may stand where the application should.
-    let has_secret_application = line.application.is_some_and(|at| !launch.shown_word(at).is_public());
-    let refusals = if has_secret_application { Vec::new() } else { (platform.refusals)(&submission) };
-    let mistake = |Refusal { key, what, fix }| Mistake {
-        is_in_words: key.is_none(),
-        key,
-        ..Mistake::new(Severity::Breaks, format!("{} {what}", platform.name), fix)
-    };
-    refusals.into_iter().map(mistake).collect()
-}
-
-fn worker(launch: &Launch, platform: &Platform, container: Container) -> Option<Mistake> {
-    let (role, smallest) = (container.role, platform.workers.first()?);
-    let (memory, cores) = (role.key("memory"), role.key("cores"));
-    let Some(worker) = platform.workers.iter().find(|worker| worker.cores == container.cores) else {
-        let sizes = either(platform.workers.iter().map(|worker| worker.cores.to_string()));
+fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Container) -> Option<Mistake> {
+    let (role, sizes) = (container.role, (workers.sizes)(&launch.job, container.role));
+    let (memory, cores, smallest) = (role.key("memory"), role.key("cores"), sizes.first()?);
+    let Some(worker) = sizes.iter().find(|worker| worker.cores == container.cores) else {
+        let counts = either(sizes.iter().map(|worker| worker.cores.to_string()));
         let message =
-            format!("{} has no worker for {}; its workers have {sizes} cores", platform.name, launch.cite_key(&cores));
-        let fewer = platform.workers.iter().rfind(|worker| worker.cores < container.cores).unwrap_or(smallest);
+            format!("{} has no worker for {}; its workers have {counts} cores", platform.name, launch.cite_key(&cores));
+        let fewer = sizes.iter().rfind(|worker| worker.cores < container.cores).unwrap_or(smallest);
         return Some(Mistake::new(Severity::Breaks, message, launch.set(&cores, fewer.cores)).keyed(&cores));
     };
-    let total = |heap| heap + container.sized(container.cores, heap).overhead();
-    let gigabytes = total(container.heap).0.div_ceil(1024);
-    let allowed = worker.gigabytes.iter().map(|range| gigabytes.clamp(*range.start(), *range.end()));
-    let nearest = allowed.min_by_key(|size| size.abs_diff(gigabytes))?;
-    if nearest == gigabytes {
+    if workers.fits_default_memory && launch.winner(&memory).is_none_or(|setting| setting.source == Source::Default) {
+        return None;
+    }
+    let off_heap = if workers.counts_off_heap { container.off_heap } else { Mib(0) };
+    let total = |heap| heap + container.sized(container.cores, heap).overhead() + off_heap;
+    let units = |heap| total(heap).0.div_ceil(workers.unit.0);
+    let is_accepted = |heap| worker.memory.iter().any(|range| range.contains(&units(heap)));
+    if is_accepted(container.heap) {
         return None;
     }
     let message = format!(
-        "{} refuses this {}: {} + {} of overhead is {}, and a worker of {} has {} GB",
+        "{} refuses this {}: {} + {} of overhead{} is {}, and a worker of {} has {} {}",
         platform.name,
         role.name(),
         launch.cite_key(&memory),
         container.overhead(),
+        if off_heap > Mib(0) { format!(" + {off_heap} off the heap") } else { String::new() },
         total(container.heap),
         counted(container.cores, "core"),
-        either(worker.gigabytes.iter().map(describe)),
+        either(worker.memory.iter().map(describe)),
+        workers.unit_name,
     );
-    let heap = largest_heap(LEAST_SUGGESTED_HEAP, |heap| total(heap) <= Mib::gib(nearest));
-    let fix = heap.map_or("lower the overhead".into(), |heap| launch.set(&memory, heap));
+    let asked = units(container.heap);
+    let allowed = worker.memory.iter().map(|range| asked.clamp(*range.start(), *range.end()));
+    let nearest = workers.unit * allowed.min_by_key(|size| size.abs_diff(asked))?;
+    // A round heap for the least that is allowed can fall just short of it.
+    let mut heaps = [nearest, nearest + Mib::gib(2)]
+        .into_iter()
+        .filter_map(|most| largest_heap(LEAST_SUGGESTED_HEAP, |heap| total(heap) <= most));
+    let fix =
+        heaps.find(|&heap| is_accepted(heap)).map_or("lower the overhead".into(), |heap| launch.set(&memory, heap));
     Some(Mistake::new(Severity::Breaks, message, fix).keyed(&memory))
 }
 

@@ -1,0 +1,230 @@
+//! Kubeflow's Spark Operator. The export is a `SparkApplication` for `kubectl apply`.
+//!
+//! The operator refuses some keys in `sparkConf`, and its own defaults and quota checks read only its fields. So a
+//! setting that has a field goes there.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::submission::{EXECUTOR_ENV, without_empty};
+use super::{Platform, Remarks, Submission};
+use crate::core::common::error::Result;
+use crate::core::common::prose::{excerpt, listed, quote};
+use crate::core::spark::key::{self, Key};
+use crate::core::spark::line::Kind;
+use crate::core::spark::master::{DeployMode, Master};
+use crate::core::spark::resources::Role;
+
+pub static PLATFORM: Platform = Platform {
+    format: "spark-operator",
+    name: "the Spark Operator",
+    master: Master::Kubernetes(String::new()),
+    mode: DeployMode::Cluster,
+    has_client_mode: false,
+    defaults: &[("spark.dynamicAllocation.shuffleTracking.enabled", "true")],
+    needs_version: true,
+    refused_keys: &[
+        "spark.kubernetes.authenticate.oauthToken",
+        "spark.kubernetes.authenticate.driver.oauthToken",
+        "spark.kubernetes.authenticate.executor.oauthToken",
+        "spark.kubernetes.driver.master",
+        // It writes a template of its own for each pod.
+        "spark.kubernetes.driver.podTemplate",
+        "spark.kubernetes.executor.podTemplate",
+        // Its spark-submit runs in the cluster, with its own account.
+        "spark.kubernetes.context",
+        "spark.kubernetes.authenticate.submission.",
+    ],
+    own_folders: &[],
+    upload: "upload it and give its URL, or write local:///PATH for a file in the image",
+    workers: None,
+    write,
+    note: "start the job with: kubectl apply -f FILE",
+};
+
+static IMAGE: Key = Key::named("spark.kubernetes.container.image");
+static NAMESPACE: Key = Key::named("spark.kubernetes.namespace");
+const API_VERSION: &str = "sparkoperator.k8s.io/v1beta2";
+const DRIVER_ENV: &str = "spark.kubernetes.driverEnv.";
+const LONGEST_NAME: usize = 63;
+const DEPENDENCIES: [(&str, &str); 7] = [
+    ("jars", "spark.jars"),
+    ("files", "spark.files"),
+    ("pyFiles", "spark.submit.pyFiles"),
+    ("archives", "spark.archives"),
+    ("packages", "spark.jars.packages"),
+    ("excludePackages", "spark.jars.excludes"),
+    ("repositories", "spark.jars.repositories"),
+];
+
+/// The entries of a container's `env`, by name.
+type Env = BTreeMap<String, Value>;
+
+fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+    let application = job.application("s3a://, gs:// or local://")?;
+    let metadata = without_empty(json!({"name": name(job, remarks), "namespace": namespace(job, remarks)}));
+    let [driver_env, executor_env] = environments(job, remarks);
+    let (driver, mut executor) = (pod(job, Role::Driver, driver_env), pod(job, Role::Executor, executor_env));
+    executor["instances"] = json!(job.take_as(&key::EXECUTOR_INSTANCES, positive));
+    let image = job.take(&IMAGE).filter(|image| !image.trim().is_empty());
+    if image.is_none() && [&driver, &executor].iter().any(|pod| pod["image"].is_null()) {
+        remarks.refuse(
+            Some(&IMAGE),
+            &format!("needs an image, and {IMAGE} is not set"),
+            &format!("--conf {IMAGE}=IMAGE"),
+        );
+    }
+    if driver["serviceAccount"].is_null() {
+        remarks.notes.push(
+            "the driver runs as the service account `default`, which seldom may start pods; \
+             spark.kubernetes.authenticate.driver.serviceAccountName names another"
+                .to_owned(),
+        );
+    }
+    let dependencies = Value::from_iter(DEPENDENCIES.map(|(field, key)| (field, job.take_list(key))));
+    let dynamic_allocation = dynamic_allocation(job);
+    let mut spec = without_empty(json!({
+        "type": match job.kind { Kind::Python => "Python", Kind::R => "R", _ => "Scala" },
+        "mode": "cluster",
+        "sparkVersion": job.release,
+        "image": image,
+        "mainApplicationFile": application,
+        "mainClass": job.main_class.take(),
+        "proxyUser": job.proxy_user.take(),
+        "arguments": job.arguments,
+        "deps": without_empty(dependencies),
+        "dynamicAllocation": dynamic_allocation,
+        "sparkConf": job.settings,
+    }));
+    // These two are required, even when empty.
+    spec["driver"] = without_empty(driver);
+    spec["executor"] = without_empty(executor);
+    Ok(json!({"apiVersion": API_VERSION, "kind": "SparkApplication", "metadata": metadata, "spec": spec}))
+}
+
+/// The operator passes the resource's name as `--name`, which beats any `spark.app.name`.
+fn name(job: &mut Submission, remarks: &mut Remarks) -> String {
+    let Some(given) = job.take(&key::APP_NAME).filter(|name| !name.trim().is_empty()) else {
+        return label(job.short_name());
+    };
+    let name = label(&given);
+    if name != given {
+        let given = quote(&excerpt(&given));
+        remarks.notes.push(format!("{} becomes {name}, since {given} is no valid name for a resource", key::APP_NAME));
+    }
+    name
+}
+
+/// A DNS-1035 label, which the operator demands of a name.
+fn label(text: &str) -> String {
+    let words: Vec<_> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let mut label = words.join("-").to_ascii_lowercase();
+    if !label.starts_with(|c: char| c.is_ascii_lowercase()) {
+        label = format!("spark-{label}").trim_end_matches('-').to_owned();
+    }
+    if label.len() > LONGEST_NAME {
+        // The end stays, since a date there often tells runs apart.
+        label.replace_range(LONGEST_NAME / 2..label.len() - LONGEST_NAME / 2, "-");
+    }
+    label
+}
+
+fn namespace(job: &mut Submission, remarks: &mut Remarks) -> Option<String> {
+    let namespace = job.take(&NAMESPACE)?;
+    let has_valid_characters = namespace.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
+    if !has_valid_characters || namespace.len() > LONGEST_NAME || namespace.trim_matches('-') != namespace {
+        let what = format!("cannot run in {}, which is no valid name for a namespace", quote(&excerpt(&namespace)));
+        remarks.refuse(Some(&NAMESPACE), &what, "use at most 63 small letters, digits and inner hyphens");
+    }
+    Some(namespace)
+}
+
+fn pod(job: &mut Submission, role: Role, env: Env) -> Value {
+    // The operator's quota check cannot read a size that has no unit.
+    let size = |text: &str| text.ends_with(char::is_alphabetic).then(|| text.to_ascii_lowercase());
+    let name = role.name();
+    json!({
+        "cores": job.take_as(&role.key("cores"), positive),
+        "memory": job.take_as(&role.key("memory"), size),
+        "memoryOverhead": job.take_as(&role.key("memoryOverhead"), size),
+        "coreRequest": job.take(&format!("spark.kubernetes.{name}.request.cores")),
+        "coreLimit": job.take(&format!("spark.kubernetes.{name}.limit.cores")),
+        "image": job.take(&format!("spark.kubernetes.{name}.container.image")),
+        "serviceAccount": job.take(&format!("spark.kubernetes.authenticate.{name}.serviceAccountName")),
+        "env": Vec::from_iter(env.into_values()),
+    })
+}
+
+fn positive(text: &str) -> Option<i32> {
+    text.parse().ok().filter(|&count| count > 0)
+}
+
+/// Without this field the operator asks for one executor, whatever `sparkConf` says of dynamic allocation.
+fn dynamic_allocation(job: &mut Submission) -> Option<Value> {
+    job.take_as(&key::DYNAMIC_ALLOCATION, |text| text.eq_ignore_ascii_case("true").then_some(()))?;
+    let mut count = |key: &Key| job.take_as(key, |text| text.parse::<i32>().ok());
+    let (initial, min, max) = (count(&key::INITIAL_EXECUTORS), count(&key::MIN_EXECUTORS), count(&key::MAX_EXECUTORS));
+    let tracks = job.take_as(&key::SHUFFLE_TRACKING, |text| text.to_ascii_lowercase().parse::<bool>().ok());
+    Some(without_empty(json!({
+        "enabled": true,
+        "initialExecutors": initial,
+        "minExecutors": min,
+        "maxExecutors": max,
+        "shuffleTrackingEnabled": tracks,
+    })))
+}
+
+/// The driver's and the executors' variables. Each secret is one too, read from a Kubernetes Secret.
+fn environments(job: &mut Submission, remarks: &mut Remarks) -> [Env; 2] {
+    const PREFIXES: [&str; 2] = [DRIVER_ENV, EXECUTOR_ENV];
+    let mut envs = PREFIXES.map(|prefix| {
+        let unset = job.env.iter().filter(|(name, _)| !job.has(&format!("{prefix}{name}")));
+        Env::from_iter(unset.map(|(name, value)| (name.clone(), json!({"name": name, "value": literal(value)}))))
+    });
+    job.move_secret_env_to_secrets(&PREFIXES);
+    let (secret, mut needed) = (format!("{}-secrets", label(job.short_name())), Vec::new());
+    for (key, name) in job.take_secrets() {
+        let variables = PREFIXES.map(|prefix| key.strip_prefix(prefix));
+        let is_variable = variables.iter().any(Option::is_some);
+        for (env, variable) in envs.iter_mut().zip(variables) {
+            if let Some(variable) = if is_variable { variable } else { Some(&*name) } {
+                let source = json!({"secretKeyRef": {"name": secret, "key": name}});
+                env.insert(variable.to_owned(), json!({"name": variable, "valueFrom": source}));
+            }
+        }
+        needed.push(format!("{name} (for {key})"));
+        if let Some(reference) = reference(&key, &name) {
+            job.settings.insert(key, reference);
+        } else if !is_variable {
+            let what = format!("{}, since Spark cannot fill that key from a Secret", excerpt(&key));
+            remarks.left_out(
+                Some(&key),
+                &what,
+                &format!("have the application read the variable {name}, which the pods get"),
+            );
+        }
+    }
+    if !needed.is_empty() {
+        remarks
+            .notes
+            .push(format!("the job needs the Secret {secret} in its namespace, with the keys {}", listed(needed)));
+    }
+    envs
+}
+
+/// Only these keys are known to be read with variables expanded. Any other would get the reference as its password.
+fn reference(key: &str, variable: &str) -> Option<String> {
+    if key.starts_with("spark.hadoop.") {
+        Some(format!("${{env.{variable}}}"))
+    } else if key.starts_with("spark.ssl.") {
+        Some(format!("${{env:{variable}}}"))
+    } else {
+        None
+    }
+}
+
+/// Kubernetes expands `$(NAME)` in a variable's value, and reads `$$` as `$`.
+fn literal(value: &str) -> String {
+    if value.contains("$(") || value.contains("$$") { value.replace('$', "$$") } else { value.to_owned() }
+}

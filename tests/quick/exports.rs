@@ -1,0 +1,281 @@
+//! Jobs for hosted platforms. `tests/real/formats.rs` has each platform's own package judge them.
+
+use serde_json::{Value, json};
+
+use crate::support::{Ran, Sandbox};
+
+const FORMATS: [&str; 4] = ["spark-operator", "dataproc", "emr-step", "emr-serverless"];
+const PROFILES: &str = r#"
+[profile.image.conf]
+"spark.kubernetes.container.image" = "spark:4"
+
+[profile.env.env]
+REGION = "eu west"
+
+[profile.java.env]
+JAVA_HOME = "/opt/jdk"
+
+[profile.secret]
+from_env."spark.hadoop.fs.s3a.secret.key" = "S3_SECRET"
+from_file."spark.ssl.keyPassword" = "key-password"
+env.DB_PASSWORD = "tigerlily"
+
+[job.daily_orders]
+application = "s3://code/main.py"
+arguments = ["${{ day }}"]
+options = ["--queue", "etl"]
+append."spark.jars" = ["s3://code/b.jar"]
+"#;
+
+fn machine() -> Sandbox {
+    Sandbox::with_fake_spark("4.3.0").profiles(PROFILES).file("key-password", "marigold").env("S3_SECRET", "hollyhock")
+}
+
+fn export_on(machine: &Sandbox, format: &str, line: &str) -> Ran {
+    let image = if format == "spark-operator" { "--profile image" } else { "" };
+    machine.run(&format!("--dry-run --format {format} {image} {line}")).succeeds()
+}
+
+fn export(format: &str, line: &str) -> Ran {
+    export_on(&machine(), format, line)
+}
+
+fn step(ran: &Ran) -> String {
+    shell_words::join(ran.json()[0]["Args"].as_array().unwrap().iter().filter_map(Value::as_str))
+}
+
+#[test]
+fn nothing_of_this_machine_is_exported() {
+    let machine = machine()
+        .site("spark.executor.memory 7g\nspark.site 1")
+        .env("SPARK_DRIVER_MEMORY", "9g")
+        .env("JAVA_TOOL_OPTIONS", "-Dspark.here=1")
+        .env("REGION", "here");
+    for format in FORMATS {
+        let line = "--profile env --master yarn s3://code/job.py";
+        let ran = export_on(&machine, format, line).never_says("warning").says("leaves out spark.master");
+        assert_eq!(ran.stdout, export(format, line).says("eu west").stdout);
+    }
+}
+
+#[test]
+fn every_export_needs_an_application_and_warns_of_local_files() {
+    for format in FORMATS {
+        assert_eq!(
+            machine().run(&format!("--dry-run --format {format}")).exits(1).says("needs an application").stdout,
+            ""
+        );
+        export(format, "--jars 'lib/*.jar' --files s3://b/a,file:///tmp/b app.py")
+            .says("cannot read app.py")
+            .says("cannot read 'lib/*.jar'")
+            .says("cannot read file:///tmp/b");
+        export(format, "--jars local:///opt/a.jar local:///opt/app.py").never_says("warning");
+    }
+}
+
+#[test]
+fn what_does_not_arrive_is_named() {
+    for format in FORMATS {
+        let ran = export(format, "--proxy-user ana --profile secret --conf spark.db.password=foxglove s3://b/a.py");
+        assert!(ran.stdout.contains("\"ana\"") != ran.stderr.contains("leaves out --proxy-user"), "{}", ran.output());
+        for name in ["spark.hadoop.fs.s3a.secret.key", "spark.ssl.keyPassword", "DB_PASSWORD", "spark.db.password"] {
+            assert!(ran.stderr.contains(name), "{name} in {}", ran.output());
+        }
+        ran.never_says("hollyhock")
+            .never_says("marigold")
+            .never_says("tigerlily")
+            .never_says("foxglove")
+            .never_says("redacted");
+        export(format, "--profile secret --proxy-user hollyhock s3://b/a.py")
+            .says("--proxy-user")
+            .never_says("hollyhock");
+        export(format, "--profile java s3://b/a.py").says("leaves out the variable JAVA_HOME").never_says("/opt/jdk");
+    }
+    export("dataproc", "--class a.Main gs://b/a.py").says("leaves out --class");
+}
+
+#[test]
+fn a_job_exports_under_its_name() {
+    let run =
+        |format| machine().run(&format!("run daily_orders --var day=7 --dry-run --format {format}")).succeeds().json();
+    machine().run("run daily_orders --var day=7 --dry-run --format spark-operator").says("leaves out spark.yarn.queue");
+    let application = run("spark-operator");
+    assert_eq!(application["metadata"], json!({"name": "daily-orders"}));
+    assert_eq!(application["spec"]["deps"], json!({"jars": ["s3://code/b.jar"]}));
+    assert_eq!(run("dataproc")["pysparkBatch"]["args"], json!(["7"]));
+    assert_eq!(run("emr-step")[0]["Name"], "daily_orders");
+}
+
+#[test]
+fn only_a_declared_cluster_sizes_executors() {
+    let executor =
+        export("spark-operator", "--cluster 4x16x64g s3://b/a.jar").never_says("warning").json()["spec"]["executor"]
+            .take();
+    assert!(["cores", "memory", "instances"].iter().all(|field| !executor[field].is_null()), "{executor}");
+    export("emr-step", "--cluster 4x16x64g s3://b/a.jar")
+        .says("spark.executor.memory=")
+        .says("maxExecutors=")
+        .never_says("warning");
+    export("dataproc", "--cluster 4x16x64g s3://b/a.jar").says("has no cluster's shape").never_says("spark.executor");
+    for format in ["spark-operator", "emr-step"] {
+        export(format, "--cluster 4x16x64g --executor-memory 100g s3://b/a.jar").says("no executor will start");
+        export(format, "--cluster auto s3://b/a.jar").says("an export asks no cluster").never_says("memory");
+    }
+}
+
+#[test]
+fn the_operator_gets_fields_where_it_has_them() {
+    let line = "--spark-version 3.5.5 --name orders --class a.Main --proxy-user ana --executor-memory 4G \
+        --executor-cores 2 --num-executors 3 --packages g:a:1 --archives s3a://b/e.tgz#env \
+        --conf spark.kubernetes.namespace=etl \
+        --conf spark.kubernetes.authenticate.driver.serviceAccountName=spark --conf spark.executor.memoryOverhead=512 \
+        --profile env --conf spark.executorEnv.REGION=us s3a://b/a.jar 'a b' ''";
+    let expected = json!({
+        "apiVersion": "sparkoperator.k8s.io/v1beta2",
+        "kind": "SparkApplication",
+        "metadata": {"name": "orders", "namespace": "etl"},
+        "spec": {
+            "type": "Scala", "mode": "cluster", "sparkVersion": "3.5.5", "image": "spark:4", "proxyUser": "ana",
+            "mainApplicationFile": "s3a://b/a.jar", "mainClass": "a.Main", "arguments": ["a b", ""],
+            "deps": {"packages": ["g:a:1"], "archives": ["s3a://b/e.tgz#env"]},
+            "driver": {"serviceAccount": "spark", "env": [{"name": "REGION", "value": "eu west"}]},
+            "executor": {"cores": 2, "memory": "4g", "instances": 3},
+            "sparkConf": {"spark.executor.memoryOverhead": "512", "spark.executorEnv.REGION": "us"},
+        },
+    });
+    assert_eq!(export("spark-operator", line).never_says("warning").never_says("assumes").json(), expected);
+    let dynamic = export("spark-operator", "--profile dynamic s3://b/a.R").says("--spark-version").json();
+    assert_eq!(
+        dynamic["spec"]["dynamicAllocation"],
+        json!({"enabled": true, "minExecutors": 2, "shuffleTrackingEnabled": true})
+    );
+    assert_eq!(dynamic["spec"]["type"], "R");
+}
+
+#[test]
+fn the_operator_gets_a_valid_name() {
+    let long = format!("{}-2027-01-01", "a".repeat(80));
+    let shortened = format!("{}-{}-2027-01-01", "a".repeat(31), "a".repeat(20));
+    for (given, name) in
+        [("Daily Orders_v2.", "daily-orders-v2"), ("2027", "spark-2027"), ("日本", "spark"), (&long, &shortened)]
+    {
+        let ran = export("spark-operator", &format!("--name '{given}' s3://b/a.py")).says(&format!("becomes {name},"));
+        assert_eq!(ran.json()["metadata"]["name"], name);
+    }
+}
+
+#[test]
+fn the_operator_warns_of_what_it_refuses() {
+    machine().run("--dry-run --format spark-operator s3://b/a.py").says("needs an image");
+    export("spark-operator", "--conf spark.kubernetes.namespace=A_b s3://b/a.py").says("no valid name for a namespace");
+    export("spark-operator", "--deploy-mode client s3://b/a.py").says("leaves out spark.submit.deployMode");
+    let ran = export("spark-operator", "--conf spark.kubernetes.driver.podTemplateFile=pod.yaml s3://b/a.py");
+    ran.says("leaves out spark.kubernetes.driver.podTemplateFile").never_says("pod.yaml");
+}
+
+#[test]
+fn the_operator_reads_secrets_from_a_secret() {
+    let line = "--profile secret --conf spark.executorEnv.API_TOKEN=foxglove \
+        --conf spark.authenticate.secret=foxglove s3://b/a.py";
+    let spec = export("spark-operator", line).says("cannot fill that key").json()["spec"].take();
+    let references = json!({
+        "spark.hadoop.fs.s3a.secret.key": "${env.S3_SECRET}",
+        "spark.ssl.keyPassword": "${env:SPARK_SSL_KEYPASSWORD}",
+    });
+    assert_eq!(spec["sparkConf"], references);
+    let variable = |name, key| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": "a-secrets", "key": key}}});
+    let mut env = ["DB_PASSWORD", "S3_SECRET", "SPARK_AUTHENTICATE_SECRET", "SPARK_SSL_KEYPASSWORD"]
+        .map(|name| variable(name, name))
+        .to_vec();
+    assert_eq!(spec["driver"]["env"], json!(env));
+    env.insert(0, variable("API_TOKEN", "SPARK_EXECUTORENV_API_TOKEN"));
+    assert_eq!(spec["executor"]["env"], json!(env));
+}
+
+#[test]
+fn kubernetes_does_not_expand_a_variables_value() {
+    let machine = Sandbox::empty().profiles("[profile.image.env]\nA = '$(B) $$'\nB = '5$'");
+    let env = export_on(&machine, "spark-operator", "s3://b/a.py").json()["spec"]["driver"]["env"].take();
+    assert_eq!(env, json!([{"name": "A", "value": "$$(B) $$$$"}, {"name": "B", "value": "5$"}]));
+}
+
+#[test]
+fn dataproc_gets_the_batch_for_its_kind_of_application() {
+    let batch = |line: &str| export("dataproc", &format!("--jars gs://b/l.jar {line}")).never_says("warning").json();
+    assert_eq!(
+        batch("gs://b/a.jar"),
+        json!({"sparkBatch": {"mainJarFileUri": "gs://b/a.jar", "jarFileUris": ["gs://b/l.jar"]}})
+    );
+    let with_class =
+        json!({"sparkBatch": {"mainClass": "a.Main", "jarFileUris": ["file:///opt/a.jar", "gs://b/l.jar"]}});
+    assert_eq!(batch("--class a.Main local:///opt/a.jar"), with_class);
+    let runtime = json!({"properties": {"spark.jars": "gs://b/l.jar"}});
+    let r = json!({"sparkRBatch": {"mainRFileUri": "gs://b/a.R"}, "runtimeConfig": runtime});
+    assert_eq!(batch("gs://b/a.R"), r);
+    let python = batch("--profile env --py-files gs://b/m.zip gs://b/a.py");
+    assert_eq!(python["pysparkBatch"]["pythonFileUris"], json!(["gs://b/m.zip"]));
+    let env = json!({"spark.dataproc.driverEnv.REGION": "eu west", "spark.executorEnv.REGION": "eu west"});
+    assert_eq!(python["runtimeConfig"]["properties"], env);
+}
+
+#[test]
+fn dataproc_is_judged_by_its_own_limits() {
+    let dataproc = |line: &str| export("dataproc", line);
+    dataproc("--executor-cores 2 gs://b/a.py").says("4, 8 or 16 cores").says("--executor-cores 4");
+    dataproc("--executor-cores 16 --conf spark.driver.maxResultSize=4g gs://b/a.py").never_says("warning");
+    dataproc("--executor-memory 24g gs://b/a.jar").never_says("warning");
+    dataproc("--executor-memory 24g gs://b/a.py").says("4096 to 29696 MiB").says("--executor-memory 20g");
+    dataproc("--executor-memory 24g --conf spark.dataproc.executor.compute.tier=premium gs://b/a.py")
+        .never_says("warning");
+    dataproc("--driver-memory 2g gs://b/a.jar").says("refuses this driver").says("--driver-memory 3712m");
+    dataproc("--driver-memory 2g gs://b/a.py").says("--driver-memory 4352m");
+    dataproc("--driver-memory 4352m gs://b/a.py").never_says("warning");
+    dataproc("--num-executors 1 gs://b/a.py").says("runs 2 to 2000 executors");
+    let refused = dataproc("--queue q --conf spark.shuffle.service.enabled=true gs://b/a.py");
+    let refused = refused.says("leaves out spark.yarn.queue").says("leaves out spark.shuffle.service.enabled");
+    assert_eq!(refused.json()["runtimeConfig"], Value::Null);
+}
+
+#[test]
+fn a_step_is_a_spark_submit_line() {
+    let ran = export("emr-step", "--profile env --class a.Main --queue q --jars s3://b/l.jar s3://b/a.jar 'a b'");
+    let expected = "spark-submit --deploy-mode cluster --class a.Main --jars s3://b/l.jar \
+        --conf 'spark.executorEnv.REGION=eu west' --conf 'spark.yarn.appMasterEnv.REGION=eu west' \
+        --conf 'spark.yarn.queue=q' s3://b/a.jar 'a b'";
+    assert_eq!(step(&ran.never_says("warning")), expected);
+    let client = export("emr-step", "--profile env --deploy-mode client s3://b/a.py '{{a}}'")
+        .says("only the executors")
+        .never_says("braces");
+    assert!(
+        step(&client).starts_with("spark-submit --deploy-mode client --conf 'spark.executorEnv.REGION=eu west' s3:")
+    );
+}
+
+#[test]
+fn a_step_is_judged_by_emrs_defaults_and_limits() {
+    export("emr-step", "--spark-version 3.3.2 --executor-cores 8 --conf spark.task.cpus=2 s3://b/a.py")
+        .never_says("warning")
+        .never_says("Tracking");
+    for (line, warning) in [
+        (format!("--name {} s3://b/a.py", "é".repeat(257)), "256 characters in a step's name"),
+        (format!("s3://b/a.py {}", "a/".repeat(5120)), "10240 characters in a step's command"),
+        ("s3://b/a.py '\u{1}'".to_owned(), "no control character"),
+        (r#"s3://b/a.py '{"a":{"b":1}}'"#.to_owned(), "double braces"),
+        ("--driver-class-path /opt/a.jar s3://b/a.py".to_owned(), "replaces EMR's own list"),
+    ] {
+        export("emr-step", &line).says(warning);
+    }
+}
+
+#[test]
+fn emr_serverless_refers_to_secrets_manager() {
+    let ran = export("emr-serverless", "--profile secret s3://b/a.py").never_says("warning");
+    let expected = "--conf spark.emr-serverless.driverEnv.DB_PASSWORD=EMR.secret@DB_PASSWORD \
+        --conf spark.executorEnv.DB_PASSWORD=EMR.secret@DB_PASSWORD \
+        --conf spark.hadoop.fs.s3a.secret.key=EMR.secret@S3_SECRET \
+        --conf spark.ssl.keyPassword=EMR.secret@SPARK_SSL_KEYPASSWORD";
+    assert_eq!(ran.json()["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"], expected);
+    export("emr-serverless", "--driver-java-options -Dpassword=foxglove s3://b/a.py")
+        .says("leaves out the secret in spark.driver.extraJavaOptions")
+        .never_says("EMR.secret");
+}
