@@ -24,8 +24,12 @@ def activate(*profiles: str, options: Sequence[str] = ()) -> None:
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         print("sparkrig: Spark is already running, since it started this program; it keeps its settings", file=sys.stderr)
         return
-    words = [word for profile in profiles for word in ("--profile", profile)] + list(options)
-    ran = subprocess.run([_program(), "env", "--format=json", *words], capture_output=True, text=True, check=False)
+    if isinstance(options, str):
+        raise Error('options must be a list of words, such as ["--conf", "spark.a=b"]')
+    package = os.path.dirname(pyspark.__file__)
+    line = [_program(), "env", *(f"--profile={profile}" for profile in profiles), *options, "--format=json"]
+    environment = {**os.environ, "SPARKRIG_PYSPARK": package}
+    ran = subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
     if ran.returncode != 0:
         raise Error(ran.stderr.strip())
     variables = json.loads(ran.stdout)
@@ -41,7 +45,7 @@ def activate(*profiles: str, options: Sequence[str] = ()) -> None:
     os.environ.update(variables)
     context: Any = sys.modules[pyspark.SparkContext.__module__]
     launch = getattr(context.launch_gateway, "__wrapped__", context.launch_gateway)
-    context.launch_gateway = _with_trace(launch, os.path.dirname(pyspark.__file__))
+    context.launch_gateway = _with_trace(launch, package)
 
 
 _has_started = False

@@ -73,7 +73,12 @@ impl Place<'_> {
                 option.get_long().is_some_and(|long| word == format!("--{long}"))
                     || option.get_short().is_some_and(|short| word == format!("-{short}"))
             };
-            command.get_arguments().find(is_named).filter(|option| option.get_action().takes_values())
+            subcommand
+                .unwrap_or(command)
+                .get_arguments()
+                .chain(command.get_arguments())
+                .find(is_named)
+                .filter(|option| option.get_action().takes_values())
         };
         if let Some(option) = self.words.last().and_then(|previous| valued(previous)) {
             return self.values(option, current);

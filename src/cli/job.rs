@@ -60,6 +60,10 @@ impl Words {
         words
     }
 
+    pub fn has_unknown_option(&self) -> bool {
+        self.stray.as_ref().is_some_and(|stray| stray.as_encoded_bytes().starts_with(b"-"))
+    }
+
     pub fn refuse_stray(&self) -> Result<()> {
         self.stray.as_ref().map_or(Ok(()), |stray| Err(stray_word(&stray.to_string_lossy())))
     }

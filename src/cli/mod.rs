@@ -81,5 +81,6 @@ fn run(call: &Call) -> Result<ExitCode> {
     if ["--version", "--help", "--usage-error"].iter().any(|name| line.has(name)) {
         return pass_through::run(call, &line, &options, Vec::new(), &nesting);
     }
-    submit::run(call, line, &options, &nesting)
+    let status = submit::run(call, line, &options, &nesting)?;
+    Ok(if crate::edge::session::is_python_waiting(env) { ExitCode::FAILURE } else { status })
 }

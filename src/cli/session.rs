@@ -14,11 +14,10 @@ use super::{candidates, job, subcommand, submit};
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::quote;
-use crate::core::merge::merge;
 use crate::core::render::text;
 use crate::core::request::Request;
 use crate::core::secret::Redactor;
-use crate::core::spark::line::{Line, Program, own_option};
+use crate::core::spark::line::{Given, Line, Program, own_option};
 use crate::edge::host::{profiles, terminal};
 use crate::edge::launch::{self, BUILDER, Nesting};
 use crate::edge::session::{self, Lifetime, OPTIONS, StandIn};
@@ -57,7 +56,7 @@ pub struct EnvArguments {
 pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     let words = job::Words::split(&call.words()[1..]);
     let usage = "write `sparkrig exec [OPTIONS] -- COMMAND`, as in `sparkrig exec --profile dev -- pytest`";
-    if words.arguments.is_some() {
+    if words.arguments.is_some() && words.has_unknown_option() {
         words.refuse_stray()?;
     }
     if words.job.is_some() {
@@ -75,7 +74,13 @@ pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
         let (stand_in, variables) = prepare(call, &words.options, Some(program), Lifetime::OneCommand)?;
         let path =
             [stand_in.shims().as_os_str(), call.env.raw("PATH").unwrap_or("/usr/bin:/bin".as_ref())].join(":".as_ref());
-        command.envs(variables).env("PATH", path);
+        let script = [program].into_iter().chain(arguments).find(|word| word.as_encoded_bytes().ends_with(b".py"));
+        let script = script.and_then(|script| Path::new(script).canonicalize().ok());
+        command
+            .envs(variables)
+            .env("PATH", path)
+            .env_remove(profiles::SCRIPT)
+            .envs(script.map(|it| (profiles::SCRIPT, it)));
     }
     Err(launch::cannot_execute(Path::new(program), &command.args(arguments).exec()))
 }
@@ -139,7 +144,7 @@ fn refuse_secrets(words: &[OsString], options: &Options) -> Result<()> {
         words.iter().map(|word| word.to_string_lossy()).chain(options.history_server.iter().map(Into::into)).collect();
     let has_secret_variable = options.choices()?.vars.iter().any(|it| redactor.holds_secret(&it.name, &it.value));
     if has_secret_variable || redactor.words(&words).iter().any(|word| !word.is_public()) {
-        let error = Error::new("an option holds a secret, which `sparkrig env` would print");
+        let error = Error::new("an option holds a secret, and sparkrig would print it");
         return Err(error.fix("give it through a profile's from_env or from_file, or use `sparkrig exec`"));
     }
     Ok(())
@@ -157,26 +162,41 @@ fn prepare(
     let install = call.install(false)?;
     // `spark-env.sh` must not run for the program, and may move the folder that has the site's profiles.
     if !install.conf_dir.as_ref().is_some_and(|folder| folder.join("spark-env.sh").exists()) {
-        let inputs = planner::read(Request { line, choices: options.choices()?, env: call.env.clone(), install })?;
-        merge(&inputs)?;
+        planner::check_names(Request { line, choices: options.choices()?, env: call.env.clone(), install })?;
     }
-    let lost = |cause| Error::new(format!("cannot find the working folder: {cause}"));
-    let mut words = typed.to_vec();
-    if let Some(file) = options.profiles_file {
-        words.push(
-            ["--profiles-file".as_ref(), std::path::absolute(file).map_err(lost)?.as_os_str()].join("=".as_ref()),
-        );
-    }
+    let folder =
+        std::env::current_dir().map_err(|cause| Error::new(format!("cannot find the working folder: {cause}")))?;
+    let typed = Line::split(Program::Submit, typed, own_option);
+    let file = options
+        .profiles_file
+        .map(|file| ["--profiles-file".as_ref(), folder.join(file).as_os_str()].join("=".as_ref()));
+    let words = [typed.own.clone(), Vec::from_iter(file), with_absolute_paths(&typed, &folder)].concat();
     let words: Option<Vec<_>> = words.iter().map(|word| word.to_str().map(quote)).collect();
     let words = words.ok_or_else(|| Error::new("an option is not UTF-8").fix("give it as UTF-8 text"))?;
-    let (real, is_fixed) = session::spark_for(command, &call.env);
+    let (real, is_fixed) = session::spark_for(command, &call.env)?;
     let stand_in = StandIn::make(real.as_deref(), is_fixed, lifetime, &call.env)?;
-    let folder = std::env::current_dir().map_err(lost)?;
     // Some programs drop a variable that is empty.
     let options = if words.is_empty() { " ".to_owned() } else { words.join(" ") };
     let variables =
         [("SPARK_HOME", stand_in.path().into()), (OPTIONS, options.into()), (profiles::FOLDER, folder.into())];
     Ok((stand_in, variables))
+}
+
+/// A session may start in another folder.
+fn with_absolute_paths(line: &Line, folder: &Path) -> Vec<OsString> {
+    const OF_FILES: [&str; 7] =
+        ["--properties-file", "--extra-properties-file", "--jars", "--files", "--archives", "--py-files", "--keytab"];
+    let absolute = |item: &str| {
+        let is_here = !item.is_empty() && folder.join(item.split(['#', '*']).next().unwrap_or_default()).exists();
+        if is_here { folder.join(item).to_string_lossy().into_owned() } else { item.to_owned() }
+    };
+    let words_of = |given: &Given| match given.value.to_str() {
+        Some(list) if OF_FILES.contains(&given.option.name) => {
+            vec![given.option.name.into(), list.split(',').map(absolute).collect::<Vec<_>>().join(",").into()]
+        }
+        _ => line.words[given.words.clone()].to_vec(),
+    };
+    line.options.iter().flat_map(words_of).collect()
 }
 
 /// Starts sparkrig again as if there were no stand-in, and gives a launch the options that it stands for.

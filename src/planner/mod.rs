@@ -15,7 +15,7 @@ use crate::core::profile::{Context, Library, Profiles, Release, Selection};
 use crate::core::request::{Action, Choices, Destination, Inputs, Request};
 use crate::core::shape::Declared;
 use crate::core::spark::install::Install;
-use crate::core::spark::line::{Line, looks_like_application};
+use crate::core::spark::line::{Kind, Line, looks_like_application};
 use crate::core::spark::path::local_path;
 use crate::edge::host::{built_ins, files, profiles};
 
@@ -66,7 +66,8 @@ fn read_files(Request { line, mut choices, env, install }: Request, skips_faulty
     let profiles = if is_calculation(&choices) && has_shape {
         Profiles::default()
     } else {
-        find(local_application(&line), &line, &choices, &env)?
+        let script = if line.kind == Kind::PythonShell { env.path(profiles::SCRIPT).map(PathBuf::from) } else { None };
+        find(local_application(&line).or(script), &line, &choices, &env)?
     };
     if profiles.note.is_some() {
         choices = typed_or_defined(&line, &choices, &profiles.library);
@@ -106,6 +107,12 @@ fn with_stated_version(install: Install, choices: &Choices) -> Result<Install> {
         }
         Some(_) => Ok(Install { release, conf_dir: install.conf_dir, ..Install::default() }),
     }
+}
+
+/// Fails for a profile or cluster that is unknown or has a fault. It asks nothing that depends on the Spark.
+pub fn check_names(request: Request) -> Result<()> {
+    let Inputs { choices, profiles, .. } = read(request)?;
+    Selection::new(&profiles.library, choices.asked(), &Context::default()).map(drop)
 }
 
 fn is_calculation(choices: &Choices) -> bool {

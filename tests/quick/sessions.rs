@@ -45,8 +45,7 @@ fn the_command_keeps_its_streams_arguments_and_exit_status() {
 
 #[test]
 fn a_session_gets_the_profile_and_the_real_environment_wherever_it_starts() {
-    let machine = machine();
-    let machine = Sandbox::env(machine, "SPARK_HOME", "spark");
+    let machine = machine().env("SPARK_HOME", "spark");
     let ran = session(&machine, "--profile dev --conf 'spark.a=b c'", "").succeeds();
     let ran = ran.says("spark.sql.shuffle.partitions=7\n").says("spark.a=b c\n").says("SPARK_HOME=[ROOT]/spark\n");
     ran.says("\nPATH=[ROOT]/spark/bin:/usr/bin:/bin\n")
@@ -123,6 +122,15 @@ fn without_spark_home_each_interpreter_gets_its_own_spark() {
     let ran =
         machine.run("exec --profile dev -- sh -c 'with/bin/python ask.py'").succeeds().says("sparkrig: Spark 3.5.10");
     assert_eq!(ran.stdout, format!("[ROOT]/{package}\n"));
+    let requires = "[profile.old]\nrequires = { spark = '<4' }";
+    machine.write("old.toml", requires);
+    machine.run("exec --profiles-file old.toml --profile old -- with/bin/python ask.py").succeeds();
+    let ignored = format!("PYTHONPATH={} without/bin/python", machine.path(&package).parent().unwrap().display());
+    machine.run(&format!("exec -- sh -c '{ignored} ask.py'")).succeeds().says("sparkrig: Spark 3.5.10");
+    machine.run(&format!("exec -- sh -c '{ignored} -uE ask.py'")).exits(1).says("has no pyspark package");
+    machine
+        .run("exec -- with/bin/python -c 'import os; print(os.listdir(os.environ[\"SPARK_HOME\"]))'")
+        .says("version.py");
     machine.run("exec -- sh -c 'without/bin/python ask.py'").exits(1).says("without/bin/python has no pyspark package");
     let home = machine.path("spark");
     machine.env("SPARK_HOME", home).run("exec -- with/bin/python ask.py").succeeds().says("sparkrig: Spark 4.3.0");
@@ -189,4 +197,39 @@ fn it_works_with_no_home_to_write_to_and_does_nothing_when_disabled() {
     machine.run("env").exits(1).says("XDG_DATA_HOME");
     let disabled = machine.env("SPARKRIG_DISABLE", "1").run("exec --profile dev -- env");
     disabled.succeeds().never_says("SPARK_HOME");
+}
+
+#[test]
+fn relative_paths_are_those_of_the_folder_that_it_ran_in() {
+    let machine = machine().file("my.properties", "spark.a 1").file("data.zip", "");
+    let ran = session(
+        &machine,
+        "--properties-file my.properties --archives=data.zip#d,s3a://b/c.zip --allow class-not-found",
+        "",
+    );
+    ran.succeeds().says("\n[ROOT]/my.properties\n").says("\n[ROOT]/data.zip#d,s3a://b/c.zip\n");
+}
+
+#[test]
+fn a_project_file_is_trusted_for_a_script_inside_its_folder() {
+    let machine = machine().profiles("profile.default.conf.'spark.acme.stage' = 'dev'");
+    session(&machine, "", "").exits(1).says("is not trusted");
+    let machine = machine.script("job.py", "#!/bin/sh\nexec $SPARK_HOME/bin/spark-submit pyspark-shell");
+    machine.run("exec -- sh job.py").succeeds().says("spark.acme.stage=dev");
+}
+
+#[test]
+fn a_damaged_or_deleted_stand_in_is_made_again() {
+    let machine = machine();
+    for damage in ["rm $SPARK_HOME/bin/spark-submit", ": >$SPARK_HOME/bin/spark-submit", "rm -r $SPARK_HOME"] {
+        let again = format!("{SPARKRIG} exec --profile dev -- sh -c \"\\$SPARK_HOME/bin/spark-submit app.py\"");
+        machine.run(&format!("exec -- sh -c '{damage}; {again}'")).succeeds().says("partitions=7");
+    }
+}
+
+#[test]
+fn python_is_not_left_waiting_and_hears_of_a_mistake_once() {
+    let machine = machine().env("_PYSPARK_DRIVER_CONN_INFO_PATH", "x").env("SPARK_HOME", "spark");
+    assert_eq!(session(&machine, "", "--conf spark.driver.memory=lots").stderr.matches("[bad-value]").count(), 1);
+    session(&machine.env("PYSPARK_SUBMIT_ARGS", "--dry-run pyspark-shell"), "", "").exits(1).says("Command");
 }

@@ -34,7 +34,7 @@ mod unexpanded;
 mod unknown_key;
 mod unknown_option;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use follow_up::Found;
 pub use launch::Launch;
@@ -128,6 +128,9 @@ pub fn run(launch: &Launch, replan: Replan) -> Vec<Finding> {
     }
     let mut findings: Vec<Finding> = found.into_iter().map(|found| finding(launch, found)).collect();
     findings.sort_by_key(|finding| finding.level);
+    // A value on a session's builder is both on the line and the code's.
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert((finding.check, finding.message.clone())));
     findings
 }
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use stand_in::{Lifetime, StandIn};
 
 use crate::core::common::env::Env;
-use crate::core::common::error::Result;
+use crate::core::common::error::{Error, Result};
 use crate::core::spark::line::Program;
 use crate::edge::host::{install, launcher};
 
@@ -21,6 +21,11 @@ use crate::edge::host::{install, launcher};
 pub const OPTIONS: &str = "SPARKRIG_OPTIONS";
 /// The stand-in's scripts set this.
 const THROUGH_HOME: &str = "SPARKRIG_THROUGH_HOME";
+
+/// Python waits for ever on a launcher that has ended with status 0.
+pub fn is_python_waiting(env: &Env) -> bool {
+    env.raw(launcher::OF_SESSION).is_some() && python::is_asking(env)
+}
 
 /// Whether this call came through the stand-in's own `bin`.
 pub fn is_through_home(env: &Env) -> bool {
@@ -36,18 +41,22 @@ pub fn current(env: &Env) -> Option<StandIn> {
 }
 
 /// The Spark that a new stand-in is for, and whether every session must use that one.
-pub fn spark_for(command: Option<&OsStr>, env: &Env) -> (Option<PathBuf>, bool) {
+pub fn spark_for(command: Option<&OsStr>, env: &Env) -> Result<(Option<PathBuf>, bool)> {
     let is_home = |home: &PathBuf| home.join("bin/spark-submit").is_file();
-    // One of Spark's scripts would choose the home that it is in.
-    let of_command = || {
-        let name = Path::new(command?).file_name()?.to_str()?;
-        let script = which::which_in(command?, env.raw("PATH"), ".").ok()?;
-        if name.contains("spark") || name.ends_with(".sh") { install::home_of(&script).filter(is_home) } else { None }
-    };
-    match env.path("SPARK_HOME").and_then(|home| std::path::absolute(home).ok()).or_else(of_command) {
-        Some(home) => (Some(home), true),
-        None => (home_on_path(env).filter(is_home), false),
+    if let Some(named) = env.path("SPARK_HOME") {
+        let error = Error::new(format!("SPARK_HOME is {}, which has no bin/spark-submit", named.display()));
+        let home = std::path::absolute(named).ok().filter(is_home);
+        return home.map(|home| (Some(home), true)).ok_or_else(|| error.fix("set it to Spark's folder, or unset it"));
     }
+    let program = command.and_then(|command| which::which_in(command, env.raw("PATH"), ".").ok());
+    // One of Spark's scripts would choose the home that it is in.
+    let is_sparks = |program: &&Path| launcher::script(program).is_some_and(|text| text.contains("${SPARK_HOME}"));
+    if let Some(home) = program.as_deref().filter(is_sparks).and_then(install::home_of).filter(is_home) {
+        return Ok((Some(home), true));
+    }
+    // Python looks for jars and scripts in the home too.
+    let of_python = python::home_of_program(program.as_deref(), env);
+    Ok((of_python.or_else(|| home_on_path(env).filter(is_home)), false))
 }
 
 fn home_on_path(env: &Env) -> Option<PathBuf> {

@@ -33,32 +33,47 @@ pub fn spark_home(env: &Env) -> Result<PathBuf> {
     let package = match env.path(PACKAGE) {
         Some(package) => package.to_owned(),
         None => {
-            let python = interpreter(env).ok_or_else(|| unknown("its interpreter was not found".to_owned()))?;
-            let printed = process::output(duct::cmd!(&python, "-c", FIND_PACKAGE), TO_ANSWER);
-            let folder = printed.and_then(|text| text.lines().next_back().map(PathBuf::from));
-            folder.ok_or_else(|| unknown(format!("{} has no pyspark package", python.display())))?
+            let not_found = || unknown("its interpreter was not found".to_owned());
+            let parent = Parent::read(parent_id()).ok_or_else(not_found)?;
+            let python = interpreter(&parent, env).ok_or_else(not_found)?;
+            let package = package_of(&python, &parent.flags);
+            package.ok_or_else(|| unknown(format!("{} has no pyspark package", python.display())))?
         }
     };
+    home_of(&package).ok_or_else(|| unknown(format!("{} has no Spark beside it", package.display())))
+}
+
+/// The Spark of the Python that is about to start sessions, where that is known beforehand.
+pub fn home_of_program(program: Option<&Path>, env: &Env) -> Option<PathBuf> {
+    let python =
+        program.filter(|program| program.file_name().is_some_and(|name| name.as_bytes().starts_with(b"python")));
+    home_of(&env.path(PACKAGE).map(Path::to_owned).or_else(|| package_of(python?, &[]))?)
+}
+
+fn package_of(python: &Path, flags: &[String]) -> Option<PathBuf> {
+    let arguments = flags.iter().map(String::as_str).chain(["-c", FIND_PACKAGE]);
+    process::output(duct::cmd(python, arguments), TO_ANSWER)?.lines().next_back().map(PathBuf::from)
+}
+
+fn home_of(package: &Path) -> Option<PathBuf> {
     // A tarball has the package in `python/`, or in a zip in `python/lib/`.
     let above = package.ancestors().skip(2).take(3).map(Path::to_owned);
-    let mut homes = [package.join("spark-distribution"), package.clone()].into_iter().chain(above);
-    let is_home = |home: &PathBuf| {
+    let mut homes = [package.join("spark-distribution"), package.to_owned()].into_iter().chain(above);
+    homes.find(|home| {
         home.join("bin/spark-submit").is_file() && ["jars", "assembly"].iter().any(|it| home.join(it).is_dir())
-    };
-    homes.find(is_home).ok_or_else(|| unknown(format!("{} has no Spark beside it", package.display())))
+    })
 }
 
 /// By the name that it was started with: the program behind a virtual environment's link has other packages.
-fn interpreter(env: &Env) -> Option<PathBuf> {
-    let Parent { name, program, first_env } = Parent::read(parent_id())?;
+fn interpreter(Parent { name, program, first_env, .. }: &Parent, env: &Env) -> Option<PathBuf> {
     let path = first_env.raw("PATH").or(env.raw("PATH"));
     // It may have changed its folder since.
     let folders = [first_env.path("PWD"), Some(Path::new(".")), env.path(profiles::FOLDER)].into_iter().flatten();
-    let by_name = folders.filter_map(|folder| which::which_in_all(&name, path, folder).ok()).flatten();
+    let by_name = folders.filter_map(|folder| which::which_in_all(name, path, folder).ok()).flatten();
     // Or its title.
     let of_environment = ["VIRTUAL_ENV", "CONDA_PREFIX"].iter().filter_map(|it| Some(env.path(it)?.join("bin/python")));
     let mut candidates = by_name.chain(of_environment);
-    candidates.find(|path| program.is_none() || path.canonicalize().ok() == program).or(program)
+    candidates.find(|path| program.is_none() || path.canonicalize().ok() == *program).or(program.clone())
 }
 
 /// Only Linux tells more than the name.
@@ -67,6 +82,8 @@ struct Parent {
     name: PathBuf,
     program: Option<PathBuf>,
     first_env: Env,
+    /// Those that change where Python looks for packages.
+    flags: Vec<String>,
 }
 
 impl Parent {
@@ -81,7 +98,13 @@ impl Parent {
             let sign = variable.iter().position(|&byte| byte == b'=')?;
             Some((OsStr::from_bytes(&variable[..sign]), OsStr::from_bytes(&variable[sign + 1..])))
         });
+        let options = words.split(|&byte| byte == 0).skip(1).map_while(|word| word.strip_prefix(b"-"));
+        let flags = options.filter(|letters| letters.iter().all(|letter| b"BEIOPSbdqsuv".contains(letter))).flatten();
         Some(Self {
+            flags: flags
+                .filter(|letter| b"EISs".contains(letter))
+                .map(|&letter| format!("-{}", letter as char))
+                .collect(),
             name: OsStr::from_bytes(words.split(|&byte| byte == 0).next()?).into(),
             program: fs::read_link(format!("/proc/{id}/exe")).ok(),
             first_env: first_env.collect(),

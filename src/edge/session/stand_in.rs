@@ -15,6 +15,7 @@ use crate::core::spark::line::Program;
 use crate::core::spark::wrapper::SUBMIT_CLASS;
 use crate::edge::host::install::file_names;
 
+const HOMES: &str = "sparkrig/homes";
 const SHIMS: &str = ".sparkrig-shims";
 /// A link to the real home.
 const REAL: &str = ".sparkrig-real";
@@ -32,7 +33,8 @@ pub enum Lifetime {
 
 impl StandIn {
     pub fn open(folder: &Path) -> Option<Self> {
-        folder.join(SHIMS).is_dir().then(|| Self(folder.to_owned()))
+        // One that has been deleted is still no home of the user's.
+        (folder.join(SHIMS).is_dir() || folder.parent()?.ends_with(HOMES)).then(|| Self(folder.to_owned()))
     }
 
     /// It is named after all that it holds and never changed, so any number of programs can share it. It is not in the
@@ -46,7 +48,7 @@ impl StandIn {
         let data =
             env.path("XDG_DATA_HOME").map(Path::to_owned).or_else(|| Some(env.path("HOME")?.join(".local/share")));
         let data = data.filter(|data| data.is_absolute()).ok_or_else(|| io::Error::other("HOME is not set"));
-        let made = data.and_then(|data| contents.write_once(&data.join("sparkrig/homes")));
+        let made = data.and_then(|data| contents.write_once(&data.join(HOMES)));
         match made {
             // A container often has no home to write to.
             Err(_) if lifetime == Lifetime::OneCommand => {
@@ -84,13 +86,20 @@ struct Contents<'a> {
 
 impl Contents<'_> {
     fn write_once(&self, parent: &Path) -> io::Result<PathBuf> {
-        let (links, scripts) = (self.links(), scripts());
+        let (links, scripts) = (self.links(), self.scripts());
         let paths = links.iter().flat_map(|(name, target)| [name, target]).map(|path| path.as_os_str().as_bytes());
         let all = Vec::from_iter(paths.chain(scripts.iter().map(|(_, text)| text.as_bytes()))).join(&0);
         let [high, low] = [0, 2].map(|seed| XxHash32::oneshot(seed + u32::from(self.is_fixed), &all));
         let folder = parent.join(format!("{high:08x}{low:08x}"));
+        // Looked at first, since it may appear at any moment, and then whole.
         if folder.exists() {
-            return Ok(folder);
+            let has_links = links.iter().all(|(name, _)| folder.join(name).is_symlink());
+            if has_links
+                && scripts.iter().all(|(name, text)| fs::read_to_string(folder.join(name)).is_ok_and(|it| it == *text))
+            {
+                return Ok(folder);
+            }
+            fs::remove_dir_all(&folder)?;
         }
         fs::create_dir_all(parent)?;
         let fresh = tempfile::tempdir_in(parent)?;
@@ -128,16 +137,29 @@ impl Contents<'_> {
         links.extend(names.filter(|name| !is_ours(name)).map(|name| (PathBuf::from(&name), real.join(name))));
         links
     }
-}
 
-/// They are scripts, because Spark's daemons run them with `bash` in front. A real `spark-submit` that is called by its
-/// path comes to `spark-class`.
-fn scripts() -> [(&'static str, String); 2] {
-    let submit = format!(r#"export {THROUGH_HOME}=1; exec "${{0%/*}}/../{SHIMS}/spark-submit" "$@""#);
-    let class = format!(
-        r#"if [ "$1" = {SUBMIT_CLASS} ]; then shift; {submit}; fi
-SPARK_HOME=$(readlink "${{0%/*}}/../{REAL}") && exec "$SPARK_HOME/bin/spark-class" "$@""#
-    );
-    [("bin/spark-submit", submit), ("bin/spark-class", class)]
-        .map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n")))
+    /// They are scripts, because Spark's daemons run them with `bash` in front. A real `spark-submit` that is called by
+    /// its path comes to `spark-class`.
+    fn scripts(&self) -> Vec<(&'static str, String)> {
+        let submit = format!(
+            r#"sparkrig=${{0%/*}}/../{SHIMS}/spark-submit
+[ -e "$sparkrig" ] || {{ echo 'sparkrig has moved or is gone: run `sparkrig env` again' >&2; exit 127; }}
+export {THROUGH_HOME}=1
+exec "$sparkrig" "$@""#
+        );
+        let class = format!(
+            r#"if [ "$1" != {SUBMIT_CLASS} ]; then
+  SPARK_HOME=$(readlink "${{0%/*}}/../{REAL}") && exec "$SPARK_HOME/bin/spark-class" "$@"
+  exit 127
+fi
+shift
+{submit}"#
+        );
+        let mut scripts = vec![("bin/spark-submit", submit), ("bin/spark-class", class)];
+        if self.real.is_none() {
+            // `pyspark` sources it. The launch loads the real one.
+            scripts.push(("bin/load-spark-env.sh", String::new()));
+        }
+        scripts.into_iter().map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n"))).collect()
+    }
 }

@@ -24,6 +24,9 @@ use crate::core::profile::{self, FILE_NAME, Library, Name, Profiles};
 /// The folder in which `exec` or `env` ran. Its project file counts wherever a session starts.
 pub const FOLDER: &str = "SPARKRIG_FOLDER";
 
+/// The Python file that the command of `exec` names. It counts as the application of the sessions that it starts.
+pub const SCRIPT: &str = "SPARKRIG_SCRIPT";
+
 /// What decides which files are read.
 #[derive(Clone, Copy)]
 pub struct Search<'a> {
