@@ -3,7 +3,7 @@
 use super::launch::Launch;
 use super::libraries::application;
 use super::mistake::{Mistake, Severity};
-use crate::core::code::{UseKind, in_main, scheme};
+use crate::core::code::{UseKind, in_main, scheme, sql_words};
 use crate::core::common::prose::excerpt;
 use crate::core::runtime::class_file::ClassFile;
 use crate::core::runtime::class_path::{ClassPath, file_of};
@@ -188,7 +188,7 @@ impl<'a> Launch<'a> {
         }
         // A table's name has at least three parts, and an alias with its column has two.
         let is_in_catalog = |word: &str| word.split('.').next() == Some(name) && word.matches('.').count() > 1;
-        self.sql().any(|sql| sql.split([' ', '\n', '\t', '(', ',']).any(is_in_catalog))
+        self.sql().any(|sql| sql_words(sql).into_iter().any(is_in_catalog))
     }
 }
 

@@ -4,6 +4,7 @@ use super::demand::CATALOGS;
 use super::launch::Launch;
 use crate::core::code::{Assigned, UseKind};
 use crate::core::common::prose::{excerpt, quote};
+use crate::core::runtime::artifact::Artifact;
 use crate::core::runtime::class_path::{ClassPath, Entry, Role};
 use crate::core::runtime::library::{self, Library, NeededSetting};
 use crate::core::runtime::services::Service;
@@ -53,7 +54,12 @@ impl<'a> Launch<'a> {
 
     /// As `ClassPath::would_show`, for what the application asks for while it runs.
     pub fn would_show(&self, path: &ClassPath, library: Option<&Library>) -> bool {
-        path.would_show(library) && !ADDS_JARS.iter().any(|call| self.mentions_in_code(call))
+        path.would_show(library) && self.sees_class_path(path)
+    }
+
+    /// Whether each jar that the application will have was read, or is a well-known library.
+    pub fn sees_class_path(&self, path: &ClassPath) -> bool {
+        path.shows_system() && path.has_read_all_brought() && !ADDS_JARS.iter().any(|call| self.mentions_in_code(call))
     }
 
     /// By `--class`, or else by the manifest of the application's jar.
@@ -78,7 +84,12 @@ impl<'a> Launch<'a> {
     }
 
     pub fn package_of(&self, library: &Library) -> Option<String> {
-        library.package(&self.inputs.install.build()?)
+        let build = self.inputs.install.build()?;
+        let has_java_8 = || self.runtime().filter(Runtime::is_known).and_then(|it| it.java()?.version()) == Some(8);
+        match library.package_for_java_8(&build) {
+            Some(package) if has_java_8() => Some(package),
+            _ => library.package(&build),
+        }
     }
 
     fn no_release(&self, library: &Library) -> String {
@@ -89,7 +100,7 @@ impl<'a> Launch<'a> {
         )
     }
 
-    /// `--packages` with the packages that the launch has, and one more.
+    /// `--packages` with the packages that the launch has, and more.
     fn packages_with(&self, package: &str) -> String {
         match self.merged.settings.submitted(&key::PACKAGES) {
             Some(given) if given.source.is_typed() => {
@@ -103,12 +114,18 @@ impl<'a> Launch<'a> {
     }
 
     /// How to add a library, with the settings that it will need.
-    pub fn add_library(&self, library: &Library) -> String {
+    pub fn add_library(&self, path: &ClassPath, library: &Library) -> String {
         let Some(package) = self.package_of(library) else { return self.no_release(library) };
         if let Some(classifier) = &library.classifier {
             return format!("download the {classifier} jar of {package}, and add it to --jars");
         }
-        let (packages, settings) = (self.packages_with(&package), self.set_all(self.unset_settings(library)).text);
+        // Spark keeps only the last `--packages`, so each fix names all that are missing.
+        let mut packages = self.missing_packages(path);
+        if !packages.contains(&package) {
+            packages.push(package);
+        }
+        let (packages, settings) =
+            (self.packages_with(&packages.join(",")), self.set_all(self.unset_settings(library)).text);
         match settings.as_str() {
             "" => packages,
             _ if settings.starts_with("--") => format!("{packages} {settings}"),
@@ -116,11 +133,27 @@ impl<'a> Launch<'a> {
         }
     }
 
+    fn missing_packages(&self, path: &ClassPath) -> Vec<String> {
+        let mut packages = Vec::new();
+        for demand in self.demands(path).iter().filter(|demand| !demand.is_for_fetching) {
+            let is_provided = |service| path.providers_of(service, &demand.name).next().is_some();
+            if let Some(library) = demand.library().filter(|library| library.classifier.is_none())
+                && !(path.brings(library) || path.has(&library.class) || path.has(&demand.name))
+                && !demand.service.is_some_and(is_provided)
+            {
+                packages.extend(self.package_of(library).filter(|package| !packages.contains(package)));
+            }
+        }
+        packages
+    }
+
     /// How to put a package in the place of an entry.
     pub fn replace_entry(&self, entry: &Entry, package: &str) -> String {
         match entry.role {
             Role::Named(setting) if entry.is_package() => {
-                let packages = items(&setting.value).map(|item| if item == entry.name { package } else { item });
+                let name = |package| Artifact::of_package(package).map(|artifact| (artifact.group, artifact.name));
+                let kept = items(&setting.value).filter(|&item| item == entry.name || name(item) != name(package));
+                let packages = kept.map(|item| if item == entry.name { package } else { item });
                 self.revalued(setting, &join(&key::PACKAGES, packages))
             }
             Role::Named(_) if !entry.is_system => {

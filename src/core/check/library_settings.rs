@@ -64,7 +64,7 @@ fn unset(launch: &Launch, path: &ClassPath, library: &'static Library) -> Option
     }
     let keys = listed(values.iter().map(|(key, _)| key));
     let message = format!("the launch uses {} without the value that it needs in {keys}", library.title);
-    Some(Mistake::new(Severity::Breaks, message, launch.set_all(values).text).keyed(&key))
+    Some(Mistake::new(Severity::Breaks, message, launch.set_all(values)).keyed(&key))
 }
 
 fn catalog_option(launch: &Launch, catalog: &Setting) -> Option<Mistake> {

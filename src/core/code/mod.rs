@@ -8,4 +8,4 @@ mod uses;
 
 pub use assignment::{Assigned, Assignment, Code, Setter};
 pub use unread::{Cause, UnreadCode};
-pub use uses::{Import, Use, UseKind, Whereabouts, in_main, scheme};
+pub use uses::{Import, Use, UseKind, Whereabouts, in_main, scheme, sql_words};

@@ -48,6 +48,8 @@ impl Import {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Whereabouts {
     BesideApplication,
+    /// In `--py-files`, or elsewhere on Python's path.
+    OnPath,
     /// It may still be installed in the interpreter.
     NotOnPath,
 }
@@ -55,6 +57,26 @@ pub enum Whereabouts {
 /// `postgresql` of `jdbc:postgresql://host/db`.
 pub fn jdbc_name(address: &str) -> Option<&str> {
     Some(address.strip_prefix("jdbc:")?.split_once(':')?.0)
+}
+
+/// The words and signs of a statement, without its comments. Of a quoted text, only its first quote is kept.
+pub fn sql_words(mut sql: &str) -> Vec<&str> {
+    const ENCLOSED: [(&str, &str); 5] = [("--", "\n"), ("/*", "*/"), ("'", "'"), ("\"", "\""), ("`", "`")];
+    let mut words = Vec::new();
+    while let Some(first) = sql.chars().next() {
+        if let Some((start, end)) = ENCLOSED.into_iter().find(|(start, _)| sql.starts_with(start)) {
+            words.extend((start == end).then_some(start));
+            let inside = &sql[start.len()..];
+            let ending = inside.match_indices(end).find(|&(at, _)| !inside[..at].ends_with('\\'));
+            sql = ending.map_or("", |(at, _)| &inside[at + end.len()..]);
+        } else {
+            let length = sql.find(|c: char| !c.is_alphanumeric() && !"._".contains(c)).unwrap_or(sql.len());
+            let (word, rest) = sql.split_at(length.max(first.len_utf8()));
+            words.extend((!first.is_whitespace()).then_some(word));
+            sql = rest;
+        }
+    }
+    words
 }
 
 /// What a JVM application's `main` method hands straight to one of Spark's readers or writers.

@@ -11,7 +11,7 @@ use crate::core::secret::Redactor;
 
 const LABEL_WIDTH: usize = 14;
 
-pub fn text(inputs: &Inputs, report: &Report, columns: Option<usize>) -> String {
+pub fn facts(inputs: &Inputs, report: &Report, columns: Option<usize>) -> String {
     let (install, redactor) = (&inputs.install, Redactor::default());
     let mut page = String::new();
     let mut row = |label: &str, text: &str| {
@@ -39,7 +39,11 @@ pub fn text(inputs: &Inputs, report: &Report, columns: Option<usize>) -> String 
         row("JDBC drivers", &list(&provided.drivers));
         row("Not there", &list(provided.absent.iter().map(|library| &library.name)));
     }
-    page.push('\n');
+    page
+}
+
+pub fn verdict(report: &Report, columns: Option<usize>) -> String {
+    let (mut page, redactor) = ("\n".to_owned(), Redactor::default());
     page.extend(report.notes.iter().map(|note| diagnostic::note(&redactor.text(note), columns)));
     page.extend(report.faults.iter().map(|fault| diagnostic::fault(fault, columns)));
     if report.faults.is_empty() {

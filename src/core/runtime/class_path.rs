@@ -1,9 +1,11 @@
 //! The driver's class path, as far as this machine shows it.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+
+use url::Url;
 
 use super::artifact::Artifact;
 use super::class_file::ClassFile;
@@ -213,16 +215,32 @@ impl<'a> ClassPath<'a> {
                 }
             }
             let mut entries: Vec<_> = paths.into_iter().map(|path| Entry::file(path, Role::Installed, true)).collect();
-            entries.extend(self.brought.iter().flat_map(|entry| self.named_by_manifest(entry)));
+            let mut waiting: VecDeque<_> = self.brought.iter().flat_map(|it| self.named_by_manifest(it)).collect();
+            let mut seen = HashSet::new();
+            while seen.len() < MOST_ENTRIES
+                && let Some(entry) = waiting.pop_front()
+            {
+                if seen.insert(entry.path.clone()) {
+                    waiting.extend(
+                        self.named_by_manifest(&entry).into_iter().take(MOST_ENTRIES.saturating_sub(waiting.len())),
+                    );
+                    entries.push(entry);
+                }
+            }
             entries
         })
     }
 
     fn named_by_manifest(&self, entry: &Entry<'a>) -> Vec<Entry<'a>> {
         let (Some(jar), Some(path)) = (self.jar(entry), &entry.path) else { return Vec::new() };
-        let manifest = contents::manifest(jar);
-        let names = contents::attribute(&manifest, "Class-Path").unwrap_or_default().split_whitespace();
-        let paths = names.take(MOST_ENTRIES).filter_map(local_path).map(|name| path.with_file_name("").join(name));
+        let (manifest, machine) = (contents::manifest(jar), self.runtime.machine);
+        let Some(urls) = contents::attribute(&manifest, "Class-Path") else { return Vec::new() };
+        // If the jar is a link, the way that it was named decides where these URLs start.
+        let folders = [path, &machine.real_path(path)].map(|jar| machine.real_path(&jar.with_file_name(".")));
+        let folders = folders.map(|folder| Url::from_directory_path(folder).ok());
+        let urls = urls.split_whitespace().take(MOST_ENTRIES);
+        let urls = urls.flat_map(|url| folders.iter().flatten().filter_map(move |folder| folder.join(url).ok()));
+        let paths = urls.filter_map(|url| url.to_file_path().ok());
         paths.map(|path| Entry::file(path, Role::Dependency, entry.is_system)).collect()
     }
 
@@ -245,6 +263,11 @@ impl<'a> ClassPath<'a> {
     /// The entries that have a file.
     pub fn holders(&self, file: &str) -> impl Iterator<Item = &Entry<'a>> {
         self.entries().filter(move |entry| self.jar(entry).is_some_and(|jar| jar.has(file)))
+    }
+
+    /// Whether the driver finds a class elsewhere before it comes to this entry.
+    pub fn is_hidden(&self, class: &str, entry: &Entry) -> bool {
+        self.holders(&file_of(class)).next().is_some_and(|first| first.path != entry.path)
     }
 
     pub fn has(&self, class: &str) -> bool {

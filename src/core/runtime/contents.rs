@@ -3,7 +3,7 @@
 use super::Jar;
 use super::class_file::ClassFile;
 
-const MANIFEST: &str = "META-INF/MANIFEST.MF";
+pub const MANIFEST: &str = "META-INF/MANIFEST.MF";
 /// How many classes stand for a jar. Each is unpacked, and a launch may have hundreds of jars.
 const SAMPLES: usize = 8;
 

@@ -24,6 +24,7 @@ pub struct Library {
     classes: Vec<String>,
     artifacts: Vec<String>,
     packages: BTreeMap<String, String>,
+    packages_for_java_8: BTreeMap<String, String>,
     pub classifier: Option<String>,
     pub follows: Option<Follows>,
     made_for: BTreeMap<String, String>,
@@ -119,7 +120,16 @@ impl Library {
     ///
     /// No Spark from 3.3 to 4.3 has any of these libraries built in, not even Avro.
     pub fn package(&self, build: &Build) -> Option<String> {
-        let template = self.packages.get(&build.version.to_string()).or_else(|| self.packages.get("*"))?;
+        Self::fitting(&self.packages, build)
+    }
+
+    /// `None` where the usual package runs on Java 8 too.
+    pub fn package_for_java_8(&self, build: &Build) -> Option<String> {
+        Self::fitting(&self.packages_for_java_8, build)
+    }
+
+    fn fitting(packages: &BTreeMap<String, String>, build: &Build) -> Option<String> {
+        let template = packages.get(&build.version.to_string()).or_else(|| packages.get("*"))?;
         let package = template
             .replace("{spark}", &build.release)
             .replace("{scala}", &build.scala)

@@ -72,7 +72,7 @@ impl<'a> Runtime<'a> {
     }
 
     /// A variable of the driver's. In cluster mode a setting can give it, and else Spark passes this machine's on.
-    fn python_by_variable(&self, name: &'static str) -> Option<Choice<'a>> {
+    pub fn python_by_variable(&self, name: &'static str) -> Option<Choice<'a>> {
         let prefix = match (self.target.mode, &self.target.master) {
             (DeployMode::Cluster, Master::Yarn) => Some("spark.yarn.appMasterEnv."),
             (DeployMode::Cluster, Master::Kubernetes(_)) => Some("spark.kubernetes.driverEnv."),

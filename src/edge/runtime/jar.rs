@@ -11,6 +11,7 @@ use rawzip::{CompressionMethod, FileReader, ZipArchive, ZipArchiveEntryWayfinder
 use twox_hash::XxHash3_64;
 
 use super::regular_file;
+use crate::core::runtime::contents::MANIFEST;
 use crate::core::runtime::{Jar, Unopened};
 
 const MOST_FILES: usize = 2_000_000;
@@ -48,10 +49,20 @@ impl Zip {
         let archive = zip.archive()?;
         let count = MOST_FILES.min(archive.entries_hint() as usize);
         let (mut hashes, mut places) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut aliases = Vec::new();
         zip.each_entry(&archive, |entry| {
-            hashes.push(XxHash3_64::oneshot(entry.file_path().as_ref()));
-            places.push((entry.wayfinder(), entry.compression_method()));
+            let (name, place) = (entry.file_path(), (entry.wayfinder(), entry.compression_method()));
+            hashes.push(XxHash3_64::oneshot(name.as_ref()));
+            places.push(place);
+            aliases
+                .extend(alias(name.as_ref()).map(|(java, name)| (java, XxHash3_64::oneshot(name.as_bytes()), place)));
         })?;
+        // Of several files for one name, the one for the oldest Java is read.
+        aliases.sort_by_key(|(java, ..)| *java);
+        for (_, hash, place) in aliases {
+            hashes.push(hash);
+            places.push(place);
+        }
         Ok(Self { hashes, places, ..zip })
     }
 
@@ -79,6 +90,15 @@ impl Zip {
         self.buffer.replace(buffer);
         Ok(())
     }
+}
+
+/// Another name by which Java finds a file, and from which version of Java.
+fn alias(name: &[u8]) -> Option<(u16, &str)> {
+    if name.eq_ignore_ascii_case(MANIFEST.as_bytes()) {
+        return Some((0, MANIFEST));
+    }
+    let (java, name) = str::from_utf8(name.strip_prefix(b"META-INF/versions/")?).ok()?.split_once('/')?;
+    Some((java.parse().ok()?, name))
 }
 
 impl Jar for Zip {

@@ -1,7 +1,7 @@
 //! `class-not-found`, `library-settings` and Ivy's cache.
 
 use super::jars::{Class, jar, text};
-use super::{FORMATS, assert_finds, assert_sound, machine, with_code};
+use super::{FORMATS, assert_finds, assert_sound, machine, plan, with_code};
 use crate::support::Sandbox;
 
 const NOT_FOUND: &str = "warning class-not-found";
@@ -260,4 +260,111 @@ fn a_script_that_we_cannot_follow_silences_these_checks() {
     assert_sound(&machine, "--packages a:b_2.11:1 app.py");
     let script = format!("#!/bin/sh\nexport JAVA_HOME={0}/../jdk\nexec {0}/bin/spark-submit \"$@\"\n", home.display());
     assert_finds(&machine.script("vendor", &script), "app.py", NOT_FOUND, &["avro"]);
+}
+
+#[test]
+fn the_main_class_is_found_wherever_java_finds_it() {
+    let main = |java| Class::named("a.Main").with_main().for_java(java).file();
+    let manifest = |lines: &str| text("META-INF/MANIFEST.MF", &format!("Main-Class: a.Main\n{lines}\n"));
+    let versioned = |java| (format!("META-INF/versions/{java}/a/Main.class"), main(java).1);
+    let machine = machine("4.3.0")
+        .file("lib/my a.jar", jar(&[main(8)]))
+        .file("lib/between.jar", jar(&[manifest("Class-Path: between.jar ../nested.jar my%20a.jar")]))
+        .file("nested.jar", jar(&[manifest("Class-Path: lib/between.jar")]))
+        .file("versions.jar", jar(&[manifest("Multi-Release: true"), versioned(21), versioned(11)]))
+        .file("lower.jar", jar(&[text("META-INF/manifest.mf", "Main-Class: a.Main\n"), main(8)]))
+        .file("new.jar", jar(&[manifest(""), main(21)]))
+        .file("no-main.jar", jar(&[manifest(""), Class::named("a.Main").file()]));
+    for application in ["nested.jar", "versions.jar", "lower.jar"] {
+        assert_sound(&machine, application);
+    }
+    for hidden in ["new.jar", "no-main.jar"] {
+        assert_sound(&machine, &format!("--driver-class-path lower.jar {hidden}"));
+    }
+}
+
+#[test]
+fn the_fix_for_a_main_class_fits_its_cause() {
+    let [one, other] = ["a.One", "a.Other"].map(|name| Class::named(name).with_main().file());
+    let machine = machine("4.3.0")
+        .file("boot.jar", jar(&[(format!("BOOT-INF/classes/{}", one.0), one.1.clone())]))
+        .file("damaged.jar", jar(&[text("a/One.class", "?"), other.clone()]))
+        .file("two.jar", jar(&[one, other]));
+    for (line, fix) in [
+        ("--class a.One boot.jar", "plain or shaded jar"),
+        ("--class a.One damaged.jar", "the jar again"),
+        ("two.jar", "a.One and a.Other"),
+    ] {
+        assert_finds(&machine, line, "error class-not-found", &[fix]);
+    }
+}
+
+#[test]
+fn comments_in_sql_and_code_after_a_clean_exit_are_not_uses() {
+    for code in [
+        "spark.sql('create table q -- was using delta\\n (a int) using parquet')",
+        "spark.sql('create table q /* using delta, from delta.`a` */ (a int) using parquet')",
+        "import sys\nif len(sys.argv) < 2:\n  sys.exit(0)\nspark.read.csv('s3a://b/x')",
+    ] {
+        assert_sound(&with_code(machine("3.5.10"), code), "app.py");
+    }
+    for code in [
+        "spark.sql(\"-- it's new\\ncreate table q (a int comment '--') using avro\")",
+        "import sys\nif len(sys.argv) < 2:\n  sys.exit(1)\nspark.read.format('avro')",
+    ] {
+        assert_finds(&with_code(machine("3.5.10"), code), "app.py", NOT_FOUND, &["spark-avro"]);
+    }
+}
+
+#[test]
+fn each_fix_names_all_missing_packages() {
+    let machine = with_code(machine("3.5.10"), "spark.read.csv('s3a://b/x')\nspark.read.format('avro')");
+    let all = "--packages org.apache.hadoop:hadoop-aws:3.3.4,org.apache.spark:spark-avro_2.12:3.5.10";
+    let findings = &plan(&machine, "app.py")["findings"];
+    assert_eq!([&findings[0]["fix"], &findings[1]["fix"]], [all, all]);
+    assert_sound(&machine, &format!("{all} app.py"));
+}
+
+#[test]
+fn a_package_in_a_fix_runs_on_this_java() {
+    let machine = with_code(machine("3.5.10"), "spark.read.format('iceberg')");
+    assert_finds(&machine, "app.py", NOT_FOUND, &["3.5_2.12:1.10.2"]);
+    assert_finds(
+        &machine.file("jdk/release", "JAVA_VERSION=\"1.8.0_392\"\n"),
+        "app.py",
+        NOT_FOUND,
+        &["3.5_2.12:1.6.1"],
+    );
+}
+
+#[test]
+fn the_s3_connector_does_not_provide_the_old_scheme() {
+    let machine = with_code(machine("3.5.10"), "spark.read.csv('s3://b/x')");
+    let fix = assert_finds(&machine, "--packages org.apache.hadoop:hadoop-aws:3.3.4 app.py", NOT_FOUND, &[]);
+    assert_eq!(fix, "write s3a:// in place of s3://");
+    assert_sound(&machine, "--packages a:unknown:1 app.py");
+}
+
+#[test]
+fn deltas_extension_misspelt_or_set_too_late() {
+    let (extension, catalog) =
+        ("io.delta.sql.DeltaSparkSessionExtension", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+    let source = "org.apache.spark.sql.delta.sources.DeltaDataSource";
+    let delta = jar(&[
+        Class::named(extension).file(),
+        Class::named(catalog).file(),
+        Class::named(source).returning("shortName", "delta").file(),
+        text(FORMATS, source),
+    ]);
+    let machine = with_code(machine("3.5.10"), "spark.read.format('delta')").file("d.jar", delta);
+    let misspelt =
+        format!("--conf spark.sql.extensions={extension}s --conf spark.sql.catalog.spark_catalog={catalog} app.py");
+    for (library, finding) in [("--jars d.jar", NOT_FOUND), (DELTA, "warning library-settings")] {
+        let fix = assert_finds(&machine, &format!("{library} {misspelt}"), finding, &[]);
+        assert_eq!(fix, format!("--conf spark.sql.extensions={extension}"));
+    }
+    let late = format!("spark.conf.set('spark.sql.extensions', '{extension}')\nspark.read.format('delta')");
+    let findings = &plan(&with_code(machine, &late), &format!("{DELTA} app.py"))["findings"];
+    let both = format!("--conf spark.sql.extensions={extension} --conf spark.sql.catalog.spark_catalog={catalog}");
+    assert_eq!([&findings[0]["fix"], &findings[1]["fix"]], [&both, &format!("move it to the line: {both}")]);
 }

@@ -38,6 +38,8 @@ fn it_fails_where_spark_could_not_start() {
     let without_hadoop = machine("4.3.0");
     std::fs::remove_file(without_hadoop.path("spark/jars/hadoop-client-api-3.5.0.jar")).unwrap();
     without_hadoop.run("doctor").exits(1).says("SPARK_DIST_CLASSPATH");
+    machine("4.3.0").site("spark.driver.memory 1.5g").run("doctor").exits(1).says("spark.driver.memory=1.5g");
+    machine("4.3.0").run("doctor --conf spark.driver.memory=1.5g").exits(1).says("1536m");
     // Scala and Java jobs need no Python.
     machine("4.3.0").env("PYSPARK_PYTHON", "none").run("doctor").succeeds().says("PySpark cannot start");
 }

@@ -2,7 +2,7 @@ use super::jars::{Class, File, jar, text};
 use super::{FORMATS, assert_finds, assert_sound, machine};
 
 const WARNING: &str = "warning incompatible";
-const POD: &str = "--master k8s://h:1 --deploy-mode cluster --conf spark.kubernetes.container.image=i \
+pub const POD: &str = "--master k8s://h:1 --deploy-mode cluster --conf spark.kubernetes.container.image=i \
                    --conf spark.kubernetes.file.upload.path=hdfs:///up";
 
 fn any_class() -> Vec<u8> {
@@ -115,4 +115,12 @@ fn a_fat_jar_must_not_keep_anothers_signature() {
     assert_finds(&machine, "fat.jar", WARNING, &["META-INF/A.SF", "zip -d fat.jar"]);
     assert_finds(&machine, &format!("{POD} fat.jar"), WARNING, &["META-INF/A.SF"]);
     assert_sound(&machine, "signed.jar");
+}
+
+#[test]
+fn a_fix_offers_no_second_version_and_no_build_for_another_spark() {
+    let line = "--packages io.delta:delta-core_2.12:2.4.0,io.delta:delta-spark_2.12:3.3.2 app.py";
+    assert_eq!(assert_finds(&machine("3.5.10"), line, WARNING, &[]), "--packages io.delta:delta-spark_2.12:3.3.3");
+    let line = "--packages graphframes:graphframes:0.8.4-spark3.5-s_2.12 app.py";
+    assert_eq!(assert_finds(&machine("4.3.0"), line, WARNING, &[]), "use its build for Scala 2.13 and Spark 4.3");
 }

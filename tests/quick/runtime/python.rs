@@ -1,6 +1,7 @@
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
+use super::incompatible::POD;
 use super::jars::{jar, text};
 use super::{SESSION, assert_finds, assert_sound, machine};
 
@@ -101,6 +102,8 @@ fn a_zip_needs_its_packages_at_its_root() {
     assert_sound(&with(&["helpers/__init__.py", "helpers/clean.py"]), line);
     // The interpreter may have a package of that name.
     assert_sound(&with(&["other/__init__.py", "other/helpers.py"]), line);
+    let vendored = with(&["helpers/clean.py", "third/_vendor/yaml/__init__.py"]);
+    assert_sound(&vendored.file("app.py", format!("import yaml, helpers.clean\n{SESSION}")), line);
     assert_finds(&with(&[]), "--py-files hdfs:///lib.tar.gz app.py", WARNING, &["as a zip"]);
 }
 
@@ -116,8 +119,33 @@ fn cluster_mode_ships_only_what_it_is_told_to() {
     assert_sound(&machine, "--master yarn app.py");
     let machine = machine.file("app.py", format!("{SESSION}from acme import jobs\n"));
     assert_finds(&machine, &line, WARNING, &["zip -r acme.zip acme"]);
+    let machine = machine.file("app.py", format!("{SESSION}import acme, util\n"));
+    assert_finds(&machine, &line, WARNING, &["zip -r acme.zip acme", "--py-files acme.zip,util.py"]);
     assert_sound(
         &machine.file("app.py", format!("{SESSION}try:\n  import util\nexcept ImportError:\n  pass\n")),
         &line,
     );
+}
+
+#[test]
+fn a_python_may_lie_behind_a_link_or_in_the_image() {
+    let machine = machine("4.3.0")
+        .file("linked.tgz", tar(&["bin", "usr/bin/python"], 0))
+        .file("data.zip", zip(&["rates.csv"]))
+        .env("PYSPARK_PYTHON", "./env/bin/python");
+    assert_sound(&machine, &format!("{CLUSTER_MODE} --archives linked.tgz#env app.py"));
+    assert_sound(&machine, &format!("{POD} --archives data.zip#data app.py"));
+    assert_finds(&machine, &format!("{POD} --archives linked.tgz#other app.py"), WARNING, &["./other/usr/bin/python"]);
+}
+
+#[test]
+fn a_session_that_python_starts_has_a_driver_of_its_own() {
+    let machine = machine("4.3.0").script("new/python3.12", "").env("PYSPARK_DRIVER_PYTHON", "new/python3.12");
+    assert_sound(&machine, "pyspark-shell");
+    assert_sound(&machine, "--conf spark.pyspark.python=/none/python pyspark-shell");
+    let machine = machine.file("env.tgz", tar(&["bin/python", "lib/python3.13/os.py"], 0));
+    let machine = machine.env("PYSPARK_PYTHON", "./env/bin/python");
+    assert_sound(&machine, "--master yarn --archives env.tgz#env pyspark-shell");
+    let line = "--master yarn --archives env.tgz#other pyspark-shell";
+    assert_finds(&machine, line, WARNING, &["export PYSPARK_PYTHON=./other/bin/python"]);
 }

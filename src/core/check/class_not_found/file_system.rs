@@ -12,13 +12,16 @@ pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mis
     let (scheme, library) = (demand.name.as_str(), demand.library());
     let key = format!("fs.{scheme}.impl");
     let chosen = launch.merged.conf.get(&format!("spark.hadoop.{key}"));
+    let successor = library::all().iter().find(|library| library.old_schemes.iter().any(|old| old == scheme));
     let is_judged = if demand.is_for_fetching {
         path.shows_system()
     } else {
         // A class that is chosen by a setting has a finding of its own.
         let may_be_chosen_in_code = launch.mentions_in_code(&key)
             || library.is_none() && !launch.line().kind.is_shell() && !launch.inputs.has_read_application();
-        chosen.is_none() && !may_be_chosen_in_code && launch.would_show(path, library)
+        chosen.is_none()
+            && !may_be_chosen_in_code
+            && (successor.is_some() && launch.sees_class_path(path) || launch.would_show(path, library))
     };
     let is_in_reach = |entry: &Entry| entry.is_system || !demand.is_for_fetching;
     let has = |class: &str| path.holders(&file_of(class.trim())).any(is_in_reach);
@@ -29,7 +32,7 @@ pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mis
     let configured = files.iter().flat_map(|file| file_systems(file)).find(|(name, _)| *name == scheme);
     // Hadoop looks among the registered file systems only for a scheme that its configuration does not name.
     let is_provided = match configured {
-        Some((_, class)) => class.contains("${") || has(class),
+        Some((_, class)) => class.contains("${") || has(class) || !demand.is_for_fetching && !path.would_show(library),
         // It looks once, and `spark-submit` makes it do so before it adds `--jars` and `--packages`.
         None => path.providers_of(Service::FileSystem, scheme).any(|Provider { entry, .. }| {
             entry.is_system || is_in_reach(entry) && (library.is_none() || !matches!(entry.role, Role::Named(_)))
@@ -38,7 +41,6 @@ pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mis
     if is_provided || files.iter().any(|file| file.contains(":include")) {
         return None;
     }
-    let successor = library::all().iter().find(|library| library.old_schemes.iter().any(|old| old == scheme));
     let message = match configured {
         Some((_, class)) => format!("Hadoop reads it with {}, which is not on the class path", excerpt(class)),
         None => "Hadoop has no file system for it".to_owned(),
@@ -60,8 +62,8 @@ fn fix(launch: &Launch, path: &ClassPath, demand: &Demand, library: &Library, co
         steps.push(format!("write {}:// in place of {}://", library.schemes[0], demand.name));
     }
     if !demand.is_for_fetching {
-        if !path.has(&library.class) {
-            steps.push(launch.add_library(library));
+        if !path.has(&library.class) && !path.brings(library) {
+            steps.push(launch.add_library(path, library));
         }
     } else if !path.holders(&file_of(&library.class)).any(|entry| entry.is_system) {
         let package = launch.package_of(library).unwrap_or_else(|| library.title.clone());

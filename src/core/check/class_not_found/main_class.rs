@@ -3,7 +3,7 @@
 use crate::core::check::launch::Launch;
 use crate::core::check::libraries::application;
 use crate::core::check::mistake::{Mistake, Severity};
-use crate::core::common::prose::{excerpt, nearest, quote};
+use crate::core::common::prose::{excerpt, listed, nearest, quote};
 use crate::core::runtime::class_file::ClassFile;
 use crate::core::runtime::class_path::{ClassPath, file_of};
 use crate::core::runtime::{Jar, contents};
@@ -11,6 +11,7 @@ use crate::core::runtime::{Jar, contents};
 const MOST_SUPERCLASSES: usize = 20;
 /// Each is unpacked to see whether it has a `main`.
 const MOST_CANDIDATES: usize = 300;
+const MOST_NAMED: usize = 5;
 
 pub fn mistake(launch: &Launch, path: &ClassPath) -> Option<Mistake> {
     let entry = application(path)?;
@@ -21,19 +22,29 @@ pub fn mistake(launch: &Launch, path: &ClassPath) -> Option<Mistake> {
         Some(class) => {
             let shown = excerpt(&launch.redactor.text(&class));
             let (severity, message) = if jar.has(&file_of(&class)) && !class.contains('/') {
-                (certain, format!("the main class {shown} {}", fault_of_main(path, jar, &class)?))
+                let fault = if is_damaged(jar, &class) { "is damaged" } else { fault_of_main(path, jar, &class)? };
+                if path.is_hidden(&class, entry) {
+                    return None;
+                }
+                (certain, format!("the main class {shown} {fault}"))
             } else {
                 (absence(path, &class)?, format!("the main class {shown} is not in {file}"))
             };
             (class, severity, message)
         }
     };
-    let fix = match meant(jar, &class) {
-        Some(meant) => format!("--class {}", quote(&meant)),
-        None if jar.has(&file_of(&class)) => {
-            "give it a public static main(String[]); in Scala, make it an object".into()
+    let fix = match &meant(jar, &class)[..] {
+        _ if jar.has(&file_of(&class)) && is_damaged(jar, &class) => "build or download the jar again".into(),
+        _ if jar.has(&format!("BOOT-INF/classes/{}", file_of(&class))) => {
+            "build a plain or shaded jar; Spring Boot's has the class under BOOT-INF, where Spark does not look".into()
         }
-        None => "name the class with its package, and check that the build puts it in this jar".into(),
+        [meant] => format!("--class {}", quote(meant)),
+        [] if jar.has(&file_of(&class)) => "give it a public static main(String[]); in Scala, make it an object".into(),
+        [] => "name the class with its package, and check that the build puts it in this jar".into(),
+        several => {
+            let names = listed(several.iter().take(MOST_NAMED).map(|class| excerpt(class)));
+            format!("give --class a class that has a main method, such as {names}")
+        }
     };
     Some(Mistake::new(severity, message, fix).in_words())
 }
@@ -50,11 +61,12 @@ fn absence(path: &ClassPath, class: &str) -> Option<Severity> {
     }
 }
 
+fn is_damaged(jar: &dyn Jar, class: &str) -> bool {
+    jar.read(&file_of(class)).as_deref().and_then(ClassFile::parse).and_then(|class| class.methods()).is_none()
+}
+
 fn fault_of_main(path: &ClassPath, jar: &dyn Jar, class: &str) -> Option<&'static str> {
     let mut bytes = jar.read(&file_of(class));
-    if bytes.as_deref().and_then(ClassFile::parse).and_then(|class| class.methods()).is_none() {
-        return Some("is damaged");
-    }
     for _ in 0..MOST_SUPERCLASSES {
         let class = ClassFile::parse(bytes.as_deref()?)?;
         if let Some(main) = class.main() {
@@ -71,8 +83,8 @@ fn fault_of_main(path: &ClassPath, jar: &dyn Jar, class: &str) -> Option<&'stati
     None
 }
 
-/// The class with a `main` that was most likely meant.
-fn meant(jar: &dyn Jar, typed: &str) -> Option<String> {
+/// The class with a `main` that was most likely meant, or else all that a small jar has.
+fn meant(jar: &dyn Jar, typed: &str) -> Vec<String> {
     let simple =
         |name: &str| name.trim_end_matches('$').rsplit(['.', '/', '$']).next().unwrap_or_default().to_lowercase();
     let wanted = simple([".class", ".java", ".scala"].iter().find_map(|end| typed.strip_suffix(end)).unwrap_or(typed));
@@ -93,11 +105,10 @@ fn meant(jar: &dyn Jar, typed: &str) -> Option<String> {
     };
     let in_manifest =
         || contents::attribute(&contents::manifest(jar), "Main-Class").map(str::to_owned).filter(has_main);
-    let only_one = || {
-        let with_main: Vec<String> =
-            if first.len() > MOST_CANDIDATES { Vec::new() } else { first.into_iter().filter(has_main).collect() };
-        <[String; 1]>::try_from(with_main).ok().map(|[only]| only)
-    };
     let distance = |class: &String| (simple(class) != wanted, strsim::osa_distance(&excerpt(typed), &excerpt(class)));
-    alike.into_iter().filter(has_main).min_by_key(distance).or_else(in_manifest).or_else(only_one)
+    match alike.into_iter().filter(has_main).min_by_key(distance).or_else(in_manifest) {
+        Some(class) => vec![class],
+        None if first.len() > MOST_CANDIDATES => Vec::new(),
+        None => first.into_iter().filter(has_main).collect(),
+    }
 }

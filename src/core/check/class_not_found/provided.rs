@@ -73,18 +73,22 @@ fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> 
         return None;
     }
     let message = format!("{} names the class {}, which is not on the class path", demand.by, shown(launch, demand));
-    let fix = match (similar_class(path, name), demand.setting, library) {
+    let meant = similar_class(path, name);
+    let is_slip = meant.is_some();
+    let fix = match (meant, demand.setting, library) {
         (Some(meant), Some(setting), _) => {
             let classes = items(&setting.value).map(|item| if item == name { &meant } else { item });
             launch.revalued(setting, &join(&setting.key, classes))
         }
         (Some(meant), None, _) => format!("write {meant:?} at {}", demand.by),
-        (None, _, Some(library)) if !path.has(&library.class) => launch.add_library(library),
+        (None, _, Some(library)) if !path.has(&library.class) => launch.add_library(path, library),
         _ => "add the jar that has it to --jars, or correct the name".to_owned(),
     };
     // Spark logs that an extension is missing, and goes on without it.
     let is_extension = demand.setting.is_some_and(|setting| &*setting.key == "spark.sql.extensions");
-    Some(demand.mistake(if is_extension { Severity::Doubtful } else { Severity::Breaks }, message, fix))
+    let mistake = demand.mistake(if is_extension { Severity::Doubtful } else { Severity::Breaks }, message, fix);
+    // `library-settings` would report the extension that was meant.
+    Some(if is_extension && is_slip { mistake.root_cause() } else { mistake })
 }
 
 /// A class of the same name in another package of the same project, or of nearly the same name in this one.
@@ -131,7 +135,7 @@ fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake>
         Some(library) if path.has(&library.class) => {
             "merge the files in META-INF/services when you build the jar that holds it".to_owned()
         }
-        Some(library) => launch.add_library(library),
+        Some(library) => launch.add_library(path, library),
         None => match nearest(name, path.provided(Service::Format).iter().map(String::as_str)) {
             Some(meant) => format!("write {meant:?} at {}", demand.by),
             None => "add its connector to --packages or --jars".to_owned(),
@@ -172,8 +176,8 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
         let message =
             format!("{by} uses a jdbc:{} address, and the class path has no driver for it", excerpt(&demand.name));
         let fix = match library {
-            Some(library) if may_be_named => launch.add_library(library),
-            Some(library) => format!("{}, and {}", launch.add_library(library), name_it(&library.class)),
+            Some(library) if may_be_named => launch.add_library(path, library),
+            Some(library) => format!("{}, and {}", launch.add_library(path, library), name_it(&library.class)),
             None => "add the driver's jar to --jars, and name its class in the option \"driver\"".to_owned(),
         };
         return Some(demand.mistake(Severity::Breaks, message, fix));

@@ -34,7 +34,7 @@ pub fn newer_classes(launch: &Launch, path: &ClassPath, subject: &Subject, java:
     let jar = path.jar(subject.entry)?;
     let needed_by = |class: &String| {
         let needed = ClassFile::parse(&jar.read(&file_of(class))?)?.java;
-        (needed > java).then_some(needed)
+        (needed > java && !path.is_hidden(class, subject.entry)).then_some(needed)
     };
     let cited = launch.cite_entry(subject.entry);
     let (what, needed, severity) = match subject.loaded.iter().find_map(|class| Some((class, needed_by(class)?))) {

@@ -70,16 +70,24 @@ fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mist
     let scala = shown.or(artifact.scala).filter(|&scala| scala != build.scala)?;
     let (jar, wanted) = (launch.cite_entry(entry), &build.scala);
     let message = format!("{jar} was built for Scala {scala}, and this Spark has Scala {wanted}");
+    // `0.8.4-spark3.5-s_2.12` is for another Spark in any Scala.
+    let names_other_spark = artifact.spark.is_some_and(|spark| spark.0 != build.version.0)
+        || artifact
+            .version
+            .split_once("spark")
+            .is_some_and(|(_, spark)| !spark.starts_with(&build.version.to_string()));
     let fix = match entry.role {
         Role::Application => format!("build it with Scala {wanted}"),
         _ if entry.is_package()
             && artifact.scala.is_some()
+            && !names_other_spark
             && !is_sparks_module(entry)
             && artifact.library().is_none() =>
         {
             launch.replace_entry(entry, &entry.name.replace(&format!("_{scala}"), &format!("_{wanted}")))
         }
-        _ => right_release(launch, entry, build).unwrap_or_else(|| format!("use its build for Scala {wanted}")),
+        _ => right_release(launch, entry, build)
+            .unwrap_or_else(|| format!("use its build for Scala {wanted} and Spark {}", build.version)),
     };
     Some(Mistake::new(Severity::Breaks, message, fix))
 }

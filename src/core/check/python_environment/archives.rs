@@ -97,8 +97,12 @@ fn version_in(listing: &Listing, python: &str) -> Option<PythonVersion> {
 
 fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Mistake> {
     let (folder, inside) = split(choice.name)?;
+    let may_hold_python = |archive: &Shipped| {
+        let listing = listing(runtime, archive);
+        !listing.is_complete || interpreter(&listing).is_some()
+    };
     // Only YARN's containers start in a folder with nothing else in it.
-    if archives.is_empty() && runtime.target.master != Master::Yarn
+    if runtime.target.master != Master::Yarn && !archives.iter().take(MOST_ARCHIVES_READ).any(may_hold_python)
         || folder == ".."
         || leads_into_one(launch, choice.name)
     {
@@ -128,7 +132,10 @@ fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &List
     let is_under_other_root = other.and_then(|other| Path::new(other).iter().next()).is_some_and(|root| {
         root != first_folder && listing.names.iter().all(|name| name.is_empty() || Path::new(name).starts_with(root))
     });
-    if has(Path::new(inside)) || !listing.is_complete && !is_under_other_root {
+    // A folder's name ends with a slash, and that of a link to one does not.
+    let is_behind_link =
+        inside.match_indices('/').any(|(at, _)| listing.names.iter().any(|name| *name == inside[..at]));
+    if has(Path::new(inside)) || is_behind_link || !listing.is_complete && !is_under_other_root {
         return None;
     }
     let file = excerpt(&file_name(archive.resource));

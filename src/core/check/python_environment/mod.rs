@@ -31,6 +31,9 @@ pub static CHECK: Check = Check {
     find,
 };
 
+/// Chooses the Python of SQL's functions.
+const SQL_KEY: &str = "spark.sql.execution.pyspark.python";
+
 fn find(launch: &Launch) -> Vec<Mistake> {
     let Some(runtime) = launch.runtime() else { return Vec::new() };
     if !launch.line().kind.is_python() || !launch.is_certain(&key::MASTER) {
@@ -38,7 +41,12 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     }
     let mut mistakes = modules::mistakes(launch, &runtime);
     mistakes.extend(modules::tar_file(launch));
-    if runtime.install.launcher.is_some() {
+    if runtime.install.launcher.is_none() {
+        return mistakes;
+    }
+    if launch.line().kind == Kind::PythonShell && launch.line().application().is_some() {
+        mistakes.extend(workers_of_session(launch, &runtime));
+    } else {
         mistakes.extend(driver(launch, &runtime).or_else(|| workers(launch, &runtime)));
     }
     mistakes
@@ -77,8 +85,8 @@ fn suitable(runtime: &Runtime) -> String {
 
 fn driver(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
     let (choice, is_shell) = (runtime.driver_python(), launch.line().kind == Kind::PythonShell);
-    // A shell splits the name into words, and a session that plain Python starts has its interpreter already.
-    let is_started = !is_shell || launch.line().application().is_none() && !choice.name.contains(' ');
+    // A shell splits the name into words.
+    let is_started = !is_shell || !choice.name.contains(' ');
     // Spark fills in `${...}` in a setting.
     if !runtime.is_known() || choice.name.contains("${") || !is_started || !runtime.install.reaches_sparks_script {
         return None;
@@ -107,10 +115,10 @@ fn driver(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
 }
 
 fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
-    // The application can choose them through `os.environ` or its context, and SQL's functions have a key of their own.
+    // The application can choose them through `os.environ` or its context.
     let is_chosen_in_code =
         ["\"PYSPARK_PYTHON\"", "'PYSPARK_PYTHON'", "pythonExec"].iter().any(|it| launch.mentions_in_code(it));
-    if is_chosen_in_code || launch.winner("spark.sql.execution.pyspark.python").is_some() {
+    if is_chosen_in_code || launch.winner(SQL_KEY).is_some() {
         return None;
     }
     let choice = runtime.worker_python();
@@ -133,6 +141,18 @@ fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
         None
     };
     other_version(launch, runtime, choice, version?).or_else(|| too_old(launch, runtime, choice, version?))
+}
+
+/// A session that plain Python starts has a driver that we do not know, and only the variable chooses its workers.
+fn workers_of_session(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+    let choice = runtime.python_by_variable(python::VARIABLE)?;
+    if !launch.has_executors() || launch.winner(SQL_KEY).is_some() {
+        return None;
+    }
+    match archives::version(launch, runtime, choice) {
+        Ok(version) => too_old(launch, runtime, choice, version?),
+        Err(mistake) => Some(*mistake),
+    }
 }
 
 fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVersion) -> Option<Mistake> {

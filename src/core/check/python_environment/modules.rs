@@ -8,7 +8,7 @@ use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
 use crate::core::code::python::file_name;
 use crate::core::code::{Import, Whereabouts};
-use crate::core::common::prose::{excerpt, quote};
+use crate::core::common::prose::{excerpt, listed, quote};
 use crate::core::runtime::python::ChosenBy;
 use crate::core::runtime::{Runtime, items};
 use crate::core::settings::join;
@@ -24,6 +24,13 @@ struct Zip {
     names: Vec<String>,
 }
 
+/// A module on this machine that cluster mode leaves behind.
+struct Unshipped<'i> {
+    import: &'i Import,
+    path: String,
+    is_package: bool,
+}
+
 pub fn tar_file(launch: &Launch) -> Option<Mistake> {
     let setting = launch.winner(&key::PY_FILES)?;
     let mut files = items(&setting.value).map(file_name);
@@ -37,22 +44,29 @@ pub fn mistakes(launch: &Launch, runtime: &Runtime) -> Vec<Mistake> {
     let Some(code) = &launch.inputs.code else { return Vec::new() };
     let mut seen = HashSet::new();
     // Executors do not have what lies beside the application.
-    let needs_shipping = |import: &&Import| import.found == Whereabouts::NotOnPath || launch.has_executors();
+    let needs_shipping = |import: &&Import| match import.found {
+        Whereabouts::BesideApplication => launch.has_executors(),
+        Whereabouts::OnPath => false,
+        Whereabouts::NotOnPath => true,
+    };
     let imports = code.imports.iter().filter(needs_shipping).filter(|import| seen.insert(top(import)));
     let imports: Vec<&Import> = imports.take(MOST_MODULES).collect();
     if imports.is_empty() {
         return Vec::new();
     }
     let zips = zips(launch, runtime);
-    let mut mistakes: Vec<Mistake> = Vec::new();
+    let (mut mistakes, mut left) = (Vec::<Mistake>::new(), Vec::new());
     for import in imports {
         if zips.iter().any(|zip| zip.names.iter().any(|name| is_module(name, top(import)))) {
             continue;
         }
-        let in_zip = zips.iter().find_map(|zip| wrong_root(&code.imports, import, zip));
-        let mistake = in_zip.or_else(|| not_shipped(launch, runtime, import));
-        mistakes.extend(mistake.filter(|new| !mistakes.iter().any(|old| old.fix.text == new.fix.text)));
+        match zips.iter().find_map(|zip| wrong_root(&code.imports, import, zip)) {
+            Some(new) if mistakes.iter().any(|old| old.fix.text == new.fix.text) => {}
+            Some(new) => mistakes.push(new),
+            None => left.extend(unshipped(launch, runtime, import)),
+        }
     }
+    mistakes.extend(not_shipped(launch, &left));
     mistakes
 }
 
@@ -85,12 +99,14 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake>
     let is_imported = |name: &str| imports.iter().any(|import| top(import) == name);
     // A well-known package may be installed, and a file of the project's may share its name.
     let is_it = |path: &str| is_module(path, module) && (path.contains('/') || !import.is_well_known());
+    // If the application imports anything from the zip's root, that root is the one that was meant.
+    let has_right_root = imports.iter().any(|import| zip.names.iter().any(|name| is_module(name, top(import))));
     let folder_above = zip.names.iter().filter_map(|name| {
         let (at, _) = name.match_indices('/').find(|&(at, _)| is_it(&name[at + 1..]))?;
         // Inside a package that is sound, a module of this name is another one.
         let root = name.split('/').next()?;
         let is_package = has(&format!("{root}/__init__.py")) && root != "src";
-        (!is_package && !is_imported(root) && root != "__MACOSX").then(|| &name[..at])
+        (!is_package && !has_right_root && root != "__MACOSX").then(|| &name[..at])
     });
     let member = if import.is_well_known() { None } else { import.module.split('.').nth(1) };
     let is_flat = member.is_some_and(|member| has(&format!("{member}.py")) && !is_imported(member))
@@ -114,7 +130,7 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake>
     Some(Mistake::new(Severity::Breaks, message, fix).keyed(&key::PY_FILES))
 }
 
-fn not_shipped(launch: &Launch, runtime: &Runtime, import: &Import) -> Option<Mistake> {
+fn unshipped<'i>(launch: &Launch, runtime: &Runtime, import: &'i Import) -> Option<Unshipped<'i>> {
     let (module, machine) = (top(import), runtime.machine);
     // It may be installed in a Python of the user's own, or lie on a path that is set for the cluster.
     let may_be_there = !shipped(launch, ARCHIVE_KEYS).is_empty()
@@ -136,18 +152,26 @@ fn not_shipped(launch: &Launch, runtime: &Runtime, import: &Import) -> Option<Mi
             (machine.is_file(&file) && file != application).then_some((file, false))
         }
     })?;
-    let local = local.to_string_lossy();
-    let message =
-        format!("{} imports {module}, and cluster mode does not ship {}", import.place.brief(), excerpt(&local));
-    let added = if is_package { format!("{local}.zip") } else { local.to_string() };
+    Some(Unshipped { import, path: local.to_string_lossy().into_owned(), is_package })
+}
+
+/// One finding for all, since Spark keeps only the last `--py-files`.
+fn not_shipped(launch: &Launch, modules: &[Unshipped]) -> Option<Mistake> {
+    let first = modules.first()?.import;
+    let paths = listed(modules.iter().map(|module| excerpt(&module.path)));
+    let message = format!("{} imports {}, and cluster mode does not ship {paths}", first.place.brief(), top(first));
+    let (mut files, mut steps) = (Vec::new(), String::new());
+    for Unshipped { import, path, is_package } in modules {
+        if *is_package {
+            let module = top(import);
+            let folder = path.strip_suffix(module).filter(|folder| !folder.is_empty()).unwrap_or(".");
+            steps += &format!("run zip -r {module}.zip {module} in {}, and ", quote(folder));
+        }
+        files.push(if *is_package { format!("{path}.zip") } else { path.clone() });
+    }
     let given = launch.merged.conf.get(&key::PY_FILES).unwrap_or_default();
-    let py_files =
-        format!("--py-files {}", quote(&launch.redactor.value(&key::PY_FILES, &join(&key::PY_FILES, [given, &added]))));
-    let fix = if is_package {
-        let folder = local.strip_suffix(module).filter(|folder| !folder.is_empty()).unwrap_or(".");
-        format!("run zip -r {} {module} in {}, and pass {py_files}", file_name(&added), quote(folder))
-    } else {
-        py_files
-    };
+    let all = join(&key::PY_FILES, [given, &files.join(",")]);
+    let py_files = format!("--py-files {}", quote(&launch.redactor.value(&key::PY_FILES, &all)));
+    let fix = if steps.is_empty() { py_files } else { format!("{steps}pass {py_files}") };
     Some(Mistake::new(Severity::Breaks, message, fix))
 }

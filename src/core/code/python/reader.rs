@@ -65,6 +65,8 @@ pub struct Reader<'a> {
 
     pub uses: HashMap<(UseKind, &'a str), Position>,
     pub may_name_driver: bool,
+    /// An `exit` without an error may have run.
+    pub may_have_finished: bool,
     pub imports: Vec<Import>,
 }
 
@@ -198,6 +200,7 @@ impl<'a> Reader<'a> {
             gave_up: None,
             uses: HashMap::new(),
             may_name_driver: false,
+            may_have_finished: false,
             imports: vec![],
         }
     }

@@ -48,6 +48,7 @@ impl<'a> Reader<'a> {
             Stmt::Expr(ast::StmtExpr { value, .. }) => {
                 self.evaluate(value);
                 if is_exit(value) {
+                    self.may_have_finished |= has_status_zero(value);
                     return Flow::Leaves;
                 }
             }
@@ -271,6 +272,13 @@ fn ends_job(handler: &ast::ExceptHandlerExceptHandler) -> bool {
     let Some((last, rest)) = handler.body.split_last() else { return false };
     let ends = last.is_raise_stmt() || last.as_expr_stmt().is_some_and(|last| is_exit(&last.value));
     ends && rest.iter().all(|statement| matches!(statement, Stmt::Expr(_) | Stmt::Assign(_) | Stmt::Import(_)))
+}
+
+fn has_status_zero(exit: &Expr) -> bool {
+    let status = exit.as_call_expr().and_then(|call| call.arguments.args.first());
+    status.is_none_or(|status| {
+        status.as_number_literal_expr().is_some_and(|it| it.value.as_int().is_some_and(|it| *it == 0))
+    })
 }
 
 fn is_exit(expression: &Expr) -> bool {

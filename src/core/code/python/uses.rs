@@ -9,7 +9,7 @@ use super::packages::Package;
 use super::reader::Reader;
 use super::value::{Argument, Arguments, Position, Value, last_name};
 use crate::core::code::uses::{PATH_METHODS, jdbc_name};
-use crate::core::code::{Cause, Import, UseKind, Whereabouts, scheme};
+use crate::core::code::{Cause, Import, UseKind, Whereabouts, scheme, sql_words};
 
 const MOST_USES: usize = 500;
 
@@ -99,19 +99,15 @@ impl<'a> Reader<'a> {
     fn note_sql(&mut self, sql: Argument<'a>) {
         let (Value::Text(text) | Value::TextStart(text)) = sql.value else { return };
         self.note_use(UseKind::Sql, text, sql.at);
-        if text.contains(" delta.`") {
+        let words = sql_words(text);
+        if words.windows(2).any(|pair| pair == ["delta.", "`"]) {
             self.note_use(UseKind::Format, "delta", sql.at);
         }
-        if !text.trim_start().get(..7).is_some_and(|start| start.eq_ignore_ascii_case("create ")) {
-            return;
-        }
         // In the query of `CREATE TABLE ... AS SELECT`, `USING` belongs to a join.
-        let words = text.split_whitespace().take_while(|word| !word.eq_ignore_ascii_case("as"));
-        let words: Vec<&str> = words.collect();
-        let is_quoted =
-            |at: usize| words[..at].iter().map(|word| word.matches(['\'', '"']).count()).sum::<usize>() % 2 == 1;
-        let using = words.iter().position(|word| word.eq_ignore_ascii_case("using")).filter(|&at| !is_quoted(at));
-        if let Some(format) = using.and_then(|at| words.get(at + 1)).map(|word| word.trim_end_matches(';'))
+        let mut before_query = words.iter().take_while(|word| !word.eq_ignore_ascii_case("as"));
+        let using = before_query.position(|word| word.eq_ignore_ascii_case("using"));
+        if let Some(&format) = using.and_then(|at| words.get(at + 1))
+            && words[0].eq_ignore_ascii_case("create")
             && words.iter().take(5).any(|word| word.eq_ignore_ascii_case("table"))
             && format.chars().all(|c| c.is_ascii_alphanumeric() || c == '.')
             && (matches!(sql.value, Value::Text(_)) || !text.ends_with(format))
@@ -120,14 +116,19 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether each run that does not fail comes here.
+    fn is_always_reached(&self) -> bool {
+        self.memory.is_unconditional() && !self.may_have_finished
+    }
+
     fn note_use(&mut self, kind: UseKind, name: &'a str, at: Position) {
-        if self.memory.is_unconditional() && self.uses.len() < MOST_USES {
+        if self.is_always_reached() && self.uses.len() < MOST_USES {
             self.uses.entry((kind, name)).or_insert(at);
         }
     }
 
     pub fn note_import(&mut self, module: &str, member: Option<&str>, at: Position) {
-        if self.memory.is_unconditional()
+        if self.is_always_reached()
             && self.module().is_project
             && self.imports.len() < MOST_USES
             && let Some(found) = whereabouts(&mut self.finder, module)
@@ -144,7 +145,8 @@ pub fn whereabouts(finder: &mut Finder, module: &str) -> Option<Whereabouts> {
         return None;
     }
     match finder.find(top) {
-        Ok(location) => location.is_own.then_some(Whereabouts::BesideApplication),
+        Ok(location) if location.is_own => Some(Whereabouts::BesideApplication),
+        Ok(_) => Some(Whereabouts::OnPath),
         Err(Cause::NotFound | Cause::NotShipped) => Some(Whereabouts::NotOnPath),
         Err(_) => None,
     }
