@@ -12,7 +12,7 @@ use crate::core::plan::Probe;
 use crate::core::request::Inputs;
 use crate::core::review::learn;
 use crate::core::settings::Secret;
-use crate::core::shape::Shape;
+use crate::core::shape::{Limits, Shape};
 use crate::core::sizing::{DriverLimits, Scope};
 use crate::core::spark::key;
 use crate::core::spark::line::Line;
@@ -107,7 +107,10 @@ fn shape(inputs: &Inputs, merged: &Merged, source: ShapeSource, contact: &Contac
     match source {
         ShapeSource::Nothing | ShapeSource::Local => None,
         ShapeSource::Declared(declared) => {
-            Some(Ok(declared.shape(query.master.manager()?, cluster::configured_limits(&query))))
+            // This machine's Hadoop files do not describe a platform's cluster.
+            let is_hosted = inputs.choices.destination.platform().is_some();
+            let limits = if is_hosted { Limits::default() } else { cluster::configured_limits(&query) };
+            Some(Ok(declared.shape(query.master.manager()?, limits)))
         }
         ShapeSource::Detected(_) => match merged.withheld.as_ref().and_then(|withheld| withheld.master.clone()) {
             Some(error) => Some(Err(error)),

@@ -268,14 +268,23 @@ fn a_step_is_judged_by_emrs_defaults_and_limits() {
 }
 
 #[test]
-fn emr_serverless_refers_to_secrets_manager() {
-    let ran = export("emr-serverless", "--profile secret s3://b/a.py").never_says("warning");
-    let expected = "--conf spark.emr-serverless.driverEnv.DB_PASSWORD=EMR.secret@DB_PASSWORD \
-        --conf spark.executorEnv.DB_PASSWORD=EMR.secret@DB_PASSWORD \
-        --conf spark.hadoop.fs.s3a.secret.key=EMR.secret@S3_SECRET \
-        --conf spark.ssl.keyPassword=EMR.secret@SPARK_SSL_KEYPASSWORD";
-    assert_eq!(ran.json()["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"], expected);
-    export("emr-serverless", "--driver-java-options -Dpassword=foxglove s3://b/a.py")
-        .says("leaves out the secret in spark.driver.extraJavaOptions")
-        .never_says("EMR.secret");
+fn emr_serverless_gets_only_the_references_to_secrets_that_you_write() {
+    let ran = export("emr-serverless", "--profile secret s3://b/a.py").never_says("EMR.secret");
+    ran.says("leaves out the secret in spark.hadoop.fs.s3a.secret.key").says("the secret in the variable DB_PASSWORD");
+    let ran = export("emr-serverless", "--conf spark.db.password=EMR.secret@db s3://b/a.py").never_says("warning");
+    assert_eq!(
+        ran.json()["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"],
+        "--conf spark.db.password=EMR.secret@db"
+    );
+}
+
+#[test]
+fn a_step_is_not_sized_by_this_machines_yarn() {
+    let limit = "<property><name>yarn.scheduler.maximum-allocation-mb</name><value>8192</value></property>";
+    let machine = Sandbox::with_fake_spark("4.3.0")
+        .file("hadoop/yarn-site.xml", format!("<configuration>{limit}</configuration>"));
+    machine
+        .run("--dry-run --format emr-step --cluster 10x16x64g s3://b/a.py")
+        .succeeds()
+        .says("spark.executor.memory=17g");
 }

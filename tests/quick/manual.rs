@@ -7,7 +7,7 @@ use snapbox::{Data, IntoData, assert_data_eq};
 use crate::support::{REPOSITORY, SPARKRIG, Sandbox};
 
 /// The pages on clusters and review need a cluster or a log, and have their tests beside those.
-const PAGES: [&str; 10] = [
+const PAGES: &[&str] = &[
     "README.md",
     "docs/getting-started.md",
     "docs/launching.md",
@@ -18,6 +18,7 @@ const PAGES: [&str; 10] = [
     "docs/pull-requests.md",
     "docs/sizing.md",
     "docs/integrations.md",
+    "docs/platforms.md",
 ];
 
 fn read(page: &str) -> String {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::submission::{EXECUTOR_ENV, length};
 use super::{Platform, Remarks, Submission, Worker, Workers};
 use crate::core::common::error::Result;
-use crate::core::common::prose::{excerpt, listed, quote};
+use crate::core::common::prose::{excerpt, quote};
 use crate::core::spark::key;
 use crate::core::spark::master::{DeployMode, Master};
 use crate::core::spark::size::Mib;
@@ -66,7 +66,7 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     let entry_point = job.application("s3://")?;
     let name = job.get(&key::APP_NAME).unwrap_or_default().to_owned();
     job.move_env_to_settings(&ENV);
-    refer_to_secrets(job, remarks);
+    // Secrets are left out. A reference to one that Secrets Manager lacks would fail a job that runs on its role.
 
     // EMR splits its one string of parameters at blanks, so a setting that needs quoting goes among the overrides.
     let mut parameters = Vec::from_iter(job.main_class.take().map(|class| format!("--class {class}")));
@@ -106,16 +106,4 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
         run["name"] = name.into();
     }
     Ok(run)
-}
-
-fn refer_to_secrets(job: &mut Submission, remarks: &mut Remarks) {
-    job.move_secret_env_to_secrets(&ENV);
-    let mut needed = Vec::new();
-    for (key, name) in job.take_secrets() {
-        needed.push(format!("{name} (for {key})"));
-        job.settings.insert(key, format!("EMR.secret@{name}"));
-    }
-    if !needed.is_empty() {
-        remarks.notes.push(format!("the job needs these secrets in AWS Secrets Manager: {}", listed(needed)));
-    }
 }
