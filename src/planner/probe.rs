@@ -16,6 +16,7 @@ use crate::core::shape::{Limits, Shape};
 use crate::core::sizing::{DriverLimits, Scope};
 use crate::core::spark::key;
 use crate::core::spark::line::Line;
+use crate::core::spark::master::Manager;
 use crate::edge::application;
 use crate::edge::cluster::{self, Query};
 use crate::edge::eventlog::{self, Application, Lookup};
@@ -107,9 +108,10 @@ fn shape(inputs: &Inputs, merged: &Merged, source: ShapeSource, contact: &Contac
     match source {
         ShapeSource::Nothing | ShapeSource::Local => None,
         ShapeSource::Declared(declared) => {
-            // This machine's Hadoop files do not describe a platform's cluster.
+            // This machine's Hadoop files do not describe a platform's cluster. EMR's YARN counts only memory.
             let is_hosted = inputs.choices.destination.platform().is_some();
-            let limits = if is_hosted { Limits::default() } else { cluster::configured_limits(&query) };
+            let hosted = Limits { places_by_cores: query.master.manager() != Some(Manager::Yarn), ..Limits::default() };
+            let limits = if is_hosted { hosted } else { cluster::configured_limits(&query) };
             Some(Ok(declared.shape(query.master.manager()?, limits)))
         }
         ShapeSource::Detected(_) => match merged.withheld.as_ref().and_then(|withheld| withheld.master.clone()) {

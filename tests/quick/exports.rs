@@ -176,7 +176,7 @@ fn the_operator_warns_of_what_it_refuses() {
 #[test]
 fn the_operator_reads_secrets_from_a_secret() {
     let line = "--profile secret --conf spark.executorEnv.API_TOKEN=foxglove \
-        --conf spark.authenticate.secret=foxglove s3://b/a.py";
+        --conf spark.db.password=foxglove s3://b/a.py";
     let spec = export("spark-operator", line).says("cannot fill that key").json()["spec"].take();
     let references = json!({
         "spark.hadoop.fs.s3a.secret.key": "${env.S3_SECRET}",
@@ -184,7 +184,7 @@ fn the_operator_reads_secrets_from_a_secret() {
     });
     assert_eq!(spec["sparkConf"], references);
     let variable = |name, key| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": "a-secrets", "key": key}}});
-    let mut env = ["DB_PASSWORD", "S3_SECRET", "SPARK_AUTHENTICATE_SECRET", "SPARK_SSL_KEYPASSWORD"]
+    let mut env = ["DB_PASSWORD", "S3_SECRET", "SPARK_DB_PASSWORD", "SPARK_SSL_KEYPASSWORD"]
         .map(|name| variable(name, name))
         .to_vec();
     assert_eq!(spec["driver"]["env"], json!(env));
@@ -270,7 +270,8 @@ fn a_step_is_judged_by_emrs_defaults_and_limits() {
 #[test]
 fn emr_serverless_gets_only_the_references_to_secrets_that_you_write() {
     let ran = export("emr-serverless", "--profile secret s3://b/a.py").never_says("EMR.secret");
-    ran.says("leaves out the secret in spark.hadoop.fs.s3a.secret.key").says("the secret in the variable DB_PASSWORD");
+    ran.says("leaves out all of spark.hadoop.fs.s3a.secret.key, since it holds a secret")
+        .says("the secret in the variable DB_PASSWORD");
     let ran = export("emr-serverless", "--conf spark.db.password=EMR.secret@db s3://b/a.py").never_says("warning");
     assert_eq!(
         ran.json()["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"],
@@ -287,4 +288,21 @@ fn a_step_is_not_sized_by_this_machines_yarn() {
         .run("--dry-run --format emr-step --cluster 10x16x64g s3://b/a.py")
         .succeeds()
         .says("spark.executor.memory=17g");
+}
+
+#[test]
+fn a_reference_to_a_variable_stays_and_a_secret_that_spark_needs_first_asks_for_no_secret() {
+    let ran = export("spark-operator", "--conf 'spark.hadoop.fs.s3a.secret.key=${env.KEY}' local:///a.py")
+        .never_says("-secrets");
+    assert_eq!(ran.json()["spec"]["sparkConf"]["spark.hadoop.fs.s3a.secret.key"], "${env.KEY}");
+    let ran = export("spark-operator", "--repositories https://u:foxglove@r/x local:///a.py").never_says("-secrets");
+    ran.says("leaves out all of spark.jars.repositories");
+}
+
+#[test]
+fn sizes_are_judged_by_what_the_platform_gets() {
+    let template = "--conf spark.kubernetes.executor.podTemplateFile=s3a://b/t.yaml --cluster 10x16x64g local:///a.py";
+    assert_eq!(export("spark-operator", template).json()["spec"]["executor"]["cores"], 5);
+    export("emr-step", "--cluster 3x4x13g --executor-cores 4 --executor-memory 9g s3://b/a.py").never_says("warning");
+    export("dataproc", "--conf spark.executor.memoryOverhead=100g gs://b/a.py").says("refuses this executor");
 }

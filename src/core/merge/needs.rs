@@ -157,7 +157,9 @@ fn shape_source(merged: &Merged, fills: bool, destination: Destination) -> (Shap
         _ if other_resource.is_some() => {
             unsized_since(&format!("each asks for other resources ({})", other_resource.unwrap_or_default()))
         }
-        (Master::Kubernetes(_), _) if conf.has("spark.kubernetes.executor.podTemplateFile") => {
+        (Master::Kubernetes(_), _)
+            if destination.platform().is_none() && conf.has("spark.kubernetes.executor.podTemplateFile") =>
+        {
             unsized_since("they come from a pod template")
         }
         (_, Some(ClusterChoice::Declared { shape, .. })) => (ShapeSource::Declared(*shape), None),

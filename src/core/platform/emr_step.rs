@@ -103,16 +103,17 @@ fn find_surprises(job: &Submission, remarks: &mut Remarks) {
     for (key, _) in paths.filter(|(_, value)| !value.contains("/usr/lib/hadoop")) {
         let message =
             format!("{key} replaces EMR's own list, even if a profile appends it, so EMR's libraries are lost");
+        let other = if key.ends_with("ClassPath") { "use --jars, or " } else { "" };
         remarks.doubt(
             Some(key),
             message,
-            "use --jars, or add the list from the cluster's /etc/spark/conf/spark-defaults.conf",
+            &format!("{other}add the list from the cluster's /etc/spark/conf/spark-defaults.conf"),
         );
     }
-    let with_braces = job.arguments.iter().find(|word| word.contains("{{") || word.contains("}}"));
-    if let (Some(word), DeployMode::Cluster) = (with_braces, job.mode) {
-        let message =
-            format!("YARN reads double braces as a variable, so it changes the argument {}", quote(&excerpt(word)));
+    let with_braces = job.arguments.iter().filter(|word| word.contains("{{") || word.contains("}}"));
+    let with_braces = Vec::from_iter(with_braces.map(|word| quote(&excerpt(word))));
+    if !with_braces.is_empty() && job.mode == DeployMode::Cluster {
+        let message = format!("YARN reads double braces as a variable, so it changes {}", listed(with_braces));
         remarks.doubt(None, message, "put a space between the braces, or use --deploy-mode client");
     }
 }

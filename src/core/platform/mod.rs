@@ -173,7 +173,7 @@ fn report_undelivered(job: &Submission, remarks: &mut Remarks) {
     }
     let fix = "have the application fetch it from a secret store, or use the platform's own role or account";
     for key in job.secrets.keys() {
-        remarks.left_out(Some(key), &format!("the secret in {}", excerpt(key)), fix);
+        remarks.left_out(Some(key), &format!("all of {}, since it holds a secret", excerpt(key)), fix);
     }
     for name in &job.secret_env {
         remarks.left_out(None, &format!("the secret in the variable {}", excerpt(name)), fix);

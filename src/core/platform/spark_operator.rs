@@ -3,7 +3,7 @@
 //! The operator refuses some keys in `sparkConf`, and its own defaults and quota checks read only its fields. So a
 //! setting that has a field goes there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
@@ -183,7 +183,7 @@ fn environments(job: &mut Submission, remarks: &mut Remarks) -> [Env; 2] {
         Env::from_iter(unset.map(|(name, value)| (name.clone(), json!({"name": name, "value": literal(value)}))))
     });
     job.move_secret_env_to_secrets(&PREFIXES);
-    let (secret, mut needed) = (format!("{}-secrets", label(job.short_name())), Vec::new());
+    let (secret, mut needed) = (format!("{}-secrets", label(job.short_name())), BTreeSet::new());
     for (key, name) in job.take_secrets() {
         let variables = PREFIXES.map(|prefix| key.strip_prefix(prefix));
         let is_variable = variables.iter().any(Option::is_some);
@@ -193,7 +193,7 @@ fn environments(job: &mut Submission, remarks: &mut Remarks) -> [Env; 2] {
                 env.insert(variable.to_owned(), json!({"name": variable, "valueFrom": source}));
             }
         }
-        needed.push(format!("{name} (for {key})"));
+        needed.insert(if variables.contains(&Some(&name)) { name.clone() } else { format!("{name} (for {key})") });
         if let Some(reference) = reference(&key, &name) {
             job.settings.insert(key, reference);
         } else if !is_variable {

@@ -93,9 +93,12 @@ impl Submission {
         }
     }
 
-    /// Leaves those in Java options, since a process shows its options to everyone on its machine.
+    /// Leaves those in Java options, which a process shows to everyone, and those that Spark needs before the code runs.
     pub(super) fn take_secrets(&mut self) -> Vec<(Key, String)> {
-        self.secrets.extract_if(.., |key, _| !key.ends_with("JavaOptions")).collect()
+        const SPARKS: [&str; 5] =
+            ["spark.jars", "spark.files", "spark.archives", "spark.submit.", "spark.authenticate."];
+        let is_left = |key: &Key| key.ends_with("JavaOptions") || SPARKS.iter().any(|start| key.starts_with(start));
+        self.secrets.extract_if(.., |key, _| !is_left(key)).collect()
     }
 
     pub(super) fn has(&self, key: &str) -> bool {

@@ -242,9 +242,12 @@ impl Redactor {
     }
 }
 
-/// An event log holds the mask where Spark has hidden a value already.
+/// An event log holds the mask where Spark has hidden a value already. Spark and Hadoop fill in `${env:NAME}` later.
 fn says_nothing(value: &str) -> bool {
-    value.is_empty() || value == REDACTED || is_among(value, "true false")
+    let variable = value.strip_prefix("${env").and_then(|rest| rest.strip_prefix([':', '.'])?.strip_suffix('}'));
+    let is_reference =
+        variable.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+    is_reference || value.is_empty() || value == REDACTED || is_among(value, "true false")
 }
 
 fn is_name_char(c: char) -> bool {

@@ -48,14 +48,13 @@ fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Co
         let fewer = sizes.iter().rfind(|worker| worker.cores < container.cores).unwrap_or(smallest);
         return Some(Mistake::new(Severity::Breaks, message, launch.set(&cores, fewer.cores)).keyed(&cores));
     };
-    if workers.fits_default_memory && launch.winner(&memory).is_none_or(|setting| setting.source == Source::Default) {
-        return None;
-    }
     let off_heap = if workers.counts_off_heap { container.off_heap } else { Mib(0) };
     let total = |heap| heap + container.sized(container.cores, heap).overhead() + off_heap;
     let units = |heap| total(heap).0.div_ceil(workers.unit.0);
     let is_accepted = |heap| worker.memory.iter().any(|range| range.contains(&units(heap)));
-    if is_accepted(container.heap) {
+    let is_default = launch.winner(&memory).is_none_or(|setting| setting.source == Source::Default);
+    let has_room = worker.memory.iter().any(|range| units(LEAST_SUGGESTED_HEAP) <= *range.end());
+    if is_accepted(container.heap) || workers.fits_default_memory && is_default && has_room {
         return None;
     }
     let message = format!(
