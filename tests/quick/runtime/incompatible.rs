@@ -44,6 +44,7 @@ fn a_jar_shows_its_scala_by_its_contents_or_its_name() {
     for name in ["named_2.12-1.0", "renamed", "fat"] {
         assert_finds(&machine, &format!("--jars {name}.jar app.py"), WARNING, &["for Scala 2.12", "has Scala 2.13"]);
     }
+    assert_eq!(assert_finds(&machine, "--jars renamed.jar app.py", WARNING, &[]), "use its build for Scala 2.13");
     assert_sound(&machine, "--jars misnamed_2.12-1.0.jar,scala-library-2.12.18.jar app.py");
 }
 

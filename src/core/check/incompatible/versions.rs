@@ -76,6 +76,7 @@ fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mist
             .version
             .split_once("spark")
             .is_some_and(|(_, spark)| !spark.starts_with(&build.version.to_string()));
+    let and_spark = if names_other_spark { format!(" and Spark {}", build.version) } else { String::new() };
     let fix = match entry.role {
         Role::Application => format!("build it with Scala {wanted}"),
         _ if entry.is_package()
@@ -87,7 +88,7 @@ fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mist
             launch.replace_entry(entry, &entry.name.replace(&format!("_{scala}"), &format!("_{wanted}")))
         }
         _ => right_release(launch, entry, build)
-            .unwrap_or_else(|| format!("use its build for Scala {wanted} and Spark {}", build.version)),
+            .unwrap_or_else(|| format!("use its build for Scala {wanted}{and_spark}")),
     };
     Some(Mistake::new(Severity::Breaks, message, fix))
 }
