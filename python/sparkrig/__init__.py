@@ -22,7 +22,9 @@ def activate(*profiles: str, options: Sequence[str] = ()) -> None:
     import pyspark
 
     if "PYSPARK_GATEWAY_PORT" in os.environ:
-        print("sparkrig: Spark is already running, since it started this program; it keeps its settings", file=sys.stderr)
+        print(
+            "sparkrig: Spark is already running, since it started this program; it keeps its settings", file=sys.stderr
+        )
         return
     if isinstance(options, str):
         raise Error('options must be a list of words, such as ["--conf", "spark.a=b"]')
