@@ -1,11 +1,9 @@
 //! What a jar's own files say about it: its manifest, its signatures, and the Scala and Java that it was built for.
 
-use super::Jar;
 use super::class_file::ClassFile;
+use super::{Jar, Samples};
 
 pub const MANIFEST: &str = "META-INF/MANIFEST.MF";
-/// How many classes stand for a jar. Each is unpacked, and a launch may have hundreds of jars.
-const SAMPLES: usize = 8;
 
 /// Classes that only these versions of Scala have, and that its compiler puts into most code.
 const SCALA_MARKS: [(&str, &[&str]); 3] = [
@@ -51,36 +49,15 @@ pub fn manifest(jar: &dyn Jar) -> String {
     unwrapped(&jar.read(MANIFEST).unwrap_or_default())
 }
 
-/// What one pass over a jar's names finds.
+/// What a jar's samples say about all of it.
 pub struct Contents<'a> {
     jar: &'a dyn Jar,
-    signatures: Vec<String>,
-    /// Its first classes, and its first Scala objects.
-    pub classes: Vec<String>,
-    objects: Vec<String>,
-    has_relocated_scala: bool,
+    samples: Samples,
 }
 
 impl<'a> Contents<'a> {
     pub fn of(jar: &'a dyn Jar) -> Self {
-        let mut found = Self { jar, signatures: vec![], classes: vec![], objects: vec![], has_relocated_scala: false };
-        jar.each_name(&mut |name| {
-            // `META-INF/versions` holds classes for newer Javas, which older ones pass over.
-            if let Some(inside) = name.strip_prefix("META-INF/") {
-                if inside.ends_with(".SF") && !inside.contains('/') {
-                    found.signatures.push(name.to_owned());
-                }
-                return;
-            }
-            found.has_relocated_scala |= name.ends_with("/scala/Predef.class");
-            if found.classes.len() < SAMPLES && name.ends_with(".class") && !name.ends_with("-info.class") {
-                found.classes.push(name.to_owned());
-            }
-            if found.objects.len() < SAMPLES && name.ends_with("$.class") {
-                found.objects.push(name.to_owned());
-            }
-        });
-        found
+        Self { jar, samples: jar.samples() }
     }
 
     /// A signature file that signs a file for which the manifest has no section. Java loads nothing from such a jar.
@@ -92,12 +69,12 @@ impl<'a> Contents<'a> {
             let section = signature.lines().find(|line| line.starts_with("Name: "));
             is_signed && section.is_some_and(|section| !manifest(self.jar).lines().any(|line| line == section))
         };
-        self.signatures.iter().take(SAMPLES).find(is_stale).map(String::as_str)
+        self.samples.signatures.iter().find(is_stale).map(String::as_str)
     }
 
     /// The Java that all of its first classes need, if that is newer than `java`.
     pub fn java_above(&self, java: u16) -> Option<u16> {
-        let needed = self.classes.iter().map(|name| {
+        let needed = self.samples.classes.iter().map(|name| {
             let needed = ClassFile::parse(&self.jar.read(name)?)?.java;
             (needed > java).then_some(needed)
         });
@@ -108,12 +85,13 @@ impl<'a> Contents<'a> {
     pub fn scala(&self, main_class: Option<&str>) -> Option<&'static str> {
         let main = main_class.map(|name| name.replace('.', "/"));
         let main = main.map(|path| [format!("{path}$.class"), format!("{path}.class")]);
-        let others = if self.objects.is_empty() { &self.classes[..self.classes.len().min(1)] } else { &self.objects };
+        let Samples { classes, objects, .. } = &self.samples;
+        let others = if objects.is_empty() { &classes[..classes.len().min(1)] } else { objects };
         self.scala_of(main.as_ref().map_or(&[], |main| main)).or_else(|| self.scala_of(others)).or_else(|| {
             let properties = unwrapped(&self.jar.read("library.properties")?);
             let version = properties.lines().find_map(|line| line.strip_prefix("version.number="))?;
             let scala = SCALA_MARKS.iter().map(|(scala, _)| *scala).find(|scala| version.starts_with(scala));
-            if self.has_relocated_scala { None } else { scala }
+            if self.samples.has_relocated_scala { None } else { scala }
         })
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::samples::Samples;
 use crate::core::common::env::Env;
 
 pub trait Machine {
@@ -31,6 +32,7 @@ pub trait Jar {
     fn read(&self, name: &str) -> Option<Vec<u8>>;
     /// A folder of classes gives no names.
     fn each_name(&self, visit: &mut dyn FnMut(&str));
+    fn samples(&self) -> Samples;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,9 +10,11 @@ pub mod library;
 mod machine;
 pub mod python;
 pub mod report;
+mod samples;
 pub mod services;
 
 pub use machine::{Jar, Listing, Machine, Unopened};
+pub use samples::Samples;
 
 use crate::core::common::env::Env;
 use crate::core::settings::{Setting, Settings};

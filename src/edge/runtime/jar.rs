@@ -12,7 +12,7 @@ use twox_hash::XxHash3_64;
 
 use super::regular_file;
 use crate::core::runtime::contents::MANIFEST;
-use crate::core::runtime::{Jar, Unopened};
+use crate::core::runtime::{Jar, Samples, Unopened};
 
 const MOST_FILES: usize = 2_000_000;
 const LARGEST_FILE: u64 = 16 << 20;
@@ -41,19 +41,27 @@ struct Zip {
     /// Of each file's name. The names themselves would take ten times the memory.
     hashes: Vec<u64>,
     places: Vec<(ZipArchiveEntryWayfinder, CompressionMethod)>,
+    samples: Samples,
 }
 
 impl Zip {
     fn index(path: &Path, buffer: &Buffer) -> Result<Self, Unopened> {
-        let zip = Self { path: path.to_owned(), buffer: Rc::clone(buffer), hashes: Vec::new(), places: Vec::new() };
+        let zip = Self {
+            path: path.to_owned(),
+            buffer: Rc::clone(buffer),
+            hashes: Vec::new(),
+            places: Vec::new(),
+            samples: Samples::default(),
+        };
         let archive = zip.archive()?;
         let count = MOST_FILES.min(archive.entries_hint() as usize);
         let (mut hashes, mut places) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let mut aliases = Vec::new();
+        let (mut aliases, mut samples) = (Vec::new(), Samples::default());
         zip.each_entry(&archive, |entry| {
             let (name, place) = (entry.file_path(), (entry.wayfinder(), entry.compression_method()));
             hashes.push(XxHash3_64::oneshot(name.as_ref()));
             places.push(place);
+            samples.see(name.as_ref());
             aliases
                 .extend(alias(name.as_ref()).map(|(java, name)| (java, XxHash3_64::oneshot(name.as_bytes()), place)));
         })?;
@@ -63,7 +71,7 @@ impl Zip {
             hashes.push(hash);
             places.push(place);
         }
-        Ok(Self { hashes, places, ..zip })
+        Ok(Self { hashes, places, samples, ..zip })
     }
 
     fn archive(&self) -> Result<ZipArchive<FileReader>, Unopened> {
@@ -123,6 +131,10 @@ impl Jar for Zip {
         _ = self
             .each_entry(&archive, |entry| str::from_utf8(entry.file_path().as_ref()).into_iter().for_each(&mut *visit));
     }
+
+    fn samples(&self) -> Samples {
+        self.samples.clone()
+    }
 }
 
 struct Folder(PathBuf);
@@ -137,4 +149,8 @@ impl Jar for Folder {
     }
 
     fn each_name(&self, _: &mut dyn FnMut(&str)) {}
+
+    fn samples(&self) -> Samples {
+        Samples::default()
+    }
 }

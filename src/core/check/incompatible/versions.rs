@@ -4,7 +4,6 @@ use super::Subject;
 use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
 use crate::core::runtime::class_path::{ClassPath, Entry, Role};
-use crate::core::runtime::contents::Contents;
 use crate::core::runtime::library::Follows;
 use crate::core::settings::Source;
 use crate::core::spark::build::Build;
@@ -134,7 +133,7 @@ fn are_versions_of_one(path: &ClassPath, one: &Entry, other: &Entry) -> bool {
     // Unrelated libraries share names such as `annotations`, but no classes.
     let share_classes = || {
         let (one, other) = (path.jar(one)?, path.jar(other)?);
-        Some(Contents::of(one).classes.iter().any(|class| other.has(class)))
+        Some(one.samples().classes.iter().any(|class| other.has(class)))
     };
     let is_one_package = one.is_package() && one.artifact.group == other.artifact.group;
     is_one_package || one.artifact.library().is_some() || share_classes() == Some(true)
