@@ -26,6 +26,11 @@ impl Call {
         self.arguments.get(1..).unwrap_or_default()
     }
 
+    /// The word that may name a subcommand. A shim has no subcommands.
+    pub fn first_word(&self) -> Option<&str> {
+        if self.shim.is_none() { self.words().first()?.to_str() } else { None }
+    }
+
     /// Where there is a `spark-env.sh`, this starts sparkrig afresh behind it, since it can move the conf folder.
     pub fn request(&self, line: Line, choices: Choices) -> Result<Request> {
         let is_launch = choices.action == Action::Launch;

@@ -6,12 +6,12 @@ use clap::Args;
 
 use super::call::Call;
 use super::options::Options;
+use super::print;
 use crate::core::common::error::Result;
 use crate::core::merge::{Merged, merge};
-use crate::core::render::diagnostic;
 use crate::core::request::{Choices, Inputs};
 use crate::core::spark::line::Line;
-use crate::edge::host::terminal;
+use crate::edge::eventlog::Lookup;
 use crate::planner;
 
 #[derive(Args)]
@@ -39,9 +39,14 @@ impl Context {
         let choices = Choices { is_query: true, ..options.completed(&line, &call.env)?.choices()? };
         let inputs = planner::read_skipping_faulty(call.request(line, choices)?)?;
         let merged = merge(&inputs)?;
-        for note in merged.notes.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)) {
-            terminal::log(&diagnostic::note(note, terminal::stderr_width()));
-        }
+        print::notes(merged.notes.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)));
         Ok((inputs, merged))
+    }
+
+    /// Where a launch with these options would look for its earlier runs.
+    pub fn event_logs(&self, call: &Call, history_server: Option<String>) -> Result<(Inputs, Lookup)> {
+        let (inputs, merged) = self.merge(call, &[])?;
+        let lookup = planner::lookup(&merged, &planner::contact_for(&inputs, &merged), history_server);
+        Ok((inputs, lookup))
     }
 }

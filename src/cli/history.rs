@@ -11,7 +11,6 @@ use crate::core::render::diagnostic;
 use crate::core::render::review::history;
 use crate::edge::eventlog::{self, NO_RUN_FIX};
 use crate::edge::host::terminal;
-use crate::planner;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,8 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
-    let (inputs, merged) = arguments.context.merge(call, &[])?;
-    let lookup = planner::lookup(&merged, &planner::contact_for(&inputs, &merged), arguments.history_server.clone());
+    let (_, lookup) = arguments.context.event_logs(call, arguments.history_server.clone())?;
     let (mut runs, mut notes) = (Vec::new(), Vec::new());
     for run in eventlog::recent(arguments.name.as_deref(), arguments.limit.into(), &lookup)? {
         match run {

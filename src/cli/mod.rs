@@ -52,8 +52,7 @@ fn run(call: &Call) -> Result<ExitCode> {
         return session::leave(&stand_in, call);
     }
     let nesting = Nesting::read(program, words, env)?;
-    let first_word = if call.shim.is_none() { words.first().and_then(|word| word.to_str()) } else { None };
-    match first_word {
+    match call.first_word() {
         Some(job::NAME) => return job::run(call, &nesting),
         Some(session::EXEC) => return session::exec(call, &nesting),
         Some(session::ENV) => return session::env(call),

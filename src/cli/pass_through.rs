@@ -8,6 +8,7 @@ use serde_json::json;
 use super::call::Call;
 use super::format::Format;
 use super::options::Options;
+use super::print;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{listed, quote};
 use crate::core::render::{diagnostic, text};
@@ -60,7 +61,7 @@ pub fn run(call: &Call, line: &Line, options: &Options, mut notes: Vec<String>, 
         None => launcher::find(line.program, &call.env, &nesting.tried),
     };
     if !options.dry_run {
-        log(&notes);
+        print::notes(&notes);
         let launcher = launcher?;
         let may_lead_back = line.program.is_shell() || !install::locate(Some(launcher.clone()), &call.env).is_stock;
         return Err(launch::untouched(&launcher, &line.words, may_lead_back.then_some(nesting)));
@@ -83,17 +84,13 @@ pub fn run(call: &Call, line: &Line, options: &Options, mut notes: Vec<String>, 
             terminal::print_bytes(text::json(&page).as_bytes())?;
         }
         Format::Shell if is_whole && text::escape(&quoted) == quoted => {
-            log(&notes);
+            print::notes(&notes);
             terminal::print_bytes(format!("{quoted}\n").as_bytes())?;
         }
         Format::Shell | Format::Properties | Format::Toml | Format::Platform(_) => {
-            log(&notes);
+            print::notes(&notes);
             return Err(Error::new("this line has no plan to export").fix("use --format text or --format json"));
         }
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn log(notes: &[String]) {
-    notes.iter().for_each(|note| terminal::log(&diagnostic::note(note, terminal::stderr_width())));
 }

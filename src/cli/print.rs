@@ -31,8 +31,15 @@ fn export(record: &Record, data: &str, note: Option<&str>) -> Result<()> {
     terminal::print_bytes(data.as_bytes())
 }
 
+/// On standard error.
+pub fn notes<'a>(notes: impl IntoIterator<Item = &'a String>) {
+    for note in notes {
+        terminal::log(&diagnostic::note(note, terminal::stderr_width()));
+    }
+}
+
 pub fn job(job: &JobTable) -> Result<ExitCode> {
-    job.notes.iter().for_each(|note| terminal::log(&diagnostic::note(note, terminal::stderr_width())));
+    notes(&job.notes);
     terminal::print_bytes(render::profiles::job::toml(job).as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -10,7 +10,6 @@ use crate::core::render::review::{self as render, compare};
 use crate::core::review::review;
 use crate::edge::eventlog;
 use crate::edge::host::terminal;
-use crate::planner;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,8 +30,7 @@ pub struct Arguments {
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
-    let (inputs, merged) = arguments.context.merge(call, &[])?;
-    let lookup = planner::lookup(&merged, &planner::contact_for(&inputs, &merged), arguments.history_server.clone());
+    let (inputs, lookup) = arguments.context.event_logs(call, arguments.history_server.clone())?;
     let run = eventlog::read(&arguments.log, &lookup)?;
     let other = arguments.other.as_ref().map(|log| eventlog::read(log, &lookup)).transpose()?;
     let is_profile = |name: &str| inputs.profiles.library.profiles.contains_key(name);

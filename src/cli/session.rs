@@ -71,7 +71,7 @@ pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     };
     let mut command = Command::new(program);
     if !call.env.is_on("SPARKRIG_DISABLE") {
-        let (stand_in, variables) = prepare(call, &words.options, Some(program), Lifetime::OneCommand)?;
+        let (stand_in, variables) = prepare(call, &words.options, line, options, Some(program), Lifetime::OneCommand)?;
         let path =
             [stand_in.shims().as_os_str(), call.env.raw("PATH").unwrap_or("/usr/bin:/bin".as_ref())].join(":".as_ref());
         let script = [program].into_iter().chain(arguments).find(|word| word.as_encoded_bytes().ends_with(b".py"));
@@ -101,14 +101,14 @@ pub fn env(call: &Call) -> Result<ExitCode> {
         }
     };
     words.options = [own, line.words].concat();
-    let Some((_, options)) = read_options(ENV, &words, &call.env)? else { return Ok(ExitCode::SUCCESS) };
+    let Some((line, options)) = read_options(ENV, &words, &call.env)? else { return Ok(ExitCode::SUCCESS) };
     if options.dry_run {
         return Err(
             Error::new("`sparkrig env` has no dry run").fix("`sparkrig exec --dry-run` shows what a session gets")
         );
     }
     refuse_secrets(&words.options, &options)?;
-    let (stand_in, variables) = prepare(call, &words.options, None, Lifetime::Lasting)?;
+    let (stand_in, variables) = prepare(call, &words.options, line, options, None, Lifetime::Lasting)?;
     let text_of = |value: &OsStr| {
         let text = value.to_str().filter(|text| text::escape(text) == *text).map(str::to_owned);
         text.ok_or_else(|| {
@@ -155,10 +155,11 @@ fn refuse_secrets(words: &[OsString], options: &Options) -> Result<()> {
 fn prepare(
     call: &Call,
     typed: &[OsString],
+    line: Line,
+    options: Options,
     command: Option<&OsStr>,
     lifetime: Lifetime,
 ) -> Result<(StandIn, [(&'static str, OsString); 3])> {
-    let (line, options) = Options::read(Program::Submit, &[typed, &[PYTHON_SESSION.into()]].concat(), &call.env)?;
     let install = call.install(false)?;
     // `spark-env.sh` must not run for the program, and may move the folder that has the site's profiles.
     if !install.conf_dir.as_ref().is_some_and(|folder| folder.join("spark-env.sh").exists()) {
@@ -207,8 +208,7 @@ pub fn leave(stand_in: &StandIn, call: &Call) -> Result<ExitCode> {
     })?;
     let (options, words) = (Vec::from_iter(options.into_iter().map(OsString::from)), call.words());
     let mut env = session::real_environment(stand_in, &call.env)?;
-    let first = if call.shim.is_none() { words.first().and_then(|word| word.to_str()) } else { None };
-    let at = match first {
+    let at = match call.first_word() {
         Some(job::NAME) => Some(1),
         Some(name) if subcommand::is_named(name) || name == candidates::SUBCOMMAND => None,
         _ if words.is_empty() && !call.program().is_shell() => None,
