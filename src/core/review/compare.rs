@@ -43,7 +43,7 @@ pub struct Changed<'a> {
 pub fn changed<'a>(runs: [&'a Run; 2]) -> Vec<Changed<'a>> {
     let keys = runs.iter().flat_map(|run| run.conf.iter().chain(run.query_conf.iter())).map(|(key, _)| key);
     let keys: BTreeSet<&Key> = keys.filter(|key| !OF_ONE_RUN.iter().any(|start| key.starts_with(start))).collect();
-    let values = |key: &'a Key| Changed { key, values: runs.map(|run| run.query_conf.get(key).or(run.conf.get(key))) };
+    let values = |key: &'a Key| Changed { key, values: runs.map(|run| run.last_value(key)) };
     let mut changed: Vec<_> = keys.into_iter().map(values).filter(|it| !is_same(it.values)).collect();
     changed.sort_by_key(|it| rank(it.key));
     changed

@@ -181,6 +181,11 @@ impl Run {
         }
     }
 
+    /// The value that the code last gave a key, or else its value at start-up.
+    pub fn last_value(&self, key: &str) -> Option<&str> {
+        self.query_conf.get(key).or(self.conf.get(key))
+    }
+
     pub fn duration(&self) -> Option<Millis> {
         Some(self.end - self.application.start?)
     }

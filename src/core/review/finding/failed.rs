@@ -68,7 +68,7 @@ fn larger_results(run: &Run) -> (String, Change) {
 }
 
 fn merge_join(run: &Run) -> (String, Change) {
-    let value = |key: &Key| run.query_conf.get(key).or(run.conf.get(key)).map(str::trim);
+    let value = |key: &Key| run.last_value(key).map(str::trim);
     let mut change = Change::default();
     if value(&BROADCAST_THRESHOLD) != Some("-1") {
         change = change.and(Change::setting(&BROADCAST_THRESHOLD, -1));

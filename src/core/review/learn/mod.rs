@@ -6,6 +6,7 @@ mod memory;
 
 use failed_sizes::FailedSizes;
 
+use super::change::Verdict;
 use super::finding::{pressure, verdicts};
 use super::recorded;
 use super::run::{Run, Workload};
@@ -55,8 +56,8 @@ impl<'a> Recent<'a> {
         let is_sized = |run: &&Run| {
             run.conf.has(&recorded::FILLED) && (!run.conf.has(key) || recorded::filled(&run.conf, key).is_some())
         };
-        let is_telling = |run: &&Run| !run.deaths.is_empty() || self.typical.iter().any(|&it| std::ptr::eq(it, *run));
-        self.all.iter().find(is_sized).or_else(|| self.all.iter().find(is_telling)).unwrap_or(self.newest)
+        let shows_need = |run: &&Run| !run.deaths.is_empty() || self.typical.iter().any(|&it| std::ptr::eq(it, *run));
+        self.all.iter().find(is_sized).or_else(|| self.all.iter().find(shows_need)).unwrap_or(self.newest)
     }
 
     /// The largest need of any run, and whether enough runs show it to shrink towards it. `need` is `None` for a run
@@ -111,14 +112,15 @@ pub fn advice(history: &History) -> Option<Advice> {
         run_id: newest.application.id.clone().unwrap_or_else(|| "an earlier run".to_owned()),
         is_local: newest.is_local(),
         shuffle: shuffle.map(|bytes| Mib::ceil(bytes.0)),
-        evidence: vec![basis(&recent)],
+        evidence: vec![describe_runs(&recent)],
         carried: failed.properties(),
         stopped: failed.why_stopped(),
         ..Advice::default()
     };
     advice.evidence.extend(shuffle.map(|bytes| format!("the largest shuffle wrote {bytes}")));
-    advice.evidence.extend(verdicts(newest).into_iter().map(|verdict| format!("last run: {}", verdict.evidence)));
-    partitions(&recent, &mut advice);
+    let of_newest = verdicts(newest);
+    advice.evidence.extend(of_newest.iter().map(|verdict| format!("last run: {}", verdict.evidence)));
+    partitions(&recent, of_newest, &mut advice);
     let heap = memory::learn(&recent, &failed, &mut advice);
     executors::learn(&recent, heap.cores, &mut advice);
 
@@ -143,7 +145,7 @@ fn replaced(run: &Run, key: &Key) -> Option<(Key, String)> {
     (recorded::filled(&run.conf, key)? != had).then(|| (key.clone(), had.to_owned()))
 }
 
-fn basis(recent: &Recent) -> String {
+fn describe_runs(recent: &Recent) -> String {
     let (runs, typical) = (counted(recent.all.len() as u64, "earlier run"), recent.typical.len());
     let is_newest_typical = recent.typical.first().is_some_and(|&run| std::ptr::eq(run, recent.newest));
     let limit = if recent.newest.workload != Workload::Batch {
@@ -163,10 +165,9 @@ fn basis(recent: &Recent) -> String {
 }
 
 /// Partitions never become fewer. Adaptive execution merges those that a small day does not need.
-fn partitions(recent: &Recent, advice: &mut Advice) {
-    let (newest, changes) = (recent.newest, Vec::from_iter(recent.all.iter().flat_map(pressure).map(|it| it.change)));
-    let changes = [changes, Vec::from_iter(verdicts(newest).into_iter().map(|it| it.change))].concat();
-    let is_adaptive = newest.conf.switch("spark.sql.adaptive.enabled") != Some(false);
+fn partitions(recent: &Recent, of_newest: Vec<Verdict>, advice: &mut Advice) {
+    let changes: Vec<_> = recent.all.iter().flat_map(pressure).chain(of_newest).map(|verdict| verdict.change).collect();
+    let is_adaptive = recent.newest.conf.switch("spark.sql.adaptive.enabled") != Some(false);
     let base = recent.base(&key::SHUFFLE_PARTITIONS);
     let had = base.job().shuffle_partitions().max(if is_adaptive { SPARKS_PARTITIONS } else { 1 });
     let has_shuffle = advice.shuffle.is_some() || base.conf.has(&key::SHUFFLE_PARTITIONS);
