@@ -107,7 +107,8 @@ fn stray_word(word: &str) -> Error {
     let fix = "to give it to the application, put it after --";
     if !word.starts_with('-') {
         // It may be the value of a secret's option.
-        return Error::new("`sparkrig run` takes one job, and this line has a second word that is no option").fix(fix);
+        return Error::new("`sparkrig run` takes one job, and this line has a second word that is not an option")
+            .fix(fix);
     }
     let name = word.split('=').next().unwrap_or_default();
     let names: Vec<_> =

@@ -51,7 +51,7 @@ fn remedy(run: &Run, cause: Option<Cause>) -> (String, Change) {
             "an executor or a Python worker died, and the executor's own log says why; \
              the usual causes are native code, a kill from outside and too little overhead"
         }
-        Some(Cause::Python) => "mend the Python code or its input; the driver's output has the whole traceback",
+        Some(Cause::Python) => "fix the Python code or its input; the driver's output has the whole traceback",
         None => "read the driver's output, which has the whole error",
     };
     (advice.to_owned(), Change::default())

@@ -149,7 +149,7 @@ fn describe_runs(recent: &Recent) -> String {
     let (runs, typical) = (counted(recent.all.len() as u64, "earlier run"), recent.typical.len());
     let is_newest_typical = recent.typical.first().is_some_and(|&run| std::ptr::eq(run, recent.newest));
     let limit = if recent.newest.workload != Workload::Batch {
-        "it is no batch job"
+        "it is not a batch job"
     } else if !recent.is_complete {
         "others could not be read"
     } else if !recent.newest.is_whole() || !recent.newest.deaths.is_empty() {
