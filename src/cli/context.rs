@@ -11,6 +11,7 @@ use crate::core::common::error::Result;
 use crate::core::merge::{Merged, merge};
 use crate::core::request::{Choices, Inputs};
 use crate::core::spark::line::Line;
+use crate::core::spark::master::DeployMode;
 use crate::edge::eventlog::Lookup;
 use crate::planner;
 
@@ -40,6 +41,13 @@ impl Context {
         let inputs = planner::read_skipping_faulty(call.request(line, choices)?)?;
         let merged = merge(&inputs)?;
         print::notes(merged.notes.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)));
+        Ok((inputs, merged))
+    }
+
+    /// As if the driver ran here, also where the site's launches run in cluster mode.
+    pub fn merge_for_this_machine(&self, call: &Call) -> Result<(Inputs, Merged)> {
+        let (inputs, mut merged) = self.merge(call, &[])?;
+        merged.submitted_to.mode = DeployMode::Client;
         Ok((inputs, merged))
     }
 

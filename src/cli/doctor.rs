@@ -10,9 +10,8 @@ use crate::core::merge::Facts;
 use crate::core::plan;
 use crate::core::render::doctor;
 use crate::core::request::Inputs;
-use crate::core::runtime::Runtime;
 use crate::core::runtime::report::Report;
-use crate::core::spark::master::{DeployMode, Target};
+use crate::edge::class_archive;
 use crate::edge::host::terminal;
 use crate::edge::runtime::Disk;
 
@@ -23,12 +22,14 @@ pub struct Arguments {
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
-    let (inputs, merged) = arguments.context.merge(call, &[])?;
-    // The report is about this machine, also where the site's launches run in cluster mode.
-    let (disk, target) = (Disk::default(), &Target { mode: DeployMode::Client, ..merged.submitted_to.clone() });
-    let mut report = Report::of(Runtime { target, ..merged.runtime(&inputs.install, &disk) });
+    let (inputs, merged) = arguments.context.merge_for_this_machine(call)?;
+    let disk = Disk::default();
+    let runtime = merged.runtime(&inputs.install, &disk);
+    let mut report = Report::of(runtime);
+    let archive = class_archive::find(runtime)
+        .map(|found| plan::class_archive::settings(found.as_ref(), &inputs, &merged, runtime).and(found));
     let columns = terminal::stdout_width();
-    let facts = doctor::facts(&inputs, &report, columns);
+    let facts = doctor::facts(&inputs, &report, archive.as_ref(), columns);
     report.faults.extend(refused_values(inputs));
     terminal::print(&(facts + &doctor::verdict(&report, columns)))?;
     Ok(if report.faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -21,6 +21,7 @@ mod shims;
 mod size;
 mod subcommand;
 mod submit;
+mod warm;
 
 use std::path::Path;
 use std::process::ExitCode;

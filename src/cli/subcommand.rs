@@ -6,7 +6,7 @@ use clap::{Arg, ArgAction, Args, Command, Parser};
 
 use super::call::Call;
 use super::options::{Options, usage_error};
-use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, session, shims, size};
+use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, session, shims, size, warm};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
 use crate::core::spark::options::{OPTIONS, Scope, SparkOption};
@@ -36,6 +36,8 @@ enum Subcommand {
     Shims(shims::Arguments),
     /// Show what a launch would run on, and exit 1 if Spark could not start
     Doctor(doctor::Arguments),
+    /// Build an archive of Spark's classes, with which local launches start faster
+    Warm(warm::Arguments),
     /// Print a completion script
     Completions(completions::Arguments),
     /// Show how a run ended and what it says about its settings, or compare two runs
@@ -69,6 +71,7 @@ pub fn run(call: &Call) -> Result<ExitCode> {
         Ok(Subcommand::Init) => init::run(),
         Ok(Subcommand::Shims(arguments)) => shims::run(&arguments),
         Ok(Subcommand::Doctor(arguments)) => return doctor::run(call, &arguments),
+        Ok(Subcommand::Warm(arguments)) => warm::run(call, &arguments),
         Ok(Subcommand::Completions(arguments)) => completions::run(&arguments),
         Ok(Subcommand::Review(arguments)) => review::run(call, &arguments),
         Ok(Subcommand::History(arguments)) => history::run(call, &arguments),

@@ -18,6 +18,7 @@ use crate::core::spark::key;
 use crate::core::spark::line::Line;
 use crate::core::spark::master::Manager;
 use crate::edge::application;
+use crate::edge::class_archive;
 use crate::edge::cluster::{self, Query};
 use crate::edge::eventlog::{self, Application, Lookup};
 use crate::edge::host::{files, locale, machine};
@@ -52,10 +53,14 @@ fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
     let shape = shape(inputs, merged, needs.shape_source, &contact);
     let main_class = inputs.line.last("--class").map(|class| class.text());
     let jar = needs.jar.as_ref().filter(|jar| matches!(shape, Some(Ok(_))) && jar.is_file());
+    let disk = runtime::Disk::default();
+    let class_archive =
+        if needs.class_archive { class_archive::find(merged.runtime(&inputs.install, &disk)) } else { None };
     Ok(Facts {
+        class_archive,
         jar_keys: jar
             .and_then(|path| jar::sizing_keys(BufReader::new(File::open(path).ok()?), main_class.as_deref()).ok()),
-        files: Some(Rc::new(runtime::Disk::default())),
+        files: Some(Rc::new(disk)),
         shape,
         // A path that we may not look at is not known to be missing.
         missing_paths: needs.paths.iter().filter(|path| matches!(path.try_exists(), Ok(false))).cloned().collect(),

@@ -29,6 +29,7 @@ const LAYERS: &[&str] = &[
     "edge/host",
     "edge/application",
     "edge/runtime",
+    "edge/class_archive",
     "edge/cluster",
     "edge/eventlog",
     "edge/session",

@@ -8,6 +8,7 @@ use super::Merged;
 use crate::core::common::error::{Error, Result};
 use crate::core::profile::{ClusterChoice, SizingOptions};
 use crate::core::request::{Action, Destination, Inputs};
+use crate::core::runtime::class_archive::{ClassArchive, Unused};
 use crate::core::runtime::{Machine, Runtime};
 use crate::core::settings::{Secret, Setting};
 use crate::core::shape::{Declared, Shape};
@@ -15,7 +16,7 @@ use crate::core::sizing::{Advice, DriverLimits, Scope};
 use crate::core::spark::install::Install;
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
-use crate::core::spark::master::{DeployMode, Master};
+use crate::core::spark::master::{DeployMode, Master, Target};
 use crate::core::spark::path::local_path;
 use crate::core::spark::size::Mib;
 
@@ -34,6 +35,7 @@ pub struct Needs {
     pub machine: bool,
     /// A jar to search for sizes of its own, should a cluster be detected.
     pub jar: Option<PathBuf>,
+    pub class_archive: bool,
 }
 
 /// Where the cluster's shape comes from.
@@ -61,6 +63,8 @@ pub struct Facts {
     pub earlier_runs: Option<EarlierRuns>,
     /// The sizing keys that the application's jar mentions, if it was read.
     pub jar_keys: Option<Vec<Key>>,
+    /// `None` where no one has built one for this Spark.
+    pub class_archive: Option<std::result::Result<ClassArchive, Unused>>,
     /// For questions about jars, Java and Python. It reads nothing until it is asked.
     pub files: Option<Rc<dyn Machine>>,
 }
@@ -111,6 +115,8 @@ impl Needs {
         let searches_jar = is_here && line.kind == Kind::Jvm && shape_source == ShapeSource::Detected(Scope::Shared);
         let files = named_files(merged).into_iter().map(|(_, path)| path);
         let from_profiles = || merged.selection.settings.iter();
+        let is_local = |target: &Target| target.master == Master::Local && target.mode == DeployMode::Client;
+        let runs_locally = has_job && is_here && is_local(&merged.submitted_to) && is_local(&merged.target);
         Self {
             options,
             fills,
@@ -120,6 +126,8 @@ impl Needs {
             paths: if is_here { application.into_iter().chain(files).collect() } else { Vec::new() },
             secrets: from_profiles().filter(|setting| setting.secret().is_some()).cloned().collect(),
             locale: from_profiles().any(|setting| !setting.key.is_ascii() || !setting.value.is_ascii()),
+            // An export may be run later, when nothing checks that the archive still fits.
+            class_archive: runs_locally && choices.action.plans_launch(),
             machine: is_here && merged.submitted_to.mode == DeployMode::Client,
         }
     }

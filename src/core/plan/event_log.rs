@@ -34,7 +34,7 @@ pub fn add_keys(inputs: &Inputs, merged: &mut Merged, sizing: &Sizing, facts: &F
     }
     for (key, value) in added {
         if !merged.conf.has(key) {
-            merged.settings.put_over(Setting::new(key, value, Source::Sparkrig, Origin::Sparkrig));
+            merged.settings.put_over(Setting::new(key, value, Source::Sparkrig, Origin::EventLog));
         }
     }
 }

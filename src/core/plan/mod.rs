@@ -1,5 +1,6 @@
 //! Makes the plan: the record that a dry run prints, and the command that a launch executes.
 
+pub mod class_archive;
 mod command;
 mod delivery;
 mod event_log;
@@ -87,6 +88,7 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
     }
     let mut notes = record::notes(inputs, &merged, &needs, facts, redactor);
     notes.extend(sizing.notes);
+    notes.extend(class_archive::add(inputs, &mut merged, facts));
     let builder = command::Builder { inputs, settings: &merged.settings, env: &merged.added_env, facts, redactor };
     let command = builder.build(&mut notes)?;
     merge::deliver_to_yarn(&mut merged.settings, &merged.submitted_to);

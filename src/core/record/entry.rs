@@ -47,6 +47,10 @@ impl Entry {
         }
     }
 
+    pub fn names_class_archive(&self) -> bool {
+        self.parts().iter().any(|part| matches!(part.origin, Origin::ClassArchive))
+    }
+
     /// The entries that this one is made of: itself, unless it was appended to.
     pub fn parts(&self) -> &[Self] {
         if self.joins.is_empty() { std::slice::from_ref(self) } else { &self.joins }

@@ -77,6 +77,10 @@ impl Record {
         self.findings.iter().any(|finding| finding.level == Level::Error)
     }
 
+    pub fn uses_class_archive(&self) -> bool {
+        self.settings.properties().filter_map(Property::submitted).any(Entry::names_class_archive)
+    }
+
     /// What `spark-submit` is given that may be used elsewhere: no secret, no default and no key of sparkrig's own.
     pub fn exportable(&self) -> impl Iterator<Item = &Entry> {
         let given = self.settings.properties().filter_map(|property| property.submitted());

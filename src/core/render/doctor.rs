@@ -5,13 +5,20 @@ use std::path::Path;
 use super::diagnostic;
 use super::text::{BOLD, GOOD, paragraph};
 use crate::core::request::Inputs;
+use crate::core::runtime::class_archive::{ClassArchive, OLDEST_JAVA, Unused};
+use crate::core::runtime::java::Java;
 use crate::core::runtime::python::Python;
 use crate::core::runtime::report::Report;
 use crate::core::secret::Redactor;
 
 const LABEL_WIDTH: usize = 14;
 
-pub fn facts(inputs: &Inputs, report: &Report, columns: Option<usize>) -> String {
+pub fn facts(
+    inputs: &Inputs,
+    report: &Report,
+    archive: Option<&Result<ClassArchive, Unused>>,
+    columns: Option<usize>,
+) -> String {
     let (install, redactor) = (&inputs.install, Redactor::default());
     let mut page = String::new();
     let mut row = |label: &str, text: &str| {
@@ -24,6 +31,7 @@ pub fn facts(inputs: &Inputs, report: &Report, columns: Option<usize>) -> String
     row("Hadoop", install.hadoop().unwrap_or("unknown"));
     let java = report.java.as_ref().map(|java| versioned(java.release.as_deref(), Some(&java.program)));
     row("Java", java.as_deref().unwrap_or("not found"));
+    row("Class archive", &class_archive(archive, report.java.as_ref()));
     let [driver, workers] = report.pythons.each_ref().map(python);
     row("Python", &driver);
     if workers != driver {
@@ -50,6 +58,17 @@ pub fn verdict(report: &Report, columns: Option<usize>) -> String {
         page += &format!("{GOOD}Nothing was found that would stop Spark from starting.{GOOD:#}\n");
     }
     page
+}
+
+fn class_archive(archive: Option<&Result<ClassArchive, Unused>>, java: Option<&Java>) -> String {
+    match archive {
+        Some(Ok(archive)) => format!("used with a local master, {}", archive.folder.display()),
+        Some(Err(reason)) => format!("not used, since {reason}"),
+        None if java.and_then(Java::version).is_some_and(|version| version < OLDEST_JAVA) => {
+            format!("none; it needs Java {OLDEST_JAVA} or later")
+        }
+        None => "none; `sparkrig warm` builds one, and local launches then start faster".to_owned(),
+    }
 }
 
 fn versioned(version: Option<&str>, path: Option<&Path>) -> String {

@@ -62,7 +62,7 @@ fn title(Entry { origin, source, .. }: &Entry) -> String {
         (Origin::Cluster(name, _), _) => format!("From cluster {name}, {path}"),
         (Origin::Run(id), _) => format!("From sizing, after run {id}"),
         (_, Source::Default) => "From Spark's defaults".to_owned(),
-        (_, Source::Sparkrig) => "From sparkrig, for the event log".to_owned(),
+        (_, Source::Sparkrig) => format!("From {origin}"),
         (_, Source::Sizing) => "From sizing".to_owned(),
         (_, Source::Environment) => "From the environment".to_owned(),
         (_, Source::Conf | Source::Flag) => "From the command line".to_owned(),
@@ -75,7 +75,7 @@ fn explained(property: &Property, version: Version, columns: Option<usize>) -> S
     let winner = &property.winner;
     let read = if catalog::read(&winner.key, version) == Read::Query { "per query" } else { "at startup" };
     let meta = match &winner.origin {
-        Origin::Default | Origin::Sparkrig | Origin::Sizing | Origin::Run(_) => read.to_owned(),
+        Origin::Default | Origin::EventLog | Origin::ClassArchive | Origin::Sizing | Origin::Run(_) => read.to_owned(),
         Origin::Profile(_, place) if place.path.is_relative() => read.to_owned(),
         Origin::File(place) | Origin::Profile(_, place) | Origin::Cluster(_, place) => {
             format!("line {}, {read}", place.line)

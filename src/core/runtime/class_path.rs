@@ -10,7 +10,7 @@ use url::Url;
 use super::artifact::Artifact;
 use super::class_file::ClassFile;
 use super::library::Library;
-use super::{Jar, Runtime, Unopened, contents, items};
+use super::{Jar, Machine, Runtime, Unopened, contents, items};
 use crate::core::settings::Setting;
 use crate::core::spark::install::Install;
 use crate::core::spark::key;
@@ -121,7 +121,7 @@ impl<'a> ClassPath<'a> {
         } else if !self.runtime.is_known() {
             self.has_unknown = true;
         } else if !setting.source.is_inherited() {
-            let paths = self.expand(&setting.value);
+            let paths = expand(self.runtime.machine, &setting.value);
             self.brought.extend(paths.into_iter().map(|path| Entry::file(path, role, true)));
         }
     }
@@ -172,31 +172,16 @@ impl<'a> ClassPath<'a> {
         self.brought.extend(cached.dependencies.into_iter().map(|path| Entry::file(path, Role::Dependency, false)));
     }
 
-    /// A class path as Java reads it, where `lib/*` stands for the jars in `lib`.
-    fn expand(&self, class_path: &str) -> Vec<PathBuf> {
-        let mut paths = Vec::new();
-        for item in class_path.split(':').filter(|item| !item.is_empty()).take(MOST_ENTRIES) {
-            match item.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/')) {
-                Some(folder) => {
-                    let folder = Path::new(if folder.is_empty() { "." } else { folder });
-                    paths.extend(jars_in(folder, &self.runtime.machine.list(folder)));
-                }
-                None => paths.push(item.into()),
-            }
-        }
-        paths
-    }
-
     /// Spark's jars, the site's class paths, and the jars that manifests name.
     fn installed(&self) -> &[Entry<'a>] {
         self.installed.get_or_init(|| {
-            let Runtime { install, env, .. } = self.runtime;
+            let Runtime { install, env, machine, .. } = self.runtime;
             let mut paths = Vec::new();
             if self.runtime.is_known() {
                 let extra = self.runtime.submitted(&key::DRIVER_CLASS_PATH).into_iter().flat_map(Setting::parts);
                 let extra = extra.filter(|part| part.source.is_inherited());
-                let extra = extra.chain(self.runtime.submitted("spark.driver.defaultExtraClassPath"));
-                paths.extend(extra.flat_map(|setting| self.expand(&setting.value)));
+                let extra = extra.chain(self.runtime.submitted(&key::DRIVER_DEFAULT_CLASS_PATH));
+                paths.extend(extra.flat_map(|setting| expand(machine, &setting.value)));
                 paths.extend(install.conf_dir.clone());
                 if let Some(home) = &install.home {
                     let mut jars: Vec<_> = jars_in(&home.join("jars"), install.jars.names()).collect();
@@ -206,11 +191,11 @@ impl<'a> ClassPath<'a> {
                     paths.extend(jars);
                 }
                 let variables = ["HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_DIST_CLASSPATH"];
-                paths.extend(variables.iter().filter_map(|name| env.text(name)).flat_map(|list| self.expand(list)));
+                paths.extend(variables.iter().filter_map(|name| env.text(name)).flat_map(|list| expand(machine, list)));
                 for option in self.runtime.java_options() {
                     let agent = option.strip_prefix("-javaagent:").and_then(|agent| agent.split('=').next());
                     paths.extend(
-                        agent.or(option.strip_prefix("-Xbootclasspath/a:")).iter().flat_map(|it| self.expand(it)),
+                        agent.or(option.strip_prefix("-Xbootclasspath/a:")).iter().flat_map(|it| expand(machine, it)),
                     );
                 }
             }
@@ -347,6 +332,21 @@ impl<'a> ClassPath<'a> {
     }
 }
 
-fn jars_in(folder: &Path, names: &[String]) -> impl Iterator<Item = PathBuf> {
+/// A class path as Java reads it, where `lib/*` stands for the jars in `lib`.
+pub fn expand(machine: &dyn Machine, class_path: &str) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for item in class_path.split(':').filter(|item| !item.is_empty()).take(MOST_ENTRIES) {
+        match item.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/')) {
+            Some(folder) => {
+                let folder = Path::new(if folder.is_empty() { "." } else { folder });
+                paths.extend(jars_in(folder, &machine.list_as_stored(folder)));
+            }
+            None => paths.push(item.into()),
+        }
+    }
+    paths
+}
+
+pub fn jars_in(folder: &Path, names: &[String]) -> impl Iterator<Item = PathBuf> {
     names.iter().filter(|name| name.ends_with(".jar") || name.ends_with(".JAR")).map(|name| folder.join(name))
 }

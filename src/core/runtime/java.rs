@@ -10,6 +10,8 @@ use crate::core::spark::version::Version;
 
 pub struct Java {
     pub program: PathBuf,
+    /// With links followed.
+    pub home: Option<PathBuf>,
     /// `17.0.15` or `1.8.0_392`, from the `release` file of its home. A script in Java's place has none.
     pub release: Option<String>,
 }
@@ -75,7 +77,8 @@ impl Runtime<'_> {
         let home = real.ancestors().skip(2).find(|folder| !folder.ends_with("jre"));
         let text = home.and_then(|home| self.machine.text(&home.join("release"))).unwrap_or_default();
         let release = text.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="));
-        Some(Java { program, release: release.map(|release| release.trim().trim_matches('"').to_owned()) })
+        let release = release.map(|release| release.trim().trim_matches('"').to_owned());
+        Some(Java { program, home: home.map(Path::to_owned), release })
     }
 
     /// The options of the JVM that runs `spark-submit`. A later one beats an earlier one.

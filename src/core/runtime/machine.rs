@@ -10,6 +10,8 @@ pub trait Machine {
     fn is_file(&self, path: &Path) -> bool;
     /// The names in a folder, in order.
     fn list(&self, folder: &Path) -> Vec<String>;
+    /// The same in the file system's own order, in which Java takes the jars of `lib/*`.
+    fn list_as_stored(&self, folder: &Path) -> Vec<String>;
     /// The text of a small regular file.
     fn text(&self, file: &Path) -> Option<String>;
     /// The file that a shell would run for this name or path.

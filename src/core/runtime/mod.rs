@@ -1,6 +1,7 @@
 //! What a launch runs on: its class path, its Java and its Python. Nothing is run to find out.
 
 pub mod artifact;
+pub mod class_archive;
 pub mod class_file;
 pub mod class_path;
 pub mod contents;

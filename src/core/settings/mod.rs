@@ -60,6 +60,19 @@ impl Settings {
         }
     }
 
+    /// Joins a setting to the front of what `spark-submit` gets for its key.
+    pub fn prepend(&mut self, first: Setting) {
+        let mut offered = self.remove(&first.key).map(Property::into_settings).unwrap_or_default();
+        match offered.iter().rposition(|setting| setting.source != Source::Code) {
+            Some(at) => {
+                let parts = [&[first], offered[at].parts()].concat();
+                offered.splice(at..=at, Setting::joined(parts));
+            }
+            None => offered.insert(0, first),
+        }
+        self.extend(offered);
+    }
+
     pub fn remove(&mut self, key: &str) -> Option<Property> {
         self.0.remove(key)
     }

@@ -11,7 +11,7 @@ use crate::core::common::document::{Location, Place};
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     Default,
-    /// What a launch adds for its event log.
+    /// What a launch adds for its event log, or for the class archive.
     Sparkrig,
     Sizing,
     Environment,
@@ -69,7 +69,8 @@ pub enum Origin<P = Place> {
     Default,
     /// The default of the hosted platform of this name.
     Platform(&'static str),
-    Sparkrig,
+    EventLog,
+    ClassArchive,
     Sizing,
     /// Sizing, from the run with this id.
     Run(String),
@@ -93,7 +94,8 @@ impl Origin {
         match self {
             Self::Default => Origin::Default,
             Self::Platform(name) => Origin::Platform(name),
-            Self::Sparkrig => Origin::Sparkrig,
+            Self::EventLog => Origin::EventLog,
+            Self::ClassArchive => Origin::ClassArchive,
             Self::Sizing => Origin::Sizing,
             Self::Run(id) => Origin::Run(id.clone()),
             Self::Variable(name) => Origin::Variable(name),
@@ -144,7 +146,8 @@ impl<P: fmt::Display> fmt::Display for Origin<P> {
         match self {
             Self::Default => f.write_str("Spark's default"),
             Self::Platform(name) => write!(f, "the default of {name}"),
-            Self::Sparkrig => f.write_str("sparkrig, for the event log"),
+            Self::EventLog => f.write_str("sparkrig, for the event log"),
+            Self::ClassArchive => f.write_str("sparkrig, for the class archive"),
             Self::Sizing => f.write_str("sizing"),
             Self::Run(id) => f.write_str(id),
             Self::Variable(name) | Self::Option(name, _) => f.write_str(name),

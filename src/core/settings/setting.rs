@@ -56,10 +56,8 @@ impl Setting {
     /// Whether Spark would not learn this value without us.
     pub fn is_ours(&self) -> bool {
         let is_ours = |part: &Setting| {
-            matches!(
-                part.origin,
-                Origin::Sparkrig | Origin::Sizing | Origin::Run(_) | Origin::Profile(..) | Origin::Cluster(..)
-            )
+            part.source == Source::Sparkrig
+                || matches!(part.origin, Origin::Sizing | Origin::Run(_) | Origin::Profile(..) | Origin::Cluster(..))
         };
         self.parts().iter().any(is_ours)
     }

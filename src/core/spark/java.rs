@@ -38,6 +38,15 @@ fn split(text: &str, splitter: Splitter) -> Option<Vec<String>> {
     quote.is_none().then_some(options)
 }
 
+/// One option, written so that the launcher does not split it.
+pub fn quoted(option: &str) -> String {
+    if option.contains(|c: char| c.is_whitespace() || r#""'\"#.contains(c)) {
+        format!("\"{}\"", option.replace('\\', r"\\").replace('"', "\\\""))
+    } else {
+        option.to_owned()
+    }
+}
+
 /// The Spark properties that `-D` options set.
 pub fn spark_properties(text: &str, splitter: Splitter) -> Vec<(String, String)> {
     if text.len() > LONGEST_COMMAND || !text.contains("-Dspark.") {
@@ -66,6 +75,13 @@ mod tests {
     fn quotes_group_words() {
         assert_eq!(options(r#"-Da='kill -9 %p' "-Db=\"x\"" -Dc"#).unwrap(), ["-Da=kill -9 %p", "-Db=\"x\"", "-Dc"]);
         assert_eq!(options("\"-Da"), None);
+    }
+
+    #[test]
+    fn a_quoted_option_stays_one_option() {
+        for option in ["-Da=b", "-Da=my files", r#"-Da=it's "x" \ y"#] {
+            assert_eq!(options(&quoted(option)).unwrap(), [option]);
+        }
     }
 
     #[test]

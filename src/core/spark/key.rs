@@ -83,6 +83,7 @@ keys! {
     DRIVER_OVERHEAD_FACTOR = "spark.driver.memoryOverheadFactor";
     DRIVER_JAVA_OPTIONS = "spark.driver.extraJavaOptions";
     DRIVER_CLASS_PATH = "spark.driver.extraClassPath";
+    DRIVER_DEFAULT_CLASS_PATH = "spark.driver.defaultExtraClassPath";
     MAX_RESULT_SIZE = "spark.driver.maxResultSize";
     DRIVER_DEFAULT_JAVA_OPTIONS = "spark.driver.defaultJavaOptions";
 

@@ -151,10 +151,15 @@ fn pyenv_target(shim: &Path, root: &Path, env: &Env) -> Option<PathBuf> {
 
 /// In order, and none for a folder that cannot be listed.
 pub fn file_names(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let mut names = stored_names(folder);
     names.sort_unstable();
     names
+}
+
+/// In the file system's own order.
+pub fn stored_names(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
 }
 
 fn release(home: &Path, jars: &Jars) -> Option<String> {

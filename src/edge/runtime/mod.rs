@@ -34,6 +34,10 @@ impl Machine for Disk {
         install::file_names(folder)
     }
 
+    fn list_as_stored(&self, folder: &Path) -> Vec<String> {
+        install::stored_names(folder)
+    }
+
     fn text(&self, file: &Path) -> Option<String> {
         regular_file(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }

@@ -14,14 +14,18 @@ use super::text::{BOLD, DIM, escape, fold, width};
 use crate::core::record::{Entry, Record};
 use crate::core::request::Destination;
 use crate::core::review::recorded;
-use crate::core::settings::Source;
+use crate::core::settings::{Origin, Source};
 use crate::core::spark::key;
 
 pub fn trace(record: &Record, columns: Option<usize>) -> String {
     let mut text = format!("{BOLD}sparkrig:{BOLD:#} {}", headline(record, "sparkrig: ".len(), columns));
-    // What a launch records about itself changes nothing in Spark. The dry run shows it.
-    let is_record = |entry: &Entry| entry.source == Source::Sparkrig && entry.key.starts_with(recorded::PREFIX);
-    let set = record.settings.properties().filter(|it| it.winner.source != Source::Default && !is_record(&it.winner));
+    // What a launch records about itself, and its class archive, change nothing that a job does. The dry run shows them.
+    let is_shown = |entry: &Entry| match entry.origin {
+        Origin::EventLog => !entry.key.starts_with(recorded::PREFIX),
+        Origin::ClassArchive => false,
+        _ => entry.source != Source::Default,
+    };
+    let set = record.settings.properties().filter(|property| is_shown(&property.winner));
     // A row searches what it is given, so each gets only the first entry for its own key.
     let in_code: BTreeMap<_, _> =
         record.may_override.iter().rev().map(|entry| (&entry.key, std::slice::from_ref(entry))).collect();
@@ -84,7 +88,8 @@ pub fn headline(record: &Record, indent: usize, columns: Option<usize>) -> Strin
     let profiles = (!record.profiles.is_empty()).then(|| format!("profile{plural} {}", record.profiles.join(" + ")));
     let job = record.job.as_ref().map(|job| format!("job {job}"));
     let mut lines = vec![escape(&place).into_owned()];
-    for part in [job, profiles, record.cluster.clone()].iter().flatten().map(|part| escape(part)) {
+    let archive = record.uses_class_archive().then(|| "with the class archive".to_owned());
+    for part in [job, profiles, record.cluster.clone(), archive].iter().flatten().map(|part| escape(part)) {
         match lines
             .last_mut()
             .filter(|line| columns.is_none_or(|columns| indent + width(line) + width(&part) + 3 <= columns))

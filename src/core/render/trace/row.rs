@@ -28,7 +28,8 @@ impl<'a> Row<'a> {
     pub fn new(property: &'a Property, may_override: &[Entry]) -> Self {
         let winner = &property.winner;
         let is_beaten = |loser: &&Entry| {
-            loser.source != Source::Default && (loser.value != winner.value || !loser.value.is_public())
+            let differs = loser.value != winner.value || !loser.value.is_public();
+            differs && loser.source != Source::Default && !loser.names_class_archive()
         };
         let losers: Vec<&Entry> = property.overridden.iter().filter(is_beaten).take(MOST_LOSERS).collect();
         let doubt = may_override.iter().find(|setting| setting.key == winner.key);

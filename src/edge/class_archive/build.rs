@@ -1,0 +1,156 @@
+//! Builds an archive, and keeps it only if a job does the same with it as without it.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::jars_folder;
+use super::manifest::{Gain, MANIFEST, Manifest, Stamps, archive_files, jar_files, java_files};
+use super::store::{Scope, Store, make_folder};
+use super::training::Training;
+use crate::core::common::error::{Error, Result};
+use crate::core::runtime::Runtime;
+use crate::core::runtime::class_archive::{CLASSES, ClassArchive, EMPTY_JAR, OLDEST_JAVA, can_be_named, package_of};
+use crate::core::spark::size::Mib;
+
+/// Half as much again as the largest archive that was seen.
+const ROOM: Mib = Mib(300);
+
+pub struct Built {
+    pub folder: PathBuf,
+    pub size: Mib,
+    pub gain: Gain,
+    /// Whether a sound archive was there already.
+    pub is_old: bool,
+}
+
+pub fn build(runtime: Runtime, scope: Scope, progress: &dyn Fn(&str)) -> Result<Built> {
+    let (jars, java_home) = (suitable_jars(runtime)?, suitable_java(runtime)?);
+    let store = Store::create(scope, runtime.env)?;
+    let _lock = store.lock(progress)?;
+    let folder = store.folder(&jars, &java_home);
+    let built = |manifest: Manifest, is_old| Built {
+        folder: folder.clone(),
+        size: Mib::ceil(manifest.of_archive.bytes()),
+        gain: manifest.gain,
+        is_old,
+    };
+    if let Some(Ok(manifest)) = store.open(&jars, Some(&java_home)) {
+        return Ok(built(manifest, true));
+    }
+    let _ = fs::remove_dir_all(&folder);
+    store.remove_orphans();
+    require_room(&store)?;
+    let archive = ClassArchive { folder: folder.clone(), packages: packages(runtime, &jars), jars };
+    let manifest = write(runtime, &store, archive, java_home, progress);
+    manifest.map(|manifest| built(manifest, false)).inspect_err(|_| _ = fs::remove_dir_all(&folder))
+}
+
+fn write(
+    runtime: Runtime,
+    store: &Store,
+    archive: ClassArchive,
+    java_home: PathBuf,
+    progress: &dyn Fn(&str),
+) -> Result<Manifest> {
+    let unwritable = |cause: io::Error| store.unwritable(&cause);
+    let stamps = |files| Stamps::of(files).map_err(|cause| Error::new(format!("cannot read {cause}")));
+    let (training, folder) = (Training::new(runtime, &java_home)?, &archive.folder);
+    // Taken first, so that a change during the training makes the archive stale.
+    let (of_jars, of_java) = (stamps(jar_files(&archive.jars))?, stamps(java_files(&java_home))?);
+    make_folder(folder, store.scope).and_then(|()| write_empty_jar(folder)).map_err(unwritable)?;
+    training.train(&archive, progress)?;
+    for file in archive_files(folder) {
+        File::open(file).and_then(|file| finish(&file)).map_err(unwritable)?;
+    }
+    let gain = training.compare(&archive, progress)?;
+    let of_archive = stamps(archive_files(folder))?;
+    let (jars, packages) = (archive.jars, archive.packages);
+    let manifest = Manifest { jars, java_home, of_jars, of_java, of_archive, packages, gain };
+    write_manifest(&manifest, &archive.folder).map_err(unwritable)?;
+    Ok(manifest)
+}
+
+fn write_empty_jar(folder: &Path) -> io::Result<()> {
+    zip::ZipWriter::new(File::create(folder.join(EMPTY_JAR))?).finish()?;
+    Ok(())
+}
+
+fn write_manifest(manifest: &Manifest, folder: &Path) -> io::Result<()> {
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(&serde_json::to_vec(manifest)?)?;
+    finish(file.as_file())?;
+    file.persist(folder.join(MANIFEST))?;
+    Ok(())
+}
+
+/// Lets only the owner write to a file, and makes sure that a crash of the machine leaves it whole.
+fn finish(file: &File) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(0o644))?;
+    file.sync_all()
+}
+
+fn packages(runtime: Runtime, jars: &Path) -> BTreeSet<String> {
+    let mut packages = BTreeSet::new();
+    for jar in jar_files(jars).iter().flat_map(|path| runtime.machine.jar(path)) {
+        jar.each_name(&mut |name| packages.extend(package_of(name).map(str::to_owned)));
+    }
+    packages
+}
+
+fn require_room(store: &Store) -> Result<()> {
+    let disk = rustix::fs::statvfs(store.root()).map_err(|cause| store.unwritable(&cause.into()))?;
+    let free = Mib::floor(disk.f_bavail.saturating_mul(disk.f_frsize));
+    if free >= ROOM {
+        return Ok(());
+    }
+    let message = format!("an archive needs {} MiB, and {} has {} MiB free", ROOM.0, store.root().display(), free.0);
+    Err(Error::new(message).fix(format!("free some space, or {}", store.scope.elsewhere())))
+}
+
+fn suitable_jars(runtime: Runtime) -> Result<PathBuf> {
+    let (install, name_spark) = (runtime.install, "set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit");
+    if !install.shows_runtime() {
+        let error = Error::new("no launch would use an archive, since the launcher's script was not understood");
+        return Err(error.fix(name_spark));
+    }
+    let Some(jars) = jars_folder(runtime).filter(|_| install.scala().is_some()) else {
+        return Err(
+            Error::new("Spark's jars were not found").fix("set SPARK_HOME to the folder that holds bin and jars")
+        );
+    };
+    if install.hadoop().is_none() {
+        let error =
+            Error::new(format!("an archive needs Hadoop's jars in {}, and this Spark has none", jars.display()));
+        return Err(error.fix("use a Spark that comes with Hadoop, such as pip's pyspark"));
+    }
+    if !can_be_named(&jars) {
+        let error = Error::new(format!("Java cannot take a path such as {} for an archive", jars.display()));
+        return Err(error.fix("move Spark to a folder whose path has no : or *"));
+    }
+    Ok(jars)
+}
+
+/// Gives its home.
+fn suitable_java(runtime: Runtime) -> Result<PathBuf> {
+    let java = runtime.java();
+    if let Some(fault) = runtime.java_fault(java.as_ref()) {
+        return Err(Error::new(fault.message).fix(fault.fix));
+    }
+    let fix = format!("set JAVA_HOME to the folder of a Java {OLDEST_JAVA} or later, also for the launches");
+    let Some((version, home)) = java.and_then(|java| java.version().zip(java.home)) else {
+        return Err(Error::new("Java's version is not known, since its folder has no file `release`").fix(fix));
+    };
+    if version < OLDEST_JAVA {
+        return Err(
+            Error::new(format!("an archive needs Java {OLDEST_JAVA} or later, and this is Java {version}")).fix(fix)
+        );
+    }
+    if !home.join("lib/server").join(CLASSES).is_file() {
+        let error = Error::new(format!("the Java in {} has no archive of its own classes to build on", home.display()));
+        return Err(error.fix("run `java -Xshare:dump` as the owner of that folder"));
+    }
+    Ok(home)
+}

@@ -1,0 +1,130 @@
+//! What an archive was built from, so that a launch can tell whether it still fits.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::store::Store;
+use crate::core::runtime::class_archive::{CLASSES, ClassArchive, EMPTY_JAR, Unused};
+use crate::core::runtime::class_path::jars_in;
+use crate::edge::host::install::{file_names, stored_names};
+
+/// It is written last. A folder without it holds an archive that is being built, or whose build was stopped.
+pub const MANIFEST: &str = "manifest.json";
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub jars: PathBuf,
+    pub java_home: PathBuf,
+    pub of_jars: Stamps,
+    pub of_java: Stamps,
+    pub of_archive: Stamps,
+    pub packages: BTreeSet<String>,
+    pub gain: Gain,
+}
+
+/// How long a small job took.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Gain {
+    pub without: Duration,
+    pub with: Duration,
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()
+    }
+
+    pub fn check(&self, folder: &Path) -> Result<(), Unused> {
+        if !self.of_jars.fit(jar_files(&self.jars)) {
+            Err(Unused::JarsChanged)
+        } else if !self.of_java.fit(java_files(&self.java_home)) {
+            Err(Unused::JavaChanged)
+        } else if !self.of_archive.fit(archive_files(folder)) {
+            Err(Unused::Damaged)
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn archive(self, store: &Store) -> ClassArchive {
+        ClassArchive { folder: store.folder(&self.jars, &self.java_home), jars: self.jars, packages: self.packages }
+    }
+}
+
+/// In the order of the class path, which must stay the same too.
+pub fn jar_files(jars: &Path) -> Vec<PathBuf> {
+    jars_in(jars, &stored_names(jars)).collect()
+}
+
+/// Java's own classes, the virtual machine, and its own archive, on which ours is built.
+pub fn java_files(home: &Path) -> Vec<PathBuf> {
+    let machine = home.join("lib/server");
+    file_names(&machine).into_iter().map(|name| machine.join(name)).chain([home.join("lib/modules")]).collect()
+}
+
+pub fn archive_files(folder: &Path) -> Vec<PathBuf> {
+    vec![folder.join(EMPTY_JAR), folder.join(CLASSES)]
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stamps(Vec<Stamp>);
+
+#[derive(Serialize, Deserialize)]
+struct Stamp {
+    path: PathBuf,
+    bytes: u64,
+    modified: i64,
+    /// Every write moves this, and nothing can set it back. So does a new link or a copy, which the checksum forgives.
+    changed: (i64, i64),
+    checksum: u32,
+}
+
+impl Stamps {
+    pub fn of(files: Vec<PathBuf>) -> io::Result<Self> {
+        let stamp = |path: PathBuf| {
+            let file = path.metadata()?;
+            let (bytes, modified, changed) = (file.len(), file.mtime(), (file.ctime(), file.ctime_nsec()));
+            Ok(Stamp { checksum: checksum(&path)?, path, bytes, modified, changed })
+        };
+        let named = |path: PathBuf| {
+            stamp(path.clone()).map_err(|cause: io::Error| io::Error::other(format!("{}: {cause}", path.display())))
+        };
+        files.into_iter().map(named).collect::<io::Result<_>>().map(Self)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.iter().map(|stamp| stamp.bytes).sum()
+    }
+
+    fn fit(&self, files: Vec<PathBuf>) -> bool {
+        self.0.iter().map(|stamp| &stamp.path).eq(&files) && self.0.iter().all(Stamp::fits)
+    }
+}
+
+impl Stamp {
+    fn fits(&self) -> bool {
+        let Ok(file) = self.path.metadata() else { return false };
+        // Java itself refuses the archive if a jar has a new time.
+        let is_jar = self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("jar"));
+        if file.len() != self.bytes || is_jar && file.mtime() != self.modified {
+            return false;
+        }
+        (file.ctime(), file.ctime_nsec()) == self.changed || checksum(&self.path).is_ok_and(|it| it == self.checksum)
+    }
+}
+
+fn checksum(path: &Path) -> io::Result<u32> {
+    let (mut file, mut hasher) = (BufReader::with_capacity(1 << 18, File::open(path)?), crc32fast::Hasher::new());
+    while let bytes @ [_, ..] = file.fill_buf()? {
+        hasher.update(bytes);
+        let length = bytes.len();
+        file.consume(length);
+    }
+    Ok(hasher.finalize())
+}

@@ -1,0 +1,39 @@
+//! Builds, finds and removes the class archives of `sparkrig warm`.
+
+mod build;
+mod manifest;
+mod store;
+mod training;
+
+use std::path::PathBuf;
+
+pub use build::{Built, build};
+pub use store::{Scope, Store};
+
+use crate::core::runtime::Runtime;
+use crate::core::runtime::class_archive::{ClassArchive, Unused};
+use crate::edge::host::locale;
+
+/// The user's own archive, or else the one for all users. `None` where neither has one for this Spark.
+pub fn find(runtime: Runtime) -> Option<Result<ClassArchive, Unused>> {
+    let stores = [Scope::User, Scope::AllUsers].into_iter().filter_map(|scope| Store::existing(scope, runtime.env));
+    let mut first_fault = None;
+    for store in stores {
+        match store.open(&jars_folder(runtime)?, runtime.java().and_then(|java| java.home).as_deref()) {
+            Some(Ok(manifest)) => return Some(for_locale(manifest.archive(&store), runtime)),
+            Some(Err(fault)) => first_fault = first_fault.or(Some(fault)),
+            None => {}
+        }
+    }
+    first_fault.map(Err)
+}
+
+/// With links followed, so that every way to a Spark finds the same archive.
+pub fn jars_folder(runtime: Runtime) -> Option<PathBuf> {
+    runtime.install.home.as_ref()?.join("jars").canonicalize().ok()
+}
+
+fn for_locale(archive: ClassArchive, runtime: Runtime) -> Result<ClassArchive, Unused> {
+    let is_ascii = archive.folder.as_os_str().is_ascii() && archive.jars.as_os_str().is_ascii();
+    if is_ascii || locale::is_utf8(runtime.env) { Ok(archive) } else { Err(Unused::NeedsUtf8Locale) }
+}
