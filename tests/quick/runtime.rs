@@ -1,5 +1,6 @@
 //! The checks of jars, Java and Python, on a Spark whose jars hold only what these tests need.
 
+mod class_archive;
 mod class_path;
 mod damage;
 mod doctor;

@@ -5,6 +5,7 @@ mod support;
 
 mod catalog;
 mod checks;
+mod class_archive;
 mod cluster;
 mod code;
 mod formats;

@@ -29,6 +29,7 @@ const UNCHECKED_ROOT: &str = "/dev/null/../..";
 const MOST_IN_FRONT: usize = 200;
 
 /// Without these a damaged archive crashes Java, and one that it refuses earns a warning on standard output.
+/// One that is cut off crashes it all the same, so its length is checked before each launch.
 const GUARDS: &str = "-XX:+VerifySharedSpaces -Xlog:cds*=off";
 /// Ten times Java's defaults. The optimising compiler then leaves the code of the start alone, and a task's loops
 /// still pass these counts at once.

@@ -44,8 +44,14 @@ pub fn build(runtime: Runtime, scope: Scope, progress: &dyn Fn(&str)) -> Result<
     store.remove_orphans();
     require_room(&store)?;
     let archive = ClassArchive { folder: folder.clone(), packages: packages(runtime, &jars), jars };
-    let manifest = write(runtime, &store, archive, java_home, progress);
-    manifest.map(|manifest| built(manifest, false)).inspect_err(|_| _ = fs::remove_dir_all(&folder))
+    match write(runtime, &store, archive, java_home, progress) {
+        Ok(manifest) => Ok(built(manifest, false)),
+        Err(error) => {
+            let _ = fs::remove_dir_all(&folder);
+            // Java does not say so when the disk has filled up meanwhile.
+            require_room(&store).and(Err(error))
+        }
+    }
 }
 
 fn write(

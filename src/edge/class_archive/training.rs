@@ -73,7 +73,7 @@ impl<'a> Training<'a> {
         let file = archive.folder.join(CLASSES);
         // The last -cp wins, so the archive names no folder. The quick compiler alone only makes the run shorter.
         let options = [
-            "-XX:TieredStopAtLevel=1 -Xlog:cds*=error -cp".to_owned(),
+            "-XX:TieredStopAtLevel=1 -Xlog:cds*=error -Dlog4j2.configurationFile=conf/log4j2.properties -cp".to_owned(),
             quoted(&archive.class_path(&[], self.install)),
             quoted(&format!("-XX:ArchiveClassesAtExit={}", file.display())),
         ];
@@ -119,7 +119,7 @@ impl<'a> Training<'a> {
 }
 
 fn write_files() -> std::io::Result<TempDir> {
-    let folder = tempfile::tempdir()?;
+    let folder = TempDir::with_prefix("sparkrig-warm-")?;
     fs::create_dir(folder.path().join("conf"))?;
     FILES.iter().try_for_each(|(name, text)| fs::write(folder.path().join(name), text))?;
     Ok(folder)

@@ -14,13 +14,14 @@ Spark         3.5.10, [ROOT]/spark
 Scala         2.12
 Hadoop        3.3.4
 Java          17.0.9, [ROOT]/jdk/bin/java
+Class archive none; `sparkrig warm` builds one, and local launches then start faster
 Python        3.11, [ROOT]/venv/bin/python3
 Conf folder   [ROOT]/conf, with spark-defaults.conf
 Profile files [ROOT]/sparkrig.toml
 File systems  none
 Formats       parquet
 JDBC drivers  none
-Not there     delta, iceberg, [..]
+Not there     delta, iceberg, hudi, kafka, avro, s3a, azure, gcs, postgresql, mysql, mariadb, sqlserver, oracle, sqlite, h2
 
 Nothing was found that would stop Spark from starting.
 
