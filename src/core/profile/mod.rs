@@ -55,7 +55,15 @@ macro_rules! shipped {
 
 /// The files in `profiles/`, which are compiled in. Only their paths are relative.
 pub fn shipped() -> Result<Vec<File>> {
-    let files =
-        shipped!("dynamic", "emr-geospatial", "emr-serverless", "gc-log", "geospatial", "rdd", "requester-pays");
+    let files = shipped!(
+        "dynamic",
+        "emr-geospatial",
+        "emr-serverless",
+        "fast-start",
+        "gc-log",
+        "geospatial",
+        "rdd",
+        "requester-pays"
+    );
     files.into_iter().map(|(path, text)| read(&Document::new(path, text))).collect()
 }
