@@ -59,7 +59,14 @@ impl Library {
     /// `files` are weakest first; `checks` are the names that `allow` may hold.
     pub fn new(files: impl IntoIterator<Item = File>, checks: &[&str]) -> Self {
         let mut all = File::default();
-        files.into_iter().for_each(|file| all.absorb(file));
+        let mut fast_start = None;
+        for mut file in files {
+            // The first is the shipped one.
+            if fast_start.is_none() {
+                fast_start = file.profile.0.remove_entry("fast-start");
+            }
+            all.absorb(file);
+        }
         let mut library = Self {
             profiles: all.profile.0,
             jobs: all.job.0,
@@ -68,8 +75,8 @@ impl Library {
             ..Self::default()
         };
         // A file's own profile of such a name may be older than the shipped one, so the two are not merged.
-        for (name, profile) in connectors::profiles() {
-            library.profiles.entry(name.to_owned()).or_insert(profile);
+        for (name, profile) in connectors::profiles().map(|(name, it)| (name.to_owned(), it)).chain(fast_start) {
+            library.profiles.entry(name).or_insert(profile);
         }
         for (name, Defined { value: cluster, place, faults }) in &mut library.clusters {
             if faults.is_empty() && cluster.waiting.keys().all(|field| field == "master") {

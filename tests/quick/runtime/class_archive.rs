@@ -292,3 +292,15 @@ fn it_says_what_a_machine_lacks() {
     fs::remove_file(machine.path("jdk/lib/server/classes.jsa")).unwrap();
     machine.run("warm").exits(1).says("java -Xshare:dump");
 }
+
+#[test]
+fn fast_start_is_sound_on_each_spark_and_gives_way_to_a_teams_own() {
+    let machine = cold("3.5.10").site("spark.driver.extraJavaOptions -XX:+UseG1GC");
+    for version in ["3.3.4", "3.5.10", "4.3.0"] {
+        let plan = plan(&machine, &format!("--profile fast-start --strict --spark-version {version} app.py"));
+        assert_eq!(plan["findings"], serde_json::json!([]));
+        assert!(won(&plan, "spark.driver.extraJavaOptions").starts_with("-XX:+UseG1GC -XX:TieredStopAtLevel=1"));
+    }
+    let plan = plan(&machine.profiles("profile.fast-start.conf.'spark.own' = 1"), "--profile fast-start app.py");
+    assert_eq!([won(&plan, "spark.own"), won(&plan, "spark.ui.enabled")], ["1 profile", "unset"]);
+}
