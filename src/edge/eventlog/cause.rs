@@ -5,6 +5,9 @@ use crate::core::review::outcome::{Cause, Shortage};
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key;
 
+/// The status with which Spark ends a JVM whose heap is full.
+pub const SPARKS_OUT_OF_MEMORY: u32 = 52;
+
 const SIGKILL: u32 = 137;
 const SIGTERM: u32 = 143;
 
@@ -83,7 +86,6 @@ pub fn in_loss(reason: &str, conf: &Conf) -> Option<Loss> {
     const FULL_DISK: [&str; 4] = ["ephemeral", "no space left", "local-dirs", "emptydir volume"];
     const OVER_THE_CONTAINER: [&str; 4] = ["oomkilled", "memory limit", "memory used", "memoryoverhead"];
     const FULL_HEAP: [&str; 2] = ["outofmemoryerror: java heap space", "outofmemoryerror: gc overhead"];
-    const SPARKS_OUT_OF_MEMORY: u32 = 52;
     const JVMS_OUT_OF_MEMORY: u32 = 3;
 
     let whole = reason.to_ascii_lowercase();

@@ -175,9 +175,9 @@ impl Failures {
     }
 
     fn by_exit_code(&self, run: &Run) -> Option<Failure> {
-        const OUT_OF_MEMORY: i32 = 52;
         let code = self.exit_code.filter(|&code| code != 0)?;
-        let shortage = if code == OUT_OF_MEMORY { Some(drivers_heap(run)) } else { None };
+        let shortage =
+            if u32::try_from(code) == Ok(cause::SPARKS_OUT_OF_MEMORY) { Some(drivers_heap(run)) } else { None };
         let error = format!("the driver ended with exit status {code}");
         Some(Failure { error, stage: self.failed_stage, cause: shortage.map(Cause::Memory) })
     }

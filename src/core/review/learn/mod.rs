@@ -13,7 +13,9 @@ use super::run::{Run, Workload};
 use crate::core::common::error::Error;
 use crate::core::common::prose::counted;
 use crate::core::sizing::{Advice, Bound, Learned};
+use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
+use crate::core::spark::resources::Job;
 use crate::core::spark::size::Mib;
 
 pub const MOST_RUNS: usize = 10;
@@ -22,7 +24,6 @@ pub const MOST_RUNS: usize = 10;
 const FAR_LESS: u64 = 5;
 /// Sizes shrink only if this many runs show that they can.
 const LEAST_TYPICAL_RUNS: usize = 2;
-const SPARKS_PARTITIONS: u64 = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct History {
@@ -169,7 +170,8 @@ fn partitions(recent: &Recent, of_newest: Vec<Verdict>, advice: &mut Advice) {
     let changes: Vec<_> = recent.all.iter().flat_map(pressure).chain(of_newest).map(|verdict| verdict.change).collect();
     let is_adaptive = recent.newest.conf.switch("spark.sql.adaptive.enabled") != Some(false);
     let base = recent.base(&key::SHUFFLE_PARTITIONS);
-    let had = base.job().shuffle_partitions().max(if is_adaptive { SPARKS_PARTITIONS } else { 1 });
+    let sparks_default = Job { conf: &Conf::default(), ..base.job() }.shuffle_partitions();
+    let had = base.job().shuffle_partitions().max(if is_adaptive { sparks_default } else { 1 });
     let has_shuffle = advice.shuffle.is_some() || base.conf.has(&key::SHUFFLE_PARTITIONS);
     let mut learn = |key: &Key, had: Option<u64>, needed: Option<u64>| {
         if let Some(count) = had.max(needed) {
