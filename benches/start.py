@@ -1,5 +1,6 @@
 """Times Spark's start with and without sparkrig: python3 benches/start.py target/release/sparkrig [SPARK_VERSION...]"""
 
+import contextlib
 import os
 import shutil
 import statistics
@@ -35,11 +36,10 @@ def medians(commands: list[list[str]], env: dict[str, str], rounds: int) -> list
 
 
 def measure(sparkrig: str, version: str, root: Path) -> bool:
-    home, python = provide("spark", version), str(provide("python", "notebook") / "python")
+    home, python = provide("spark", version, "--as-shipped"), str(provide("python", "notebook") / "python")
     shutil.copytree(JOBS, root, dirs_exist_ok=True)
     (root / "conf").mkdir()
     shutil.copy(REPOSITORY / "examples/conf/log4j2.properties", root / "conf")
-    os.chdir(root)
     env = {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ} | {
         "HOME": str(root),
         "SPARK_HOME": str(home),
@@ -61,7 +61,7 @@ def measure(sparkrig: str, version: str, root: Path) -> bool:
         ("a query", ["query.py"], [[spark_submit], [sparkrig], [sparkrig, *fast]], 5, goals),
         ("a pytest suite", pytest, [[], [sparkrig, "exec", "--"], [sparkrig, "exec", *fast, "--"]], 3, goals),
         ("a long job", ["long.py"], [[spark_submit], [sparkrig]], 2, {"warm": LEAST_LONG}),
-        ("a long job", ["long.py"], [[spark_submit], [sparkrig, *fast]], 1, {"fast-start": 0}),
+        ("a long job", ["long.py"], [[spark_submit], [sparkrig, *fast]], 1, {"fast-start": 0.0}),
     ]:
         plain, *others = medians([start + job for start in starts], env, rounds)
         row = f"Spark {version:6} {label:14}  plain {plain:5.1f} s"
@@ -75,7 +75,7 @@ def measure(sparkrig: str, version: str, root: Path) -> bool:
 def main() -> None:
     sparkrig, results = str(Path(sys.argv[1]).resolve()), []
     for version in sys.argv[2:] or SPARKS:
-        with tempfile.TemporaryDirectory() as root:
+        with tempfile.TemporaryDirectory() as root, contextlib.chdir(root):
             results.append(measure(sparkrig, version, Path(root).resolve()))
     sys.exit(0 if all(results) else 1)
 

@@ -68,7 +68,7 @@ for name, step in STEPS.items():
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             step()
-    except Exception:
+    except Exception:  # noqa: BLE001
         # Snappy, for one, does not load on every machine. The other classes are still worth having.
         print("step: That failed on this machine, so such work will gain less", flush=True)
 spark.stop()

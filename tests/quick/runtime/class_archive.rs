@@ -177,7 +177,8 @@ fn change_in_place(path: PathBuf) {
 #[test]
 fn a_stale_or_damaged_archive_is_not_used_until_it_is_built_again() {
     const JAR: &str = "spark/jars/slf4j-api-2.0.17.jar";
-    let changes: [(fn(&Sandbox), &str); 10] = [
+    type Change = fn(&Sandbox);
+    let changes: [(Change, &str); 10] = [
         (|it| change_in_place(it.path(JAR)), "jars have changed"),
         (|it| File::open(it.path(JAR)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap(), "jars have changed"),
         (|it| _ = it.write("spark/jars/new.jar", jar(&[])), "jars have changed"),
