@@ -18,32 +18,32 @@ use crate::edge::host::terminal;
 enum Subcommand {
     /// Launch a job that a profiles file defines
     Run(job::Arguments),
-    /// Run a program so that every Spark that it starts goes through sparkrig
+    /// Run a program, such as pytest, so that each Spark in it goes through sparkrig
     Exec(session::ExecArguments),
     /// Print the variables that do the same for a shell or a kernel
     Env(session::EnvArguments),
-    /// Work out executor sizes for a cluster's shape; needs no Spark
-    Size(size::Arguments),
-    /// Show the detected cluster: its nodes, its limits and your share
-    Cluster(cluster::Arguments),
-    /// List the profiles and jobs or show some, and exit 1 if any has a fault
+    /// Write a first sparkrig.toml here
+    Init,
+    /// List, show and check the profiles and jobs
     Profiles(profiles::Arguments),
     /// Show how each job and profile differs from a git revision
     Diff(diff::Arguments),
-    /// Write a commented sparkrig.toml here
-    Init,
-    /// Link Spark's program names to sparkrig, for cron and Airflow
-    Shims(shims::Arguments),
-    /// Show what a launch would run on, and exit 1 if Spark could not start
+    /// Show this machine's Spark, Java and Python, and whether Spark could start
     Doctor(doctor::Arguments),
-    /// Build an archive of Spark's classes, with which local launches start faster
+    /// Build an archive of Spark's classes, so that local launches start faster
     Warm(warm::Arguments),
-    /// Print a completion script
-    Completions(completions::Arguments),
-    /// Show how a run ended and what it says about its settings, or compare two runs
+    /// Show the detected cluster: its nodes, its limits and your share
+    Cluster(cluster::Arguments),
+    /// Work out executor sizes for a cluster's shape; needs no Spark
+    Size(size::Arguments),
+    /// Show why a run failed or was slow, or compare two runs
     Review(review::Arguments),
     /// List your recent runs, with their outcomes, sizes and costs
     History(history::Arguments),
+    /// Link Spark's program names to sparkrig, for cron and Airflow
+    Shims(shims::Arguments),
+    /// Print a completion script
+    Completions(completions::Arguments),
     /// Print this help, or a command's
     Help {
         /// The command to explain
