@@ -11,7 +11,6 @@ use crate::core::common::error::Result;
 use crate::core::merge::{Merged, merge};
 use crate::core::request::{Choices, Inputs};
 use crate::core::spark::line::Line;
-use crate::core::spark::master::DeployMode;
 use crate::edge::eventlog::Lookup;
 use crate::planner;
 
@@ -33,21 +32,18 @@ pub struct Context {
 
 impl Context {
     /// `more` are further options of Spark's, each with its value.
-    pub fn merge(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<(Inputs, Merged)> {
+    pub fn read(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<Inputs> {
         let line = Line::of_options(self.conf.iter().map(|pair| ("--conf", pair.as_str())).chain(more.iter().copied()));
         let (profile, profiles_file) = (self.profile.clone(), self.profiles_file.clone());
         let options = Options { profile, profiles_file, var: self.var.clone(), dry_run: true, ..Options::default() };
         let choices = Choices { is_query: true, ..options.completed(&line, &call.env)?.choices()? };
-        let inputs = planner::read_skipping_faulty(call.request(line, choices)?)?;
-        let merged = merge(&inputs)?;
-        print::notes(merged.notes.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)));
-        Ok((inputs, merged))
+        planner::read_skipping_faulty(call.request(line, choices)?)
     }
 
-    /// As if the driver ran here, also where the site's launches run in cluster mode.
-    pub fn merge_for_this_machine(&self, call: &Call) -> Result<(Inputs, Merged)> {
-        let (inputs, mut merged) = self.merge(call, &[])?;
-        merged.submitted_to.mode = DeployMode::Client;
+    pub fn merge(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<(Inputs, Merged)> {
+        let inputs = self.read(call, more)?;
+        let merged = merge(&inputs)?;
+        print::notes(merged.notes.iter().chain(merged.withheld.as_ref().map(|withheld| &withheld.note)));
         Ok((inputs, merged))
     }
 

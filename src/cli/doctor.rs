@@ -11,6 +11,7 @@ use crate::core::plan;
 use crate::core::render::doctor;
 use crate::core::request::Inputs;
 use crate::core::runtime::report::Report;
+use crate::core::spark::master::DeployMode;
 use crate::edge::class_archive;
 use crate::edge::host::terminal;
 use crate::edge::runtime::Disk;
@@ -22,7 +23,9 @@ pub struct Arguments {
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
-    let (inputs, merged) = arguments.context.merge_for_this_machine(call)?;
+    let (inputs, mut merged) = arguments.context.merge(call, &[])?;
+    // The report is about this machine, also where the site's launches run in cluster mode.
+    merged.submitted_to.mode = DeployMode::Client;
     let disk = Disk::default();
     let runtime = merged.runtime(&inputs.install, &disk);
     let mut report = Report::of(runtime);

@@ -6,9 +6,11 @@ use super::call::Call;
 use super::context::Context;
 use super::print;
 use crate::core::common::error::{Error, Result};
+use crate::core::merge::merge_trusted;
 use crate::core::plan;
 use crate::core::render::text::paragraph;
 use crate::core::runtime::Runtime;
+use crate::core::spark::master::DeployMode;
 use crate::core::spark::size::Mib;
 use crate::edge::class_archive::{self, Built, Scope, Store};
 use crate::edge::host::terminal;
@@ -28,7 +30,10 @@ pub struct Arguments {
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
     call.install(true)?;
-    let (inputs, merged) = arguments.context.merge_for_this_machine(call)?;
+    let inputs = arguments.context.read(call, &[])?;
+    let mut merged = merge_trusted(&inputs)?;
+    // The archive is for local launches, also where the site's others run in cluster mode.
+    merged.submitted_to.mode = DeployMode::Client;
     let disk = Disk::default();
     let runtime = merged.runtime(&inputs.install, &disk);
     let scope = if arguments.all_users { Scope::AllUsers } else { Scope::User };

@@ -17,7 +17,7 @@ pub use earlier_runs::{HISTORY_SERVER, SIZE_FROM};
 pub use indirect::deliver_to_yarn;
 pub use locks::{Breach, Breaker, breaches};
 pub use needs::{EarlierRuns, Facts, Needs, ShapeSource, named_files};
-pub use trust::{Contact, Withheld, merge};
+pub use trust::{Contact, Withheld, merge, merge_trusted};
 
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};

@@ -37,6 +37,11 @@ pub fn merge(inputs: &Inputs) -> Result<Merged> {
     variables::require_resolved(inputs, merged)
 }
 
+/// For a subcommand that runs the programs which the settings name.
+pub fn merge_trusted(inputs: &Inputs) -> Result<Merged> {
+    without(inputs, Trust::Full)
+}
+
 fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
     let (choices, line, library) = (&inputs.choices, &inputs.line, &inputs.profiles.library);
     if let Destination::Manager(_) = choices.destination {

@@ -259,6 +259,15 @@ fn root_builds_one_for_all_users() {
 }
 
 #[test]
+fn a_project_file_that_is_not_trusted_chooses_no_program_and_no_folder() {
+    let profiles = "[profile.default]\nconf = { 'spark.pyspark.python' = 'theirs' }\n\
+                    env = { JAVA_HOME = 'theirs', XDG_CACHE_HOME = '${{ root }}/theirs' }";
+    let machine = cold("3.5.10").profiles(profiles);
+    machine.run("warm").succeeds().says("[ROOT]/.cache/");
+    machine.run("warm --profiles-file sparkrig.toml").exits(1).says("JAVA_HOME is theirs");
+}
+
+#[test]
 fn two_at_once_train_once() {
     let machine = cold("3.5.10").file("before.sh", "sleep 0.1");
     scope(|scope| [0, 1].map(|_| scope.spawn(|| machine.run("warm").succeeds())).map(|ran| ran.join().unwrap()));
