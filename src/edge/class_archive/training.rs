@@ -89,7 +89,7 @@ impl<'a> Training<'a> {
         progress("Timing it with the archive");
         let conf = Vec::from_iter(self.env.path("SPARK_CONF_DIR").map(Path::to_owned));
         // With this option Java stops if it cannot use the archive.
-        let options = archive.java_options(&[]) + " -Xshare:on -Xlog:cds*=error";
+        let options = archive.java_options(&[]) + " -Xshare:on";
         let class_path = archive.class_path(&conf, self.install);
         let words = ["--driver-class-path", &class_path, "--driver-java-options", &options, "sample.py"];
         let with = self.submit("a small query with the archive", &words, progress)?;
