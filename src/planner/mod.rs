@@ -56,6 +56,7 @@ fn read_files(Request { line, mut choices, env, install }: Request, skips_faulty
             conf_dir: conf_dir.as_deref(),
             application: application.as_deref(),
             typed_profiles: if choices.are_profiles_typed { &choices.profiles } else { &[] },
+            of_launch: (choices.action == Action::Launch).then_some(&choices.profiles),
             job: choices.job.as_deref(),
             needed: Trust::needed(choices.action == Action::Launch && !line.is_kill_or_status()),
             trial: if skips_faulty { Some(&trial) } else { None },

@@ -332,3 +332,27 @@ fn disabled_it_adds_no_variable_for_sparks_own_launcher() {
         .env("SPARKRIG_DISABLE", "1");
     machine.run("app.py").succeeds().says("SPARKRIG_DISABLE=1").never_says("SPARKRIG_NESTING");
 }
+
+#[test]
+fn a_launch_reaches_a_shipped_profile_in_every_way_that_a_dry_run_does() {
+    let direct = "profile.a.extends = ['gc-log']\njob.b = { extends = ['geospatial'], application = 'app.py' }";
+    for (profiles, line) in [
+        ("", "--profile emr-geospatial app.py"),
+        ("", "--conf spark.sparkrig.profile=fast-start app.py"),
+        (direct, "--profile a app.py"),
+        (direct, "run b"),
+        ("profile.default.extends = ['${{ kind }}']", "--var kind=gc-log app.py"),
+        ("profile.gc-log.conf.'spark.a' = 1\nprofile.default.extends = ['gc-log']", "app.py"),
+    ] {
+        let machine = Sandbox::with_fake_spark("4.3.0").profiles(profiles).env("SPARKRIG_NO_SIZING", "1");
+        let (before, after) = line.strip_prefix("run ").map_or(("", line), |job| ("run", job));
+        let plan = machine.run(&format!("{before} --dry-run --format json {after}")).json();
+        let planned = plan["command"].as_array().unwrap()[1..].iter().map(|word| word.as_str().unwrap());
+        let launched = machine.run(line).succeeds().stdout;
+        assert!(launched.contains("--conf"), "{line}");
+        assert_eq!(Vec::from_iter(launched.lines()), Vec::from_iter(planned), "{line}");
+    }
+    let machine = Sandbox::with_fake_spark("4.3.0");
+    machine.run("--profile gc-lg app.py").exits(1).says("did you mean `gc-log`?");
+    machine.run("app.py --profile gc-log").says("after-application");
+}

@@ -1,6 +1,7 @@
 use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::listed;
+use crate::core::profile::is_shipped;
 use crate::core::spark::line::Kind;
 use crate::core::spark::master::Master;
 use crate::core::spark::options::SparkOption;
@@ -67,7 +68,9 @@ fn is_launchers(launch: &Launch, name: &str, value: &str) -> bool {
         "--master" => Master::parse(value) != Master::Other && !launch.line().has("--master"),
         "--class" => launch.line().kind == Kind::Jvm && !launch.line().has("--class"),
         "--profile" => {
-            launch.inputs.choices.profiles.is_empty() && value != "default" && library.profiles.contains_key(value)
+            launch.inputs.choices.profiles.is_empty()
+                && value != "default"
+                && (library.profiles.contains_key(value) || is_shipped(value))
         }
         "--cluster" => launch.inputs.choices.cluster.is_none() && value != "auto" && library.cluster(value).is_ok(),
         _ => {

@@ -22,6 +22,7 @@ mod report;
 mod repository;
 mod secret_variables;
 mod selection;
+mod shipped;
 mod summary;
 mod table;
 pub mod template;
@@ -40,30 +41,7 @@ pub use read::read;
 pub use releases::Release;
 pub use repository::Repository;
 pub use selection::{Asked, Lock, Selection};
+pub use shipped::{is_shipped, shipped, shipped_for};
 pub use summary::{Fact, facts};
 pub use table::Table;
 pub use variables::{Cause, Replacement, Unresolved, check_name, path_of};
-
-use crate::core::common::document::Document;
-use crate::core::common::error::Result;
-
-macro_rules! shipped {
-    ($($name:literal),*) => {
-        [$((concat!("profiles/", $name, ".toml"), include_str!(concat!("../../../profiles/", $name, ".toml")))),*]
-    };
-}
-
-/// The files in `profiles/`, which are compiled in. Only their paths are relative.
-pub fn shipped() -> Result<Vec<File>> {
-    let files = shipped!(
-        "dynamic",
-        "emr-geospatial",
-        "emr-serverless",
-        "fast-start",
-        "gc-log",
-        "geospatial",
-        "rdd",
-        "requester-pays"
-    );
-    files.into_iter().map(|(path, text)| read(&Document::new(path, text))).collect()
-}

@@ -37,6 +37,8 @@ pub struct Search<'a> {
     pub application: Option<&'a Path>,
     /// The profiles that the line itself names.
     pub typed_profiles: &'a [String],
+    /// All the profiles that a launch asks for. `None` for any other command.
+    pub of_launch: Option<&'a [String]>,
     pub job: Option<&'a str>,
     /// The trust that a file needs for this command to take all of it.
     pub needed: Trust,
@@ -105,7 +107,10 @@ fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Projec
         }
     }
     let order = files.with_includes(roots.into_iter().chain(chosen.named.clone()))?;
-    let shipped = profile::shipped()?;
+    let shipped = match search.of_launch {
+        Some(asked) => profile::shipped_for(asked, &Vec::from_iter(order.iter().map(|path| files.get(path))))?,
+        None => profile::shipped()?,
+    };
 
     // Whoever names a shipped profile has not chosen a file that has one of the same name.
     let typed_profiles = search.typed_profiles.iter().filter(|name| !profile::is_connector(name));
