@@ -5,7 +5,7 @@ use clap::Args;
 use super::call::Call;
 use super::context::Context;
 use super::print;
-use crate::core::common::error::{Error, Result};
+use crate::core::common::error::Result;
 use crate::core::merge::merge_trusted;
 use crate::core::plan;
 use crate::core::render::text::paragraph;
@@ -49,9 +49,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
 }
 
 fn remove(runtime: Runtime, scope: Scope) -> Result<String> {
-    let jars = class_archive::jars_folder(runtime).ok_or_else(|| {
-        Error::new("Spark's jars were not found").fix("set SPARK_HOME to the folder that holds bin and jars")
-    })?;
+    let jars = class_archive::jars_folder(runtime)?;
     let mut bytes = 0;
     if let Some(store) = Store::existing(scope, runtime.env) {
         let _lock = store.lock(&progress)?;

@@ -122,11 +122,7 @@ fn suitable_jars(runtime: Runtime) -> Result<PathBuf> {
         let error = Error::new("no launch would use an archive, since the launcher's script was not understood");
         return Err(error.fix(name_spark));
     }
-    let Some(jars) = jars_folder(runtime).filter(|_| install.scala().is_some()) else {
-        return Err(
-            Error::new("Spark's jars were not found").fix("set SPARK_HOME to the folder that holds bin and jars")
-        );
-    };
+    let jars = jars_folder(runtime)?;
     if install.hadoop().is_none() {
         let error =
             Error::new(format!("an archive needs Hadoop's jars in {}, and this Spark has none", jars.display()));

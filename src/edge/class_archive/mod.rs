@@ -10,6 +10,7 @@ use std::path::PathBuf;
 pub use build::{Built, build};
 pub use store::{Scope, Store};
 
+use crate::core::common::error::Error;
 use crate::core::runtime::Runtime;
 use crate::core::runtime::class_archive::{ClassArchive, Unused};
 use crate::edge::host::locale;
@@ -19,7 +20,7 @@ pub fn find(runtime: Runtime) -> Option<Result<ClassArchive, Unused>> {
     let stores = [Scope::User, Scope::AllUsers].into_iter().filter_map(|scope| Store::existing(scope, runtime.env));
     let mut first_fault = None;
     for store in stores {
-        match store.open(&jars_folder(runtime)?, runtime.java().and_then(|java| java.home).as_deref()) {
+        match store.open(&jars_folder(runtime).ok()?, runtime.java().and_then(|java| java.home).as_deref()) {
             Some(Ok(manifest)) => return Some(for_locale(manifest.archive(&store), runtime)),
             Some(Err(fault)) => first_fault = first_fault.or(Some(fault)),
             None => {}
@@ -29,8 +30,11 @@ pub fn find(runtime: Runtime) -> Option<Result<ClassArchive, Unused>> {
 }
 
 /// With links followed, so that every way to a Spark finds the same archive.
-pub fn jars_folder(runtime: Runtime) -> Option<PathBuf> {
-    runtime.install.home.as_ref()?.join("jars").canonicalize().ok()
+pub fn jars_folder(runtime: Runtime) -> Result<PathBuf, Error> {
+    let jars = runtime.install.home.as_ref().and_then(|home| home.join("jars").canonicalize().ok());
+    jars.ok_or_else(|| {
+        Error::new("Spark's jars were not found").fix("set SPARK_HOME to the folder that holds bin and jars")
+    })
 }
 
 fn for_locale(archive: ClassArchive, runtime: Runtime) -> Result<ClassArchive, Unused> {
