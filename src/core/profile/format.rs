@@ -151,10 +151,15 @@ impl File {
         if name.is_job() { self.job.0.contains_key(name.text()) } else { self.profile.0.contains_key(name.text()) }
     }
 
+    /// Its profiles, and those that its jobs hold.
+    pub fn all_profiles(&self) -> impl Iterator<Item = &Profile> {
+        let jobs = self.job.0.values().map(|job| &job.value.profile);
+        self.profile.0.values().map(|profile| &profile.value).chain(jobs)
+    }
+
     /// The variables that it sets anywhere.
     pub fn variable_names(&self) -> impl Iterator<Item = &str> {
-        let jobs = self.job.0.values().map(|job| &job.value.profile);
-        let tables = self.profile.0.values().map(|profile| &profile.value).chain(jobs).flat_map(Profile::all_tables);
+        let tables = self.all_profiles().flat_map(Profile::all_tables);
         tables.map(|tables| &tables.vars).chain([&self.vars]).flat_map(|vars| vars.0.keys()).map(String::as_str)
     }
 }

@@ -62,7 +62,5 @@ pub fn shipped_for(asked: &[String], files: &[&File]) -> Result<Vec<File>> {
 }
 
 fn bases(file: &File) -> impl Iterator<Item = &str> {
-    let jobs = file.job.0.values().map(|job| &job.value.profile);
-    let profiles = file.profile.0.values().map(|profile| &profile.value).chain(jobs);
-    profiles.flat_map(|profile| profile.bases()).map(|base| base.value.as_str())
+    file.all_profiles().flat_map(|profile| profile.bases()).map(|base| base.value.as_str())
 }
