@@ -22,8 +22,7 @@ pub struct Built {
     pub folder: PathBuf,
     pub size: Mib,
     pub gain: Gain,
-    /// Whether a sound archive was there already.
-    pub is_old: bool,
+    pub was_up_to_date: bool,
 }
 
 pub fn build(runtime: Runtime, scope: Scope, progress: &dyn Fn(&str)) -> Result<Built> {
@@ -31,11 +30,11 @@ pub fn build(runtime: Runtime, scope: Scope, progress: &dyn Fn(&str)) -> Result<
     let store = Store::create(scope, runtime.env)?;
     let _lock = store.lock(progress)?;
     let folder = store.folder(&jars, &java_home);
-    let built = |manifest: Manifest, is_old| Built {
+    let built = |manifest: Manifest, was_up_to_date| Built {
         folder: folder.clone(),
         size: Mib::ceil(manifest.of_archive.bytes()),
         gain: manifest.gain,
-        is_old,
+        was_up_to_date,
     };
     if let Some(Ok(manifest)) = store.open(&jars, Some(&java_home)) {
         return Ok(built(manifest, true));
@@ -62,17 +61,16 @@ fn write(
     progress: &dyn Fn(&str),
 ) -> Result<Manifest> {
     let unwritable = |cause: io::Error| store.unwritable(&cause);
-    let stamps = |files| Stamps::of(files).map_err(|cause| Error::new(format!("cannot read {cause}")));
     let (training, folder) = (Training::new(runtime, &java_home)?, &archive.folder);
     // Taken first, so that a change during the training makes the archive stale.
-    let (of_jars, of_java) = (stamps(jar_files(&archive.jars))?, stamps(java_files(&java_home))?);
+    let (of_jars, of_java) = (Stamps::of(jar_files(&archive.jars))?, Stamps::of(java_files(&java_home))?);
     make_folder(folder, store.scope).and_then(|()| write_empty_jar(folder)).map_err(unwritable)?;
     training.train(&archive, progress)?;
     for file in archive_files(folder) {
         File::open(file).and_then(|file| finish(&file)).map_err(unwritable)?;
     }
     let gain = training.compare(&archive, progress)?;
-    let of_archive = stamps(archive_files(folder))?;
+    let of_archive = Stamps::of(archive_files(folder))?;
     let (jars, packages) = (archive.jars, archive.packages);
     let manifest = Manifest { jars, java_home, of_jars, of_java, of_archive, packages, gain };
     write_manifest(&manifest, &archive.folder).map_err(unwritable)?;

@@ -10,8 +10,10 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::store::Store;
+use crate::core::common::error::Error;
 use crate::core::runtime::class_archive::{CLASSES, ClassArchive, EMPTY_JAR, Unused};
 use crate::core::runtime::class_path::jars_in;
+use crate::edge::host::files::unreadable;
 use crate::edge::host::install::{file_names, stored_names};
 
 /// It is written last. A folder without it holds an archive that is being built, or whose build was stopped.
@@ -80,22 +82,16 @@ struct Stamp {
     path: PathBuf,
     bytes: u64,
     modified: i64,
-    /// Every write moves this, and nothing can set it back. So does a new link or a copy, which the checksum forgives.
+    /// The time of the last change, which no program can set back. A new link or a copy moves it too, so if it
+    /// differs the checksum decides.
     changed: (i64, i64),
     checksum: u32,
 }
 
 impl Stamps {
-    pub fn of(files: Vec<PathBuf>) -> io::Result<Self> {
-        let stamp = |path: PathBuf| {
-            let file = path.metadata()?;
-            let (bytes, modified, changed) = (file.len(), file.mtime(), (file.ctime(), file.ctime_nsec()));
-            Ok(Stamp { checksum: checksum(&path)?, path, bytes, modified, changed })
-        };
-        let named = |path: PathBuf| {
-            stamp(path.clone()).map_err(|cause: io::Error| io::Error::other(format!("{}: {cause}", path.display())))
-        };
-        files.into_iter().map(named).collect::<io::Result<_>>().map(Self)
+    pub fn of(files: Vec<PathBuf>) -> Result<Self, Error> {
+        let stamp = |path: &PathBuf| Stamp::of(path).map_err(|cause| unreadable(path, &cause));
+        files.iter().map(stamp).collect::<Result<_, _>>().map(Self)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -108,6 +104,12 @@ impl Stamps {
 }
 
 impl Stamp {
+    fn of(path: &Path) -> io::Result<Self> {
+        let file = path.metadata()?;
+        let (bytes, modified, changed) = (file.len(), file.mtime(), (file.ctime(), file.ctime_nsec()));
+        Ok(Self { checksum: checksum(path)?, path: path.to_owned(), bytes, modified, changed })
+    }
+
     fn fits(&self) -> bool {
         let Ok(file) = self.path.metadata() else { return false };
         // Java itself refuses the archive if a jar has a new time.

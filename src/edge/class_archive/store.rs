@@ -67,7 +67,7 @@ impl Store {
         if let Some(path) = root.ancestors().find(|path| is_writable_by_others(path)) {
             let error =
                 Error::new(format!("an archive would not be used, since another user may write to {}", path.display()));
-            return Err(error.fix(format!("take that right away with chmod go-w, or {}", scope.elsewhere())));
+            return Err(error.fix(format!("run chmod go-w on it, or {}", scope.elsewhere())));
         }
         if !can_be_named(&root) {
             return Err(refused(format!("Java cannot take a path such as {} for an archive", root.display())));
