@@ -136,7 +136,7 @@ impl Changes {
             (one, other) => !one.or(other).is_some_and(is_plain),
         };
         let keys: BTreeSet<_> = before.settings.winners().chain(after.settings.winners()).map(|set| &set.key).collect();
-        let names: BTreeSet<_> = before.added_env.iter().chain(&after.added_env).map(|added| &added.name).collect();
+        let names: BTreeSet<_> = before.selection.fields.env.keys().chain(after.selection.fields.env.keys()).collect();
         Self {
             keys: keys.into_iter().filter(is_changed).cloned().collect(),
             variables: names.into_iter().filter(|name| before.env.raw(name) != after.env.raw(name)).cloned().collect(),

@@ -81,7 +81,7 @@ pub fn inspect_all(inputs: &Inputs) -> Inspection {
 
 fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&str>, found: &mut Inspection) {
     let (library, context) = (&inputs.profiles.library, inputs.context());
-    let (lineage, unresolved) = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
+    let lineage = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
     let names = if is_whole { lineage.nodes } else { vec![name] };
     // Only what bears on its own keys. All the keys of a large base, for each profile, would be quadratic.
     let selection = Selection::part_of(library, &names, &context, &|owner, key| {
@@ -89,7 +89,7 @@ fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&st
     });
     found.add_faults(selection.uses.iter().filter_map(|used| used.value.unresolved.clone()));
     if is_whole {
-        found.add_faults(unresolved.into_iter().chain(selection.obstacles.clone()));
+        found.add_faults(lineage.unresolved.into_iter().chain(selection.obstacles.clone()));
         found.add_faults(library.faults_in_vars(&names, &context));
     }
     if !selection.allows("secret-exposed") {

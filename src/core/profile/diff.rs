@@ -124,7 +124,7 @@ fn difference(sides: &[Library; 2], name: Name, setters: &Setters) -> Option<Dif
 fn range_starts(sides: &[Library; 2], name: Name) -> Vec<Release> {
     let mut ranges: Vec<&Releases> = Vec::new();
     for library in sides.iter().filter(|library| library.has(name)) {
-        let names = library.full_lineage(&[name], &Context::default()).0.nodes;
+        let names = library.full_lineage(&[name], &Context::default()).nodes;
         ranges.extend(names.into_iter().flat_map(|name| library.get(name).0.ranges()));
     }
     let mut starts: Vec<_> = ranges.iter().flat_map(|range| range.edges()).chain([Release::default()]).collect();
@@ -137,7 +137,7 @@ fn changed_for(sides: &[Library; 2], name: Name, release: Release, setters: &Set
     let context = Context { assumed_release: Some(release), ..Context::default() };
     let lineages = sides
         .each_ref()
-        .map(|library| if library.has(name) { library.full_lineage(&[name], &context).0.nodes } else { Vec::new() });
+        .map(|library| if library.has(name) { library.full_lineage(&[name], &context).nodes } else { Vec::new() });
     let resolve = |context: &Context| [0, 1].map(|side| winners(&sides[side], &lineages[side], context));
     let [(was, used_before), (is, used_after)] = resolve(&context);
     let mut changes = changed(&was, &is);

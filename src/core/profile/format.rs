@@ -11,7 +11,7 @@ use super::field::{Checks, Text, Texts, Words};
 use super::job;
 use super::lineage::Name;
 use super::node::{Node, Outcome, Placed};
-use super::properties::{self, Appends, Conf, Entry, FromEnv, FromFile, Locked, Variables, Vars};
+use super::properties::{self, Appends, Conf, Entry, EnvTable, FromEnv, FromFile, Locked, Vars};
 use super::releases::Releases;
 use super::table::{Definition, Field, Named, Reader, Table, table};
 use crate::core::spark::size::Mib;
@@ -108,8 +108,8 @@ table! {
         from_env: FromEnv,
         /// Secrets: the file that holds each key's value, relative to this one
         from_file: FromFile,
-        /// Variables for the launcher, unless they are set
-        env: Variables,
+        /// Environment variables. They beat the shell's, but those of default only fill; a list goes in front
+        env: EnvTable,
         /// How missing sizes are filled
         sizing: Deferred<SizingOptions>,
     }
@@ -252,6 +252,7 @@ impl Definition for Profile {
             let tables = std::mem::take(&mut stronger.tables);
             for weaker in std::iter::once(&mut self.tables).chain(self.when.iter_mut().map(|when| &mut when.tables)) {
                 weaker.append.0.retain(|key, _| !tables.append.0.contains_key(key));
+                weaker.env.0.retain(|name, _| !tables.env.0.contains_key(name));
                 weaker.allow.take_if(|_| tables.allow.is_some());
             }
             self.when.push(When { spark: None, tables });

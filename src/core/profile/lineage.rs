@@ -1,6 +1,6 @@
 //! Which profiles and jobs apply, and in what order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use super::context::Context;
@@ -41,6 +41,18 @@ impl<'a> Name<'a> {
     }
 }
 
+/// The profiles and jobs of one launch.
+#[derive(Default)]
+pub struct Lineage<'a> {
+    /// Weakest first.
+    pub nodes: Vec<Name<'a>>,
+    pub cycle: Option<Vec<Name<'a>>>,
+    /// The profiles that only `default` extends.
+    pub unasked: HashSet<Name<'a>>,
+    /// Why a base that a variable chooses is not known.
+    pub unresolved: Vec<Unresolved>,
+}
+
 /// What each item of an `extends` that holds a variable stands for, by its owner and its text.
 type Chosen<'a> = HashMap<(Name<'a>, &'a str), Name<'a>>;
 
@@ -68,8 +80,8 @@ impl Library {
         order.nodes.into_iter().flatten().collect()
     }
 
-    /// The `default` profile and then these, after all that they extend. Also why a base could not be chosen.
-    pub fn full_lineage<'a>(&'a self, roots: &[Name<'a>], context: &Context) -> (Order<Name<'a>>, Vec<Unresolved>) {
+    /// The `default` profile and then these, after all that they extend.
+    pub fn full_lineage<'a>(&'a self, roots: &[Name<'a>], context: &Context) -> Lineage<'a> {
         let default = self.profiles.contains_key(DEFAULT).then_some(Name::Profile(DEFAULT));
         let mut chosen = Chosen::new();
         // A base that a variable chooses may set variables too, so this goes on until it adds none.
@@ -94,7 +106,8 @@ impl Library {
                 unresolved.extend(choice.err());
             }
             if chosen.len() == known {
-                return (lineage, unresolved);
+                let unasked = self.only_through_default(&lineage.nodes, roots, &chosen);
+                return Lineage { nodes: lineage.nodes, cycle: lineage.cycle, unasked, unresolved };
             }
         }
     }
@@ -117,13 +130,29 @@ impl Library {
     }
 
     fn lineage_with<'a>(&'a self, roots: impl IntoIterator<Item = Name<'a>>, chosen: &Chosen<'a>) -> Order<Name<'a>> {
-        let bases = |&name: &Name<'a>| {
-            let written = self.get(name).0.bases().iter().map(|base| base.value.as_str());
-            let bases = written.filter_map(|base| self.base(name, base).or_else(|| chosen.get(&(name, base)).copied()));
-            Ok::<_, Infallible>(bases.collect())
-        };
-        let Ok(order) = order(roots, bases);
+        let Ok(order) = order(roots, |&name| Ok::<_, Infallible>(self.bases_of(name, chosen)));
         order
+    }
+
+    fn only_through_default<'a>(
+        &'a self,
+        all: &[Name<'a>],
+        roots: &[Name<'a>],
+        chosen: &Chosen<'a>,
+    ) -> HashSet<Name<'a>> {
+        let mut unreached: HashSet<Name> = all.iter().copied().collect();
+        let mut waiting = roots.to_vec();
+        while let Some(name) = waiting.pop() {
+            if name != Name::Profile(DEFAULT) && unreached.remove(&name) {
+                waiting.extend(self.bases_of(name, chosen));
+            }
+        }
+        unreached
+    }
+
+    fn bases_of<'a>(&'a self, name: Name<'a>, chosen: &Chosen<'a>) -> Vec<Name<'a>> {
+        let written = self.get(name).0.bases().iter().map(|base| base.value.as_str());
+        written.filter_map(|base| self.base(name, base).or_else(|| chosen.get(&(name, base)).copied())).collect()
     }
 }
 

@@ -160,6 +160,10 @@ impl<'a> Node<'a> {
         if self.is_expanded { self.value.get_ref().as_str()?.parse().ok() } else { None }
     }
 
+    pub fn is_list(&self) -> bool {
+        self.value.get_ref().is_array()
+    }
+
     /// A list's items, or the value itself.
     pub fn items(&self) -> Vec<Self> {
         let item = |value| Self { name: excerpt(&self.name), place: self.place.clone(), value, ..*self };

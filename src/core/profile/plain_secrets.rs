@@ -2,11 +2,12 @@
 
 use super::library::Library;
 use super::lineage::Name;
+use super::properties::Var;
 use super::selection::Selection;
 use super::template;
 use crate::core::common::prose::excerpt;
 use crate::core::secret::{Redactor, Shown};
-use crate::core::settings::{Origin, Variable};
+use crate::core::settings::Origin;
 
 pub struct PlainSecret {
     /// What holds it, in words.
@@ -30,7 +31,9 @@ pub fn in_profile(library: &Library, name: Name, selection: &Selection) -> Vec<P
         let settings = tables.entries().map(|entry| &entry.setting);
         found.extend(settings.filter_map(|setting| in_setting(&setting.key, &setting.value, &setting.origin)));
         found.extend(tables.vars.0.values().filter_map(|variable| in_vars(library, variable)));
-        found.extend(tables.env.0.values().filter_map(|variable| in_variable(&variable.name, variable)));
+        found.extend(
+            tables.env.0.iter().filter_map(|(name, value)| in_variable(name, name, &value.written(), &value.origin)),
+        );
     }
     // A variable that is a secret by itself is reported where it is set.
     let uses = selection.uses.iter().filter(|used| used.value.unresolved.is_none() && !used.value.is_secret);
@@ -61,11 +64,11 @@ fn in_setting(key: &str, value: &str, origin: &Origin) -> Option<PlainSecret> {
     })
 }
 
-fn in_vars(library: &Library, variable: &Variable) -> Option<PlainSecret> {
-    in_variable(library.find_secret_variables().judged_as(&variable.name, &variable.value), variable)
+fn in_vars(library: &Library, Var { name, value, origin }: &Var) -> Option<PlainSecret> {
+    in_variable(library.find_secret_variables().judged_as(name, value), name, value, origin)
 }
 
-fn in_variable(judged_as: &str, Variable { name, value, origin }: &Variable) -> Option<PlainSecret> {
+fn in_variable(judged_as: &str, name: &str, value: &str, origin: &Origin) -> Option<PlainSecret> {
     let holder = format!("the variable `{}`", excerpt(name));
     holds_secret(judged_as, value).then(|| PlainSecret { holder, origin: origin.clone(), key: None })
 }

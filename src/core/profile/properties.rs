@@ -13,7 +13,7 @@ use super::template::OPEN;
 use super::variables::check_name;
 use crate::core::common::document::Place;
 use crate::core::common::env::is_variable_name;
-use crate::core::settings::{Form, Origin, Secret, Setting, Source, Variable, join};
+use crate::core::settings::{Form, Origin, Secret, Setting, Source, join};
 use crate::core::spark::key::Key;
 
 /// These are read before any profile is.
@@ -42,11 +42,32 @@ pub struct FromFile(pub Vec<Entry>);
 
 /// The launcher's environment.
 #[derive(Clone, Debug, Default)]
-pub struct Variables(pub BTreeMap<String, Variable>);
+pub struct EnvTable(pub BTreeMap<String, EnvValue>);
+
+#[derive(Clone, Debug)]
+pub struct EnvValue {
+    pub items: Texts,
+    /// A list goes in front of what is weaker, even a list of one item.
+    pub is_list: bool,
+    pub origin: Origin,
+}
+
+impl EnvValue {
+    pub fn written(&self) -> String {
+        values(&self.items).collect::<Vec<_>>().join(":")
+    }
+}
 
 /// The variables that values name.
 #[derive(Clone, Debug, Default)]
-pub struct Vars(pub BTreeMap<String, Variable>);
+pub struct Vars(pub BTreeMap<String, Var>);
+
+#[derive(Clone, Debug)]
+pub struct Var {
+    pub name: String,
+    pub value: String,
+    pub origin: Origin,
+}
 
 /// A stronger file adds keys, and unlocks none.
 #[derive(Clone, Debug, Default)]
@@ -159,10 +180,11 @@ impl Keyed for FromFile {
     }
 }
 
-impl Keyed for Variables {
+impl Keyed for EnvTable {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
-        let (name, value) = (leaf.name.clone(), values(&leaf.scalars()?).collect::<Vec<_>>().join(":"));
-        if !is_variable_name(&name) || value.contains('\0') {
+        let name = leaf.name.clone();
+        let items = leaf.scalars()?;
+        if !is_variable_name(&name) || values(&items).any(|item| item.contains('\0')) {
             let fix = "name it with letters, digits and `_`";
             return Err(Fault::new(&leaf.place, "this cannot be an environment variable", fix));
         }
@@ -170,7 +192,7 @@ impl Keyed for Variables {
             let message = format!("a profile cannot set {name}, which is read before profiles are");
             return Err(Fault::new(&leaf.place, message, "export it before the launch"));
         }
-        self.0.insert(name.clone(), Variable { name, value, origin });
+        self.0.insert(name, EnvValue { items, is_list: leaf.is_list(), origin });
         Ok(())
     }
 
@@ -182,7 +204,7 @@ impl Keyed for Variables {
 impl Keyed for Vars {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
         check_name(&leaf.name).map_err(|error| Fault::at(&leaf.place, error))?;
-        self.0.insert(leaf.name.clone(), Variable { name: leaf.name.clone(), value: leaf.scalar()?.value, origin });
+        self.0.insert(leaf.name.clone(), Var { name: leaf.name.clone(), value: leaf.scalar()?.value, origin });
         Ok(())
     }
 

@@ -30,7 +30,9 @@ impl SecretVariables {
             }
             for tables in tables() {
                 values.extend(tables.entries().map(|entry| (&*entry.setting.key, entry.setting.value.as_str())));
-                values.extend(tables.env.0.iter().map(|(name, variable)| (name.as_str(), variable.value.as_str())));
+                for (name, value) in &tables.env.0 {
+                    values.extend(value.items.iter().map(|item| (name.as_str(), item.value.as_str())));
+                }
             }
             for words in library.jobs.values().flat_map(|job| [&job.value.arguments, &job.value.options]).flatten() {
                 lines.push(words.0.iter().map(|word| word.value.as_str()).collect::<Vec<_>>().join(" "));

@@ -16,6 +16,7 @@ use super::selection::Selection;
 use super::table::Field;
 use super::variables::Expander;
 use crate::core::secret::Redactor;
+use crate::core::settings::Inheritance;
 
 /// A field, or one member of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +78,15 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
         add("vars", name, value.text, Some(shown));
     }
     for (name, variable) in &selection.fields.env {
-        add("env", name, variable.value.clone(), None);
+        // The rest is written as a shell would have it.
+        let value = match &variable.inheritance {
+            Inheritance::Prepends(front) if *front == variable.value => format!("{front}:${name}"),
+            Inheritance::Prepends(front) => {
+                format!("{front}:${{{name}:-{}}}", variable.value[front.len()..].trim_start_matches(':'))
+            }
+            Inheritance::Fills | Inheritance::Replaces => variable.value.clone(),
+        };
+        add("env", name, value, None);
     }
     let mut sizing = Deferred::<SizingOptions>::default();
     tables.iter().for_each(|tables| sizing.absorb(tables.sizing.clone()));

@@ -107,7 +107,7 @@ pub struct AddedVariable {
 }
 
 impl AddedVariable {
-    pub fn new(Variable { name, value, origin }: &Variable, redactor: &Redactor) -> Self {
+    pub fn new(Variable { name, value, origin, .. }: &Variable, redactor: &Redactor) -> Self {
         Self { name: name.clone(), value: redactor.value(name, value), origin: origin.located() }
     }
 }

@@ -3,12 +3,14 @@
 mod origin;
 mod secret;
 mod setting;
+mod variable;
 
 use std::collections::{BTreeMap, VecDeque};
 
 pub use origin::{Origin, Owner, Source};
 pub use secret::Secret;
-pub use setting::{Form, Setting, Variable, join};
+pub use setting::{Form, Setting, join};
+pub use variable::{Inheritance, Variable};
 
 use crate::core::spark::catalog::{self, Status};
 use crate::core::spark::conf::Conf;

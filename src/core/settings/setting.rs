@@ -25,14 +25,6 @@ pub enum Form {
     Joined(Vec<Setting>),
 }
 
-/// A variable of a profiles file, or an environment variable that a profile adds.
-#[derive(Clone, Debug)]
-pub struct Variable {
-    pub name: String,
-    pub value: String,
-    pub origin: Origin,
-}
-
 impl Setting {
     pub fn new(key: &Key, value: impl Into<String>, source: Source, origin: Origin) -> Self {
         Self { key: key.clone(), value: value.into(), source, origin, form: Form::Plain }

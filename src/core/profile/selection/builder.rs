@@ -1,8 +1,8 @@
 //! Applies profiles and jobs in turn.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Lock, Selection, Use, conditions, doubts, position, values};
+use super::{Lock, Selection, Use, conditions, doubts, env, position, values};
 use crate::core::common::error::Result;
 use crate::core::profile::context::Context;
 use crate::core::profile::deferred::Deferred;
@@ -11,7 +11,7 @@ use crate::core::profile::field::{Text, Texts};
 use crate::core::profile::format::{SizingOptions, Tables};
 use crate::core::profile::job::{JobOption, Written};
 use crate::core::profile::library::{Library, shape_of};
-use crate::core::profile::lineage::Name;
+use crate::core::profile::lineage::{DEFAULT, Name};
 use crate::core::profile::properties::{Entry, Vars};
 use crate::core::profile::table::Field;
 use crate::core::profile::variables::{Expanded, Expander, Replacement, Unresolved};
@@ -25,6 +25,8 @@ pub type Wanted<'a> = &'a dyn Fn(Name, &Key) -> bool;
 pub struct Builder<'a> {
     library: &'a Library,
     names: &'a [Name<'a>],
+    /// The profiles that only `default` extends.
+    unasked: HashSet<Name<'a>>,
     context: &'a Context<'a>,
     is_wanted: Wanted<'a>,
     expander: Expander<'a>,
@@ -34,6 +36,7 @@ pub struct Builder<'a> {
     keyless: Vec<JobOption>,
     /// The `cluster` that wins, unless the command line names one.
     cluster: Option<&'a Text>,
+    env: BTreeMap<&'a str, Vec<env::Offer<'a>>>,
     /// Those of the tables that have been applied.
     vars: Vec<&'a Vars>,
     /// The values so far that may hold variables, by their key and whether they are appended.
@@ -53,6 +56,8 @@ impl<'a> Builder<'a> {
         Self {
             library,
             names,
+            unasked: HashSet::new(),
+            env: BTreeMap::new(),
             context,
             is_wanted,
             expander,
@@ -63,6 +68,10 @@ impl<'a> Builder<'a> {
             vars: Vec::new(),
             written: HashMap::new(),
         }
+    }
+
+    pub fn with_unasked(self, unasked: HashSet<Name<'a>>) -> Self {
+        Self { unasked, ..self }
     }
 
     pub fn build(mut self, cluster: Option<&str>) -> Result<Selection> {
@@ -77,8 +86,12 @@ impl<'a> Builder<'a> {
         if let Some(text) = cluster {
             self.choose_cluster(text)?;
         }
-        for variable in self.selection.fields.env.values_mut() {
-            self.selection.uses.extend(values::expand_env(variable, &mut self.expander, &mut self.selection.doubts));
+        for (&name, offers) in &self.env {
+            if let Some((variable, used)) = env::variable(name, offers, &mut self.expander, &mut self.selection.doubts)
+            {
+                self.selection.fields.env.insert(name.to_owned(), variable);
+                self.selection.uses.extend(used);
+            }
         }
         let (sizing, unresolved) = self.sizing.resolve(&mut self.expander);
         self.selection.fields.sizing = sizing;
@@ -128,7 +141,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Between files a stronger `append` or `allow` replaces a weaker one, but between profiles they add up.
-    fn apply_tables(&mut self, name: Name, tables: &'a Tables) {
+    fn apply_tables(&mut self, name: Name<'a>, tables: &'a Tables) {
         if let (Some(own), Some(winner)) = (&tables.cluster, self.cluster)
             && std::ptr::eq(own, winner)
         {
@@ -144,7 +157,10 @@ impl<'a> Builder<'a> {
             self.selection.fields.allow.extend(check);
         }
         self.vars.push(&tables.vars);
-        self.selection.fields.env.extend(tables.env.0.clone());
+        let is_asked = name != Name::Profile(DEFAULT) && !self.unasked.contains(&name);
+        for (variable, value) in &tables.env.0 {
+            self.env.entry(variable).or_default().push(env::Offer { value, is_asked });
+        }
         self.sizing.absorb(tables.sizing.clone());
     }
 

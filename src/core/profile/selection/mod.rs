@@ -3,6 +3,7 @@
 mod builder;
 mod conditions;
 mod doubts;
+mod env;
 mod secrets;
 mod values;
 
@@ -90,15 +91,16 @@ impl Selection {
     /// It fails for a name that is unknown or a profile that has a fault. What only a launch must have is kept in
     /// `obstacles` and `uses`.
     pub fn new(library: &Library, asked: Asked, context: &Context) -> Result<Self> {
-        let (lineage, obstacles) = library.full_lineage(&roots(library, asked)?, context);
+        let lineage = library.full_lineage(&roots(library, asked)?, context);
         if let Some(cycle) = &lineage.cycle {
             return Err(library.cycle_fault(cycle).into());
         }
         if let Some(fault) = lineage.nodes.iter().find_map(|&name| library.get(name).2.first()) {
             return Err(fault.clone().into());
         }
-        let mut selection = Self::of(library, &lineage.nodes, asked.cluster, context)?;
-        selection.obstacles.splice(..0, obstacles);
+        let builder = Builder::new(library, &lineage.nodes, context, &|_, _| true);
+        let mut selection = builder.with_unasked(lineage.unasked).build(asked.cluster)?;
+        selection.obstacles.splice(..0, lineage.unresolved);
         Ok(selection)
     }
 

@@ -1,12 +1,11 @@
-//! Replaces the variables in a setting, or in an entry of `env`.
+//! Replaces the variables in a setting.
 
 use super::{Doubt, Use, doubts};
 use crate::core::common::env::is_variable_name;
-use crate::core::profile::fault::Fault;
 use crate::core::profile::field::Text;
 use crate::core::profile::properties::{Entry, not_a_variable};
 use crate::core::profile::variables::{Expanded, Expander, Unresolved};
-use crate::core::settings::{Form, Secret, Setting, Variable, join};
+use crate::core::settings::{Form, Secret, Setting, join};
 use crate::core::spark::key::Key;
 
 pub fn expand(
@@ -54,23 +53,4 @@ fn expand_secret(key: &Key, secret: &mut Secret, written: &Text, expander: &mut 
         Secret::Variable(name) | Secret::File { name, .. } => *name = text,
     }
     Ok(())
-}
-
-pub fn expand_env(
-    Variable { name, value, origin }: &mut Variable,
-    expander: &mut Expander,
-    doubts: &mut Vec<Doubt>,
-) -> Option<Use> {
-    if !value.contains("${") {
-        return None;
-    }
-    let place = origin.place()?;
-    doubts.extend(doubts::single_braces(value, place, None, expander));
-    let mut expanded = expander.expand_at(value, place);
-    if expanded.text.contains('\0') {
-        let fault = Fault::new(place, "an environment variable cannot hold a NUL character", "remove it");
-        expanded.unresolved = Some(Unresolved::invalid(fault));
-    }
-    value.clone_from(&expanded.text);
-    Some(Use { name: name.clone(), origin: origin.clone(), value: expanded })
 }

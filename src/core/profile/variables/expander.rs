@@ -10,10 +10,10 @@ use crate::core::profile::context::{Context, Given};
 use crate::core::profile::fault::Fault;
 use crate::core::profile::field::Text;
 use crate::core::profile::library::Library;
-use crate::core::profile::properties::Vars;
+use crate::core::profile::properties::{Var, Vars};
 use crate::core::profile::template::{self, OPEN, Piece, Reference};
 use crate::core::secret::Redactor;
-use crate::core::settings::{Origin, Variable};
+use crate::core::settings::Origin;
 
 const LONGEST_VALUE: usize = 1 << 20;
 const MOST_TEXT: usize = 16 << 20;
@@ -24,7 +24,7 @@ pub struct Expander<'a> {
     context: &'a Context<'a>,
     library: &'a Library,
     /// Stronger than the files' own.
-    of_profiles: BTreeMap<&'a str, &'a Variable>,
+    of_profiles: BTreeMap<&'a str, &'a Var>,
     /// The variables that `from_env` names.
     pub secret_env: BTreeSet<String>,
     /// `None` while the variable's own value is being expanded.
@@ -115,7 +115,7 @@ impl<'a> Expander<'a> {
         whole
     }
 
-    pub fn defined(&self, name: &str) -> Option<&'a Variable> {
+    pub fn defined(&self, name: &str) -> Option<&'a Var> {
         self.of_profiles.get(name).copied().or_else(|| self.library.vars.0.get(name))
     }
 
@@ -158,7 +158,7 @@ impl<'a> Expander<'a> {
         value
     }
 
-    fn value_of(&mut self, variable: &Variable, reference: &Reference, at: &Place) -> Result<Expanded, Unresolved> {
+    fn value_of(&mut self, variable: &Var, reference: &Reference, at: &Place) -> Result<Expanded, Unresolved> {
         let name = &variable.name;
         let value = match (self.values.get(name), variable.origin.place()) {
             (Some(Some(known)), _) => known.clone(),
