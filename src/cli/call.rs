@@ -1,13 +1,17 @@
 //! How sparkrig was called.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
+use std::rc::Rc;
 
 use crate::core::common::env::Env;
 use crate::core::common::error::Result;
-use crate::core::request::{Action, Choices, Request};
+use crate::core::profile::Library;
+use crate::core::request::{Action, Choices, Destination, Request};
 use crate::core::spark::install::Install;
 use crate::core::spark::line::{Line, Program};
 use crate::edge::host::{install, launcher, spark_env};
+use crate::planner;
 
 pub struct Call {
     /// The program whose name we were called by, unless by our own.
@@ -37,6 +41,14 @@ impl Call {
         let install = self.install(is_launch)?;
         spark_env::load(&install, &self.env, &self.arguments, !is_launch)?;
         Ok(Request { line, choices, env: self.env.clone(), install })
+    }
+
+    /// The profiles and jobs, to suggest their names. It runs no `spark-env.sh`, and a faulty file gives none.
+    pub fn library(&self, profiles_file: Option<PathBuf>) -> Rc<Library> {
+        let choices = Choices { destination: Destination::Unknown, profiles_file, ..Choices::default() };
+        let install = self.install(false).unwrap_or_default();
+        let request = Request { line: Line::default(), choices, env: self.env.clone(), install };
+        planner::read(request).unwrap_or_default().profiles.library
     }
 
     /// What launches nothing does without a launcher, unless the user has named one that is not there.

@@ -12,12 +12,10 @@ use crate::core::check;
 use crate::core::common::error::Result;
 use crate::core::profile::{Library, Name};
 use crate::core::render::text::escape;
-use crate::core::request::{Choices, Destination, Request};
 use crate::core::spark::catalog::{self, Kind};
 use crate::core::spark::install::Install;
 use crate::core::spark::line::{Line, Program, own_option};
 use crate::edge::host::terminal;
-use crate::planner;
 
 pub const SUBCOMMAND: &str = "__complete";
 
@@ -160,11 +158,7 @@ impl Place<'_> {
 
     fn library(&self) -> Rc<Library> {
         let named = self.words.windows(2).rfind(|pair| pair[0] == "--profiles-file").map(|pair| (&pair[1]).into());
-        let (env, destination) = (self.call.env.clone(), Destination::Unknown);
-        let choices = Choices { destination, profiles_file: Options::profiles_file(named, &env), ..Choices::default() };
-        // Running spark-env.sh at each press of Tab would be too slow.
-        let request = Request { line: Line::default(), choices, env, install: self.install() };
-        planner::read(request).unwrap_or_default().profiles.library
+        self.call.library(Options::profiles_file(named, &self.call.env))
     }
 }
 

@@ -11,6 +11,7 @@ mod format;
 mod history;
 mod init;
 mod job;
+mod mistyped;
 mod options;
 mod pass_through;
 mod print;
@@ -69,7 +70,7 @@ fn run(call: &Call) -> Result<ExitCode> {
     }
     let (line, options) = Options::read(program, words, env)?;
     if !program.is_shell() && (line.has("--help") || words.is_empty()) {
-        terminal::print(&manual().render_help().ansi().to_string())?;
+        subcommand::help(None)?;
         return Ok(u8::from(words.is_empty()).into());
     }
     if line.has("--version") && call.shim.is_none() && options.format.is_none() {
@@ -81,6 +82,7 @@ fn run(call: &Call) -> Result<ExitCode> {
     if ["--version", "--help", "--usage-error"].iter().any(|name| line.has(name)) {
         return pass_through::run(call, &line, &options, Vec::new(), &nesting);
     }
+    mistyped::refuse(call, &line, &options)?;
     let status = submit::run(call, line, &options, &nesting)?;
     Ok(if crate::edge::session::is_python_waiting(env) { ExitCode::FAILURE } else { status })
 }

@@ -1,7 +1,7 @@
 //! sparkrig's own options on a launch's line, and the variables and properties that stand for them.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 
@@ -9,7 +9,7 @@ use super::format::Format;
 use crate::core::check;
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{excerpt, instead};
+use crate::core::common::prose::{excerpt, instead, quote};
 use crate::core::profile::{Given, SizingOptions, check_name};
 use crate::core::request::{Action, Choices};
 use crate::core::spark::conf::Conf;
@@ -26,51 +26,72 @@ use crate::edge::launch::BUILDER;
     next_help_heading = "sparkrig's options"
 )]
 pub struct Options {
-    /// Apply profiles; repeat it or list with commas, and later ones win [env: SPARKRIG_PROFILE]
+    /// Explain the launch, and launch nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// What the dry run prints: text, json, shell, toml or an export
+    #[arg(long, requires = "dry_run")]
+    pub format: Option<Format>,
+    /// Apply profiles; later ones win
+    ///
+    /// Repeat the option, or list the names with commas. It replaces SPARKRIG_PROFILE.
     #[arg(long, value_name = "NAME")]
     pub profile: Vec<String>,
-    /// One more profiles file, the strongest [env: SPARKRIG_PROFILES_FILE]
+    /// One more profiles file, the strongest
+    ///
+    /// It replaces SPARKRIG_PROFILES_FILE.
     #[arg(long, value_name = "FILE")]
     pub profiles_file: Option<PathBuf>,
-    /// Set a variable of the profiles; repeat it for each
+    /// Set a variable of the profiles
     #[arg(long, value_name = "NAME=VALUE")]
     pub var: Vec<String>,
-    /// Plan for a Spark that is not installed, or state the version of an unknown launcher
+    /// Plan for a Spark that is not installed
+    ///
+    /// It also states the version of a launcher that sparkrig cannot read.
     #[arg(long, value_name = "VERSION", value_parser = spark_version)]
     pub spark_version: Option<String>,
-    /// Size for nodes x cores x memory of one node (10x16x64g), a cluster's name, or auto: all of the detected cluster [env: SPARKRIG_CLUSTER]
+    /// Size for a shape (10x16x64g), a named cluster, or auto
+    ///
+    /// A shape is nodes x cores x memory of one node. auto is all of the detected cluster. It replaces SPARKRIG_CLUSTER.
     #[arg(long, value_name = "SHAPE")]
     pub cluster: Option<String>,
     /// How much data the job's largest shuffle moves
     #[arg(long, value_name = "SIZE", value_parser = shuffle_size)]
     pub shuffle_size: Option<Mib>,
-    /// Learn sizes from earlier runs: last for the recent ones, one run's event log or id, or none
+    /// Learn sizes from earlier runs: last, one run, or none
+    ///
+    /// last is the job's recent runs. One run is named by its event log or its id.
     #[arg(long, value_name = "LOG")]
     pub size_from: Option<OsString>,
-    /// The History Server in which --size-from looks for runs
+    /// Where --size-from looks for runs
     #[arg(long, value_name = "URL")]
     pub history_server: Option<String>,
-    /// Fill nothing and contact no cluster [env: SPARKRIG_NO_SIZING]
+    /// Fill nothing and contact no cluster
+    ///
+    /// SPARKRIG_NO_SIZING=1 does the same.
     #[arg(long)]
     pub no_sizing: bool,
-    /// Let sizing also replace sizes from the site file and the environment
+    /// Let sizing also replace the site's sizes
+    ///
+    /// These are the sizes from the site file and from the environment.
     #[arg(long)]
     pub resize: bool,
-    /// Explain the launch, and launch nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    /// What the dry run prints
-    #[arg(long, requires = "dry_run")]
-    pub format: Option<Format>,
-    /// Print no trace; findings still print [env: SPARKRIG_QUIET]
+    /// Print no trace; findings still print
+    ///
+    /// SPARKRIG_QUIET=1 does the same.
     #[arg(long)]
     pub quiet: bool,
-    /// Silence checks; repeat it or list with commas
+    /// Silence checks
+    ///
+    /// Repeat the option, or list the names with commas.
     #[arg(long, value_name = "CHECK")]
     pub allow: Vec<String>,
-    /// Treat warnings as errors, and report the site file's too
+    /// Treat warnings as errors, the site file's too
     #[arg(long)]
     pub strict: bool,
+    /// Notes on the variables that an option replaced.
+    #[arg(skip)]
+    pub replaced_variables: Vec<String>,
     #[arg(skip)]
     pub are_profiles_typed: bool,
     /// Those from `spark.sparkrig.var.NAME`, as `NAME=VALUE`.
@@ -161,14 +182,14 @@ impl Options {
     pub fn completed(mut self, line: &Line, env: &Env) -> Result<Self> {
         self.profile.splice(..0, line.conf("spark.sparkrig.profile"));
         self.are_profiles_typed = !self.profile.is_empty();
+        self.cluster = self.cluster.or_else(|| line.conf("spark.sparkrig.cluster"));
+        self.replaced_variables = self.replaced_variables(env);
         if self.profile.is_empty() {
             self.profile.extend(env.text("SPARKRIG_PROFILE").map(str::to_owned));
         }
         self.vars_in_conf = line.options.iter().filter_map(variable_in).collect();
         self.profiles_file = Self::profiles_file(self.profiles_file, env);
-        self.cluster = (self.cluster)
-            .or_else(|| line.conf("spark.sparkrig.cluster"))
-            .or_else(|| env.text("SPARKRIG_CLUSTER").map(|cluster| cluster.trim().into()));
+        self.cluster = self.cluster.or_else(|| env.text("SPARKRIG_CLUSTER").map(|cluster| cluster.trim().into()));
         self.quiet |= env.is_on("SPARKRIG_QUIET");
         self.no_sizing |=
             match line.conf("spark.sparkrig.sizing").map(|value| value.trim().to_lowercase().parse::<bool>()) {
@@ -180,6 +201,33 @@ impl Options {
                 None => env.is_on("SPARKRIG_NO_SIZING"),
             };
         Ok(self)
+    }
+
+    /// A variable is often set once, at login, and then forgotten. So the trace says when the line takes its place.
+    fn replaced_variables(&self, env: &Env) -> Vec<String> {
+        let mut notes = Vec::new();
+        if let Some(names) = env.text("SPARKRIG_PROFILE").filter(|_| self.are_profiles_typed) {
+            let typed = listed(&self.profile);
+            let mut left_out = listed(&[names.to_owned()]);
+            left_out.retain(|name| !typed.contains(name));
+            if !left_out.is_empty() {
+                let all = quote(&[left_out, typed].concat().join(","));
+                notes
+                    .push(format!("--profile replaces SPARKRIG_PROFILE={names}; to apply both, write --profile {all}"));
+            }
+        }
+        let file = self.profiles_file.as_deref().and_then(Path::to_str);
+        for (option, variable, typed) in [
+            ("--profiles-file", "SPARKRIG_PROFILES_FILE", file),
+            ("--cluster", "SPARKRIG_CLUSTER", self.cluster.as_deref()),
+        ] {
+            if let Some(value) = env.text(variable)
+                && typed.is_some_and(|typed| typed != value.trim())
+            {
+                notes.push(format!("{option} replaces {variable}={value}"));
+            }
+        }
+        notes
     }
 
     pub fn profiles_file(named: Option<PathBuf>, env: &Env) -> Option<PathBuf> {
@@ -216,6 +264,7 @@ impl Options {
             allow,
             strict: self.strict,
             is_query: false,
+            replaced_variables: self.replaced_variables.clone(),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use clap::builder::Styles;
 use clap::{Arg, ArgAction, Args, Command, Parser};
 
 use super::call::Call;
@@ -9,6 +10,7 @@ use super::options::{Options, usage_error};
 use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, session, shims, size, warm};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
+use crate::core::render::text::paragraph;
 use crate::core::spark::options::{OPTIONS, Scope, SparkOption};
 use crate::core::spark::version::Version;
 use crate::edge::host::terminal;
@@ -80,7 +82,7 @@ pub fn run(call: &Call) -> Result<ExitCode> {
 }
 
 pub fn help(name: Option<&str>) -> Result<()> {
-    let Some(name) = name else { return terminal::print(&manual().render_help().ansi().to_string()) };
+    let Some(name) = name else { return terminal::print(&overview().render_help().ansi().to_string()) };
     match Subcommand::try_parse_from(["sparkrig", name, "--help"]) {
         Err(help) if is_named(name) => terminal::print(&help.render().ansi().to_string()),
         _ => {
@@ -89,6 +91,30 @@ pub fn help(name: Option<&str>) -> Result<()> {
             Err(Error::new(format!("there is no command `{}`", excerpt(name))).fix(instead(name, names)))
         }
     }
+}
+
+const EXAMPLES: &str = "  sparkrig --dry-run --master yarn job.py    Explain a launch
+  sparkrig --profile etl job.py              Launch with a team's profile
+  sparkrig run orders --var day=2027-01-01   Launch a job from sparkrig.toml
+  sparkrig exec --profile dev -- pytest      Give a test suite a profile
+  sparkrig review last                       See why a run failed or was slow";
+
+/// What `--help` prints. Whoever launches Spark knows its options, so they are only named.
+fn overview() -> Command {
+    let heading = *Styles::default().get_header();
+    let sparks: Vec<_> = OPTIONS.iter().filter(|option| !option.help.is_empty()).map(|option| option.name).collect();
+    let names = paragraph("  ", "  ", &sparks.join(" "), Some(80));
+    let template = format!(
+        "{{about}}\n\n{{usage-heading}} {{usage}}\n\n{heading}Examples:{heading:#}\n{EXAMPLES}\n\n{{all-args}}\n\n\
+         {heading}spark-submit's options:{heading:#}\n{names}\n\
+         SPARKRIG_DISABLE=1 hands the line to Spark with nothing added."
+    );
+    let shorten = |option: Arg| {
+        let is_sparks = sparks.contains(&option.get_id().as_str());
+        let takes_value = option.get_action().takes_values();
+        option.hide(is_sparks).hide_possible_values(takes_value)
+    };
+    manual().mut_args(shorten).help_template(template)
 }
 
 /// Help, the man page and completions are all made from this. It never parses a line.

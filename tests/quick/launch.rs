@@ -387,3 +387,92 @@ fn a_closed_pipe_is_a_message_and_stops_no_launch() {
 fn a_format_without_a_dry_run_launches_nothing() {
     assert_eq!(machine().run("--format json app.py").exits(1).says("--dry-run").stdout, "");
 }
+
+#[test]
+fn a_mistyped_command_or_a_bare_job_starts_no_jvm() {
+    let machine = Sandbox::with_fake_spark("4.3.0").profiles("[job.orders]\napplication = 'app.py'");
+    let machine = machine.file("orders/__init__.py", "");
+    let printed = ["reveiw last", "orders", "--dry-run ordres"].map(|line| machine.run(line).exits(1).output());
+    snapbox::assert_data_eq!(
+        printed.concat(),
+        snapbox::str![[r#"
+sparkrig: error: there is no file `reveiw` to launch
+  fix: did you mean `sparkrig review`?
+sparkrig: error: there is no file `orders` to launch
+  fix: did you mean `sparkrig run orders`?
+sparkrig: error: there is no file `ordres` to launch
+  fix: did you mean `sparkrig run orders`?
+
+"#]]
+    );
+    Sandbox::empty().run("profile").exits(1).says("did you mean `sparkrig profiles`?");
+    // Spark runs these: a jar may have any name, and a class may come from the class path.
+    machine.run("--class a.Main reveiw").succeeds();
+    machine.file("reveiw", "").run("reveiw").succeeds();
+}
+
+#[test]
+fn the_help_starts_with_examples() {
+    snapbox::assert_data_eq!(
+        Sandbox::empty().run("--help").succeeds().stdout,
+        snapbox::str![[r#"
+A drop-in spark-submit that merges team profiles, sizes executors and shows which value won
+
+Usage: sparkrig [OPTIONS] APPLICATION [ITS ARGUMENTS]
+       sparkrig COMMAND ...
+
+Examples:
+  sparkrig --dry-run --master yarn job.py    Explain a launch
+  sparkrig --profile etl job.py              Launch with a team's profile
+  sparkrig run orders --var day=2027-01-01   Launch a job from sparkrig.toml
+  sparkrig exec --profile dev -- pytest      Give a test suite a profile
+  sparkrig review last                       See why a run failed or was slow
+
+Commands:
+  run          Launch a job that a profiles file defines
+  exec         Run a program, such as pytest, so that each Spark in it goes through sparkrig
+  env          Print the variables that do the same for a shell or a kernel
+  init         Write a first sparkrig.toml here
+  profiles     List, show and check the profiles and jobs
+  diff         Show how each job and profile differs from a git revision
+  doctor       Show this machine's Spark, Java and Python, and whether Spark could start
+  warm         Build an archive of Spark's classes, so that local launches start faster
+  cluster      Show the detected cluster: its nodes, its limits and your share
+  size         Work out executor sizes for a cluster's shape; needs no Spark
+  review       Show why a run failed or was slow, or compare two runs
+  history      List your recent runs, with their outcomes, sizes and costs
+  shims        Link Spark's program names to sparkrig, for cron and Airflow
+  completions  Print a completion script
+  help         Print this help, or a command's
+
+sparkrig's options:
+      --dry-run                  Explain the launch, and launch nothing
+      --format <FORMAT>          What the dry run prints: text, json, shell, toml or an export
+      --profile <NAME>           Apply profiles; later ones win
+      --profiles-file <FILE>     One more profiles file, the strongest
+      --var <NAME=VALUE>         Set a variable of the profiles
+      --spark-version <VERSION>  Plan for a Spark that is not installed
+      --cluster <SHAPE>          Size for a shape (10x16x64g), a named cluster, or auto
+      --shuffle-size <SIZE>      How much data the job's largest shuffle moves
+      --size-from <LOG>          Learn sizes from earlier runs: last, one run, or none
+      --history-server <URL>     Where --size-from looks for runs
+      --no-sizing                Fill nothing and contact no cluster
+      --resize                   Let sizing also replace the site's sizes
+      --quiet                    Print no trace; findings still print
+      --allow <CHECK>            Silence checks
+      --strict                   Treat warnings as errors, the site file's too
+
+spark-submit's options:
+  --master --deploy-mode --remote --class --name --conf --properties-file
+  --extra-properties-file --load-spark-defaults --jars --py-files --files
+  --archives --packages --exclude-packages --repositories --driver-memory
+  --driver-cores --driver-java-options --driver-class-path
+  --driver-default-class-path --driver-library-path --executor-memory
+  --executor-cores --num-executors --total-executor-cores --queue --principal
+  --keytab --proxy-user --supervise --kill --status --verbose --version --help
+
+SPARKRIG_DISABLE=1 hands the line to Spark with nothing added.
+
+"#]]
+    );
+}

@@ -52,6 +52,8 @@ pub struct Choices {
     pub strict: bool,
     /// A subcommand wants a launch's settings in order to ask a cluster or read a log, and starts no application.
     pub is_query: bool,
+    /// Notes on the variables that an option replaced.
+    pub replaced_variables: Vec<String>,
 }
 
 impl Choices {
