@@ -16,4 +16,5 @@ mod profiles;
 mod properties;
 mod review;
 mod runtime;
+mod secrets;
 mod sessions;

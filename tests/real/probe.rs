@@ -174,6 +174,15 @@ fn indirect_ways_to_set_a_key(version: &str) {
     assert_true_trace(&machine, line, expected);
 }
 
+#[test]
+fn a_heap_size_that_java_reads_last_beats_the_drivers_memory() {
+    let machine = machine(SPARK_4).env("_JAVA_OPTIONS", "-Xmx600m").env("JAVA_TOOL_OPTIONS", "-Xmx500m");
+    let line = "--driver-memory 2g probe.jar";
+    assert_eq!(machine.plan(line)["properties"]["spark.driver.memory"]["value"], "600m");
+    let heap = report(&machine.run(line).succeeds())["heap_mib"].as_u64().unwrap();
+    assert!((550..=600).contains(&heap), "{heap}");
+}
+
 fn spark_env_and_variables(version: &str) {
     let script = "echo once >>\"$HOME/loads\"\nMARK=set\nSPARK_EXECUTOR_MEMORY=3g\nSPARK_CONF_DIR=$HOME/moved\n";
     let machine = machine(version)

@@ -13,7 +13,8 @@ use crate::core::spark::size::Mib;
 pub static CHECK: Check = Check {
     name: "no-effect",
     finds: "An option or key that this master or deploy mode ignores. Examples are executor sizes in local mode, \
-            `--queue` outside YARN, and `--driver-cores` in client mode.\n\n\
+            `--queue` outside YARN, and `--driver-cores` in client mode. So is a driver's memory that `-Xmx` in \
+            `_JAVA_OPTIONS` overrides.\n\n\
             A profile's keys are not reported, because one profile is often used with several masters.",
     wrong: "--master local --executor-memory 8g app.py",
     right: "--master local --driver-memory 1g app.py",
@@ -50,7 +51,18 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         let message = format!("{} is ignored: sparkrig takes this key only from --conf", launch.cite(setting));
         Mistake::new(Severity::Doubtful, message, launch.as_conf(setting)).keyed(&setting.key)
     });
-    flags.chain(keys).chain(ours).collect()
+    flags.chain(keys).chain(ours).chain(overridden_heap(launch)).collect()
+}
+
+fn overridden_heap(launch: &Launch) -> Option<Mistake> {
+    let property = launch.merged.settings.property(&key::DRIVER_MEMORY)?;
+    let heap = Some(&property.winner).filter(|winner| matches!(winner.origin, Origin::HeapOption))?;
+    let asked = property.overridden().next()?;
+    if launch.is_same_value(&key::DRIVER_MEMORY, &asked.value, &heap.value) {
+        return None;
+    }
+    let message = format!("{} is ignored, since {} gives the driver {}", launch.cite(asked), heap.origin, heap.value);
+    Some(Mistake::new(Severity::Doubtful, message, "take -Xmx out of _JAVA_OPTIONS, or unset it").about(asked))
 }
 
 fn became_cores_max(launch: &Launch, setting: &Setting) -> bool {

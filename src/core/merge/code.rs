@@ -9,7 +9,7 @@ use crate::core::spark::key::{self, Key};
 use crate::core::spark::version::Version;
 
 /// What the trace shows in place of a value that cannot be read from the source.
-const COMPUTED: &str = "(computed)";
+pub const COMPUTED: &str = "(computed)";
 
 /// `spark-submit` has acted on these before the application starts.
 const READ_BY_LAUNCHER: [&str; 12] = [

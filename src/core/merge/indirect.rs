@@ -7,6 +7,7 @@ use crate::core::spark::java::{self, Splitter};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::{Kind, Line};
 use crate::core::spark::master::{DeployMode, Master, Target};
+use crate::core::spark::size::Mib;
 use crate::core::spark::version::Version;
 
 /// Spark refuses a Connect server together with a master or deploy mode, so a profile's gives way to the user's.
@@ -69,7 +70,7 @@ pub fn add_system_properties(settings: &mut Settings, env: &Env, target: &Target
         let parts = keys.into_iter().filter_map(|key| settings.winner(key)).flat_map(Setting::parts);
         holders.extend(parts.map(|part| (part.clone(), Splitter::Spark)));
     }
-    holders.extend(variable("_JAVA_OPTIONS", Splitter::Java));
+    holders.extend(variable(java::LAST_OPTIONS, Splitter::Java));
     for (holder, splitter) in holders.iter().rev() {
         for (key, value) in java::spark_properties(&holder.value, *splitter).into_iter().rev() {
             let origin = Origin::Through("-D in".to_owned(), Box::new(holder.origin.clone()));
@@ -90,6 +91,15 @@ pub fn add_system_properties(settings: &mut Settings, env: &Env, target: &Target
                 settings.put_under(setting)
             }
         }
+    }
+}
+
+/// A JVM reads `_JAVA_OPTIONS` after its command line, so a heap size there beats the one that Spark gives a local driver.
+pub fn add_heap_option(settings: &mut Settings, env: &Env, target: &Target) {
+    let Some(bytes) = env.text(java::LAST_OPTIONS).and_then(java::max_heap) else { return };
+    if target.mode == DeployMode::Client && !target.is_remote {
+        let heap = Mib::ceil(bytes).to_string();
+        settings.put_over(Setting::new(&key::DRIVER_MEMORY, heap, Source::Environment, Origin::HeapOption));
     }
 }
 

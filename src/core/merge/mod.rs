@@ -12,7 +12,7 @@ mod variables;
 
 use std::collections::BTreeSet;
 
-pub use code::{Unsettled, add_code};
+pub use code::{COMPUTED, Unsettled, add_code};
 pub use earlier_runs::{HISTORY_SERVER, SIZE_FROM};
 pub use indirect::deliver_to_yarn;
 pub use locks::{Breach, Breaker, breaches};
@@ -90,6 +90,10 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
     require_site_for_appends(inputs, &settings)?;
     indirect::respect_old_spellings(&mut settings, version);
     indirect::add_system_properties(&mut settings, &env, &submitted_to);
+    // An export is run elsewhere, or later, without this variable.
+    if inputs.choices.action.plans_launch() && inputs.choices.destination.is_here() {
+        indirect::add_heap_option(&mut settings, &env, &submitted_to);
+    }
     indirect::add_hiveconf(&mut settings, &inputs.line);
     indirect::overwrite_supervise(&mut settings, &submitted_to);
     for (key, default) in [(&key::MASTER, "local[*]"), (&key::DEPLOY_MODE, "client")] {

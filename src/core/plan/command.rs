@@ -78,10 +78,8 @@ impl Builder<'_> {
         let mut text = String::new();
         for &setting in ours {
             let (is_secret, is_damaged) = (self.adds_secret(setting), self.is_damaged_on_line(setting));
-            // On the line, the pattern that we widened would match the line itself, and Spark would hide all of it.
-            let is_pattern = has_secret
-                && setting.key == key::REDACTION_REGEX
-                && added(setting, line).count() == setting.parts().len();
+            // `--verbose` prints a properties file under that file's own pattern, whatever the line says.
+            let is_pattern = has_secret && setting.key == key::REDACTION_REGEX;
             let needs_file = is_secret || is_damaged || is_pattern || length > MOST_ON_LINE;
             match delivery {
                 Delivery::Possible(_) if needs_file => {

@@ -84,6 +84,10 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
 
     event_log::add_keys(inputs, &mut merged, &sizing, facts);
     if action.plans_launch() && inputs.choices.destination.is_here() {
+        // Only the line can waive this. A profile that silences the warning has not asked to show a secret.
+        if !inputs.choices.allow.iter().any(|check| check == "secret-exposed") {
+            secrets::refuse_pattern_in_code(&merged.settings, &merged.code.may_override, facts, redactor)?;
+        }
         secrets::widen_sparks_pattern(&mut merged.settings, redactor, inputs.install.version());
     }
     let mut notes = record::notes(inputs, &merged, &needs, facts, redactor);

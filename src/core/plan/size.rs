@@ -31,6 +31,7 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     let is_replaceable = |key: &&Key| match merged.settings.winner(key) {
         // A platform's default is no one's choice, and gives way to a declared cluster.
         Some(Setting { origin: Origin::Platform(_), .. }) => matches!(needs.shape_source, ShapeSource::Declared(_)),
+        Some(Setting { origin: Origin::HeapOption, .. }) => false,
         Some(set) => needs.options.resize == Some(true) && set.source.is_inherited(),
         None => false,
     };

@@ -86,6 +86,11 @@ impl Redactor {
         !self.secrets_in_value(key, value).is_empty()
     }
 
+    /// Whether it holds a secret by where it came from, and not by a guess.
+    pub fn holds_declared_secret(&self, key: &str, value: &str) -> bool {
+        self.keys.contains(key) || !self.declared_in(value).is_empty()
+    }
+
     /// A property's or a variable's value, fit to print.
     pub fn value(&self, key: &str, value: &str) -> Shown {
         let secrets = self.secrets_in_value(key, value);
@@ -130,6 +135,20 @@ impl Redactor {
             }
         };
         words.iter().map(AsRef::as_ref).map(hide).collect()
+    }
+
+    /// An application and its arguments for a launch's log, which hides an argument unless it is plainly harmless.
+    pub fn application_for_log<S: AsRef<str>>(&self, words: &[S]) -> Vec<Shown> {
+        let mut shown = self.words(words);
+        for word in shown.iter_mut().skip(1).filter(|word| word.is_public()) {
+            let (name, value) = word.split_once('=').filter(|(name, _)| !name.contains('/')).unwrap_or(("", word));
+            if self.hides_everything() || self.matches_pattern(word) {
+                *word = Shown::secret();
+            } else if !is_harmless(name) || !is_harmless(value) {
+                *word = Shown::unknown();
+            }
+        }
+        shown
     }
 
     fn word(&self, word: &str) -> Shown {

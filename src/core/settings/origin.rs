@@ -75,6 +75,8 @@ pub enum Origin<P = Place> {
     /// Sizing, from the run with this id.
     Run(String),
     Variable(&'static str),
+    /// `-Xmx` in `_JAVA_OPTIONS`, which nothing overrides.
+    HeapOption,
     /// A properties file, or the application's source.
     File(P),
     Profile(Owner, P),
@@ -99,6 +101,7 @@ impl Origin {
             Self::Sizing => Origin::Sizing,
             Self::Run(id) => Origin::Run(id.clone()),
             Self::Variable(name) => Origin::Variable(name),
+            Self::HeapOption => Origin::HeapOption,
             Self::File(place) => Origin::File(place.location()),
             Self::Profile(owner, place) => Origin::Profile(owner.clone(), place.location()),
             Self::Cluster(name, place) => Origin::Cluster(name.clone(), place.location()),
@@ -151,6 +154,7 @@ impl<P: fmt::Display> fmt::Display for Origin<P> {
             Self::Sizing => f.write_str("sizing"),
             Self::Run(id) => f.write_str(id),
             Self::Variable(name) | Self::Option(name, _) => f.write_str(name),
+            Self::HeapOption => f.write_str("-Xmx in _JAVA_OPTIONS"),
             Self::File(place) => place.fmt(f),
             Self::Profile(owner, place) => write!(f, "{owner}, {place}"),
             Self::Cluster(name, place) => write!(f, "cluster {name}, {place}"),

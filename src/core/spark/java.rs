@@ -3,6 +3,9 @@
 /// Linux starts no JVM with more options than this.
 const LONGEST_COMMAND: usize = 2 << 20;
 
+/// The one variable that Java reads after its command line.
+pub const LAST_OPTIONS: &str = "_JAVA_OPTIONS";
+
 /// Who splits a text into options.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Splitter {
@@ -58,6 +61,13 @@ pub fn spark_properties(text: &str, splitter: Splitter) -> Vec<(String, String)>
         .map(|property| property.split_once('=').unwrap_or((property, "")))
         .map(|(key, value)| (key.into(), value.into()))
         .collect()
+}
+
+/// The bytes of heap that one of Java's own variables allows, if it says.
+pub fn max_heap(text: &str) -> Option<u64> {
+    let options = split(text, Splitter::Java)?;
+    let size = options.iter().rev().find_map(|it| it.strip_prefix("-Xmx").or(it.strip_prefix("-XX:MaxHeapSize=")))?;
+    heap_bytes(size)
 }
 
 /// The bytes that `-Xmx` makes of a size; `None` where the JVM refuses it.
