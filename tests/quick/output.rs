@@ -54,34 +54,14 @@ fn the_trace_fits_a_terminal() {
         str![[r#"
 sparkrig: Spark 4.3.0 on yarn (client), profile etl,
           declared cluster (10 nodes, 16 cores, 64g)
- from [ROOT]/conf/spark-defaults.conf
-  spark.driver.extraClassPath        line 3
-      /usr/share/vendor/part-0/lib/*:/usr/share/vendor/part-1/lib/*:
-      /usr/share/vendor/part-2/lib/*:/usr/share/vendor/part-3/lib/*:
-      /usr/share/vendor/part-4/lib/*:/usr/share/vendor/part-5/lib/*:
-      /usr/share/vendor/part-6/lib/*:/usr/share/vendor/part-7/lib/*:
-      /usr/share/vendor/part-8/lib/*:/usr/share/vendor/part-9/lib/*:
-      /usr/share/vendor/part-10/lib/*:/usr/share/vendor/part-11/lib/*:
-      /usr/share/vendor/part-12/lib/*:/usr/share/vendor/part-13/lib/*:
-      /usr/share/vendor/part-14/lib/*:/usr/share/vendor/part-15/lib/*:
-      /usr/share/vendor/part-16/lib/*:/usr/share/vendor/part-17/lib/*:
-      /usr/share/vendor/part-18/lib/*:/usr/share/vendor/part-19/lib/*:
-      /usr/share/vendor/part-20/lib/*:/usr/share/vendor/part-21/lib/*:
-      /usr/share/vendor/part-22/lib/*:/usr/share/vendor/part-23/lib/*:
-      /usr/share/vendor/part-24/lib/*:/usr/share/vendor/part-25/lib/*:
-      /usr/share/vendor/part-26/lib/*:/usr/share/vendor/part-27/lib/*:
-      /usr/share/vendor/part-28/lib/*:/usr/share/vendor/part-29/lib/*
-  spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version.
-  vendor_internal_use_only.FileSystem
-      2                              line 5
-  spark.master                 yarn  line 1
- for this launch
   spark.executor.cores             5                         sizing
   spark.executor.extraJavaOptions  -verbose:gc -XX:+UseG1GC  site + profile etl
   spark.executor.instances         29                        sizing
   spark.executor.memory            19g                       sizing
   spark.sql.shuffle.partitions     400                       --conf, over 100
                                                              (site)
+  3 more keys from [ROOT]/conf/spark-defaults.conf; --dry-run shows all
+application: app.py 2026-12-01
 
 "#]]
     );
@@ -106,6 +86,7 @@ sparkrig: Spark 4.3.0 on local[*] (client)
   spark.sql.warehouse.dir       --conf
       s3a://acme-prod/warehouse/orders/daily/by-region/and-by-customer/
       and-by-product
+application: app.py
 
 "#]]
     );
@@ -132,6 +113,7 @@ sparkrig: Spark 4.3.0 on yarn (client), profile etl, declared cluster (10 nodes,
   spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version.vendor_internal_use_only.FileSystem  2  spark-defaults.conf:5
   spark.master                     yarn                      spark-defaults.conf:1
   spark.sql.shuffle.partitions     400                       --conf, over 100 from spark-defaults.conf:2
+application: app.py 2026-12-01
 
 "#]]
     );
@@ -238,8 +220,10 @@ fn the_emr_export_warns_of_local_files_and_of_what_is_too_long() {
 
 #[test]
 fn our_words_never_look_like_what_airflow_reads() {
-    let airflows = regex_lite::Regex::new(r"application[0-9_]+|driver-[0-9\-]+|exit code: |pod name:").unwrap();
-    let ran = machine().run("--driver-cores 2 --driver-memory 1gb --nope --profile etl missing.py --jars a").exits(1);
+    let airflows = regex_lite::Regex::new(r"application[0-9_]+|driver-[0-9\-]+|[eE]xit code: |pod name:").unwrap();
+    let arguments = "application_17_0001 driver-20270101-0001 'Exit code: 1' 'pod name: a' --jars a";
+    let line = format!("--driver-cores 2 --driver-memory 1gb --nope --profile etl missing.py {arguments}");
+    let ran = machine().run(&line).exits(1);
     assert!(ran.stderr.contains("error[") && !airflows.is_match(&ran.stderr), "{}", ran.stderr);
 }
 
@@ -269,4 +253,59 @@ fn no_value_stands_between_the_lines_of_its_origin() {
     let shown = on_terminal(&machine, "--profile nightly-production-orders --driver-memory 1g app.py");
     let (_, from_origin) = shown.split_once("  profile nightly-production-orders").unwrap();
     assert!(shown.contains("spark-nightly") && !from_origin.contains("spark-nightly"), "{shown}");
+}
+
+#[test]
+fn a_terminal_counts_the_site_keys_that_nothing_contests() {
+    let site = "spark.ui.enabled false\nspark.sql.ansi.enabled true\nspark.driver.memory 1g\nspark.task.maxFailures 8";
+    let machine = Sandbox::with_fake_spark("4.3.0").site(site).env("SPARK_DRIVER_MEMORY", "2g").env("NO_COLOR", "1");
+    assert_data_eq!(
+        on_terminal(&machine, "--conf spark.task.maxFailures=2 app.py --day 2027-01-01"),
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client)
+  spark.driver.memory     1g  site, over 2g (SPARK_DRIVER_MEMORY)
+  spark.task.maxFailures  2   --conf, over 8 from spark-defaults.conf:4
+  2 more keys from [ROOT]/conf/spark-defaults.conf; --dry-run shows all
+application: app.py --day 2027-01-01
+
+"#]]
+    );
+}
+
+#[test]
+fn the_trace_names_a_variable_that_an_option_replaced() {
+    let machine = Sandbox::with_fake_spark("4.3.0").profiles("[profile.a]\n[profile.b]").env("SPARKRIG_PROFILE", "a");
+    assert_data_eq!(
+        machine.run("--profile b app.py").succeeds().stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client), profile b
+note: --profile replaces SPARKRIG_PROFILE=a; to apply both, write --profile a,b
+application: app.py
+
+"#]]
+    );
+    machine.run("--conf spark.sparkrig.profile=b app.py").says("replaces SPARKRIG_PROFILE=a");
+    machine.run("--profile b,a app.py").never_says("SPARKRIG_PROFILE");
+    machine.run("app.py").never_says("SPARKRIG_PROFILE");
+    machine.env("SPARKRIG_CLUSTER", "auto").run("--cluster 2x4x8g app.py").says("replaces SPARKRIG_CLUSTER=auto");
+}
+
+#[test]
+fn a_heap_size_that_java_reads_last_wins_in_client_mode() {
+    let machine = Sandbox::with_fake_spark("4.3.0").env("_JAVA_OPTIONS", "-Xmx2g -XX:MaxHeapSize=1G");
+    assert_data_eq!(
+        machine.run("--driver-memory 2g app.py").succeeds().stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client)
+  spark.driver.memory  1g  -Xmx in _JAVA_OPTIONS, over 2g from --driver-memory
+application: app.py
+warning[no-effect]: spark.driver.memory=2g (--driver-memory) is ignored, since -Xmx in _JAVA_OPTIONS gives the driver 1g
+  fix: take -Xmx out of _JAVA_OPTIONS, or unset it
+
+"#]]
+    );
+    assert_eq!(machine.run("--resize app.py").succeeds().never_says("warning").stdout, "app.py\n");
+    machine
+        .run("--no-sizing --master yarn --deploy-mode cluster --driver-memory 2g app.py")
+        .never_says("_JAVA_OPTIONS");
 }

@@ -1,5 +1,7 @@
 //! No secret is printed, put on a command line or left on disk.
 
+use snapbox::{IntoData, assert_data_eq, str};
+
 use crate::support::{Sandbox, findings, won};
 
 const SECRET: &str = "hunter2hunter2";
@@ -275,4 +277,66 @@ fn a_secret_reaches_a_launch_in_the_background_and_stops_one_as_another_user() {
     behind(background, secret).succeeds().says(&format!("spark.pin={SECRET}"));
     assert_eq!(behind(other_user, secret).exits(1).says("cannot reach Spark").stdout, "");
     behind(other_user, text).succeeds().says("--conf spark.shop=Café").says("needs a UTF-8 locale");
+}
+
+const FROM_ENV: &str = "[profile.default.from_env]\n'spark.hadoop.fs.acme.pin' = 'PIN'";
+
+#[test]
+fn the_lines_pattern_joins_the_secret_in_the_private_file() {
+    let machine = machine().profiles(FROM_ENV);
+    let ran = machine.run("--conf spark.redaction.regex=acorn app.py").succeeds();
+    assert!(!ran.stdout.contains("redaction"), "{}", ran.stdout);
+    assert_data_eq!(
+        private_file(&machine).raw(),
+        str![[r#"
+spark.hadoop.fs.acme.pin=hunter2hunter2
+spark.redaction.regex=^(spark\\.hadoop\\.)?fs\\.acme\\.pin$|acorn
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn a_pattern_in_code_stops_a_launch_unless_it_hides_the_secret() {
+    let with_pattern = |pattern: &str| {
+        let job = format!(
+            "import sys\nfrom pyspark.sql import SparkSession\n\
+             SparkSession.builder.config('spark.redaction.regex', {pattern}).getOrCreate()"
+        );
+        machine().profiles(FROM_ENV).file("app.py", job)
+    };
+    let ran = with_pattern("'acorn'").run("app.py").exits(1);
+    assert_data_eq!(
+        ran.output(),
+        str![[r#"
+sparkrig: error: spark.hadoop.fs.acme.pin (profile default, sparkrig.toml:2) is a secret, and Spark would show it in its UI and its event log: app.py:3 sets spark.redaction.regex to a pattern that is not known to match it
+  fix: move spark.redaction.regex from app.py:3 to a profile, and sparkrig adds the secret's key to it; to launch all the same, add --allow secret-exposed
+
+"#]]
+    );
+    // Hadoop's copy of the key has no `spark.hadoop.`, and the last is Java's syntax alone.
+    for pattern in ["sys.argv[1]", "'spark.hadoop.fs'", "'(?<!x)acorn'"] {
+        with_pattern(pattern).run("app.py").exits(1);
+    }
+    for pattern in ["'(?i)PIN'", "'^hunter'"] {
+        with_pattern(pattern).run("app.py").succeeds();
+    }
+    with_pattern("'acorn'").run("--allow secret-exposed app.py").succeeds();
+    with_pattern("'acorn'").profiles("").run("app.py").succeeds();
+}
+
+#[test]
+fn the_trace_hides_arguments_that_may_be_secrets() {
+    let line = format!(
+        "--allow secret-exposed --conf spark.redaction.regex=acorn app.py --day=2027-01-01 s3a://b/day=1 'a b' \
+         --password plain -p Summer2024 k=Zq7xK2mP9vLw {SECRET} acorns"
+    );
+    let ran = machine().profiles(FROM_ENV).run(&line).succeeds();
+    assert_data_eq!(
+        ran.stderr.lines().last().unwrap(),
+        str![
+            "application: app.py --day=2027-01-01 s3a://b/day=1 'a b' --password *********(redacted) -p (hidden) k=(hidden) *********(redacted) *********(redacted)"
+        ]
+    );
 }

@@ -15,6 +15,7 @@ use crate::core::secret::{Redactor, Secrecy, Shown};
 use crate::core::shape::Shape;
 use crate::core::sizing::Summary;
 use crate::core::spark::key::{self, Key};
+use crate::core::spark::line::{Line, looks_like_application};
 
 /// Stands for the private file's path.
 const PRIVATE_FILE: &str = "(private file)";
@@ -32,8 +33,6 @@ pub struct Results<'a> {
 
 pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Results, redactor: &Redactor) -> Record {
     let Inputs { line, choices, install, .. } = inputs;
-    // The words before one can tell that it is a secret.
-    let typed = arguments(line.words.iter().map(AsRef::as_ref), choices, redactor);
     let words = command.words.iter().map(|word| match word {
         Word::Text(text) => text.as_os_str(),
         Word::PrivateFile => PRIVATE_FILE.as_ref(),
@@ -79,7 +78,7 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         notes: results.notes.iter().map(|note| redactor.known_values(note)).collect(),
         submission: platform
             .map(|platform| submission(platform, inputs, &merged.selection, &merged.settings, redactor)),
-        application: line.application.iter().chain(&line.arguments).filter_map(|&at| typed.get(at).cloned()).collect(),
+        application: application(line, choices, redactor),
         arguments: arguments(words, choices, redactor),
         env: merged.added_env.iter().map(|variable| AddedVariable::new(variable, redactor)).collect(),
     };
@@ -104,6 +103,18 @@ fn runs_on(inputs: &Inputs, merged: &Merged, facts: &Facts) -> RunsOn {
         hadoop: inputs.install.hadoop().map(str::to_owned),
         java: facts.runtime(inputs, merged).and_then(|runtime| runtime.java()?.release),
     }
+}
+
+fn application(line: &Line, choices: &Choices, redactor: &Redactor) -> Vec<Argument> {
+    if choices.action != Action::Launch {
+        // The words before one can tell that it is a secret.
+        let typed = arguments(line.words.iter().map(AsRef::as_ref), choices, redactor);
+        return line.application.iter().chain(&line.arguments).map(|&at| typed[at].clone()).collect();
+    }
+    // Any other word may be the second half of a password whose quotes were forgotten.
+    let Some(first) = line.application.filter(|&at| looks_like_application(&line.text(at))) else { return Vec::new() };
+    let words: Vec<_> = (first..line.words.len()).map(|at| line.text(at)).collect();
+    redactor.application_for_log(&words).into_iter().map(Argument::from).collect()
 }
 
 fn arguments<'a>(words: impl Iterator<Item = &'a OsStr>, choices: &Choices, redactor: &Redactor) -> Vec<Argument> {
@@ -141,12 +152,18 @@ fn export_notes(inputs: &Inputs, merged: &Merged, platform: &Platform, job: &Sub
 
 fn hides_unknown_value(record: &Record) -> bool {
     let winners = record.settings.winners().map(|winner| &winner.value);
-    winners.chain(record.env.iter().map(|variable| &variable.value)).any(|value| value.secrecy() == Secrecy::Unknown)
+    let arguments = record.application.iter().filter_map(|word| match word {
+        Argument::Secret(shown) => Some(shown),
+        Argument::Public(_) => None,
+    });
+    let mut values = winners.chain(record.env.iter().map(|variable| &variable.value)).chain(arguments);
+    values.any(|value| value.secrecy() == Secrecy::Unknown)
 }
 
 /// The merge's notes, and what limits the plan as a whole.
 pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, facts: &Facts, redactor: &Redactor) -> Vec<String> {
-    let (install, mut notes) = (&inputs.install, merged.notes.clone());
+    let install = &inputs.install;
+    let mut notes = [inputs.choices.replaced_variables.clone(), merged.notes.clone()].concat();
     if inputs.line.is_kill_or_status() {
         return notes;
     }

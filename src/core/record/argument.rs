@@ -14,6 +14,12 @@ pub enum Argument {
     Secret(Shown),
 }
 
+impl From<Shown> for Argument {
+    fn from(shown: Shown) -> Self {
+        if shown.is_public() { Self::Public(shown.into_owned().into()) } else { Self::Secret(shown) }
+    }
+}
+
 impl Argument {
     pub fn all(words: &[&OsStr], redactor: &Redactor) -> Vec<Self> {
         let texts: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();

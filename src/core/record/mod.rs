@@ -45,9 +45,9 @@ pub struct Record {
     pub notes: Vec<String>,
     /// The job for a hosted platform, in an export for one.
     pub submission: Option<Submission>,
-    /// The application, then its arguments. A launch prints neither these nor `arguments`, so it leaves both empty.
+    /// The application, then its arguments.
     pub application: Vec<Argument>,
-    /// The launcher's arguments.
+    /// The launcher's arguments. A launch does not print them, so it leaves this empty.
     pub arguments: Vec<Argument>,
     pub env: Vec<AddedVariable>,
 }

@@ -77,7 +77,7 @@ fn nothing_is_built_until_it_is_asked_for_and_remove_deletes_it() {
 fn the_trace_is_brief_and_the_dry_run_shows_everything() {
     let machine = warm();
     let trace = machine.run("--no-sizing app.py").succeeds().stderr;
-    assert_eq!(trace, "sparkrig: Spark 3.5.10 on local[*] (client), with the class archive\n");
+    assert_eq!(trace, "sparkrig: Spark 3.5.10 on local[*] (client), with the class archive\napplication: app.py\n");
     let folder = archives(&machine)[0].to_str().unwrap().replace(machine.root().to_str().unwrap(), "[ROOT]");
     let plan = plan(&machine, "app.py");
     let class_path = format!("{folder}/empty.jar:/dev/null/../..[ROOT]/conf:[ROOT]/spark/jars/* sparkrig");

@@ -1,16 +1,17 @@
 //! What a launch prints before Spark starts: one line a key.
 
+mod application;
 mod row;
 mod table;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use row::Row;
 pub use table::style;
 
 use super::diagnostic;
-use super::text::{BOLD, DIM, escape, fold, width};
+use super::text::{BOLD, DIM, escape, paragraph, width};
+use crate::core::common::prose::counted;
 use crate::core::record::{Entry, Record};
 use crate::core::request::Destination;
 use crate::core::review::recorded;
@@ -36,30 +37,23 @@ pub fn trace(record: &Record, columns: Option<usize>) -> String {
         |setting: &&Entry| record.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default);
     let mut seen = BTreeSet::new();
     rows.extend(
-        record.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::doubtful),
+        record.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::may_be_set),
     );
     rows.extend(record.env.iter().map(Row::variable));
     match columns {
         None => text += &table::for_log(&rows),
-        Some(columns) if table::fits(&rows, columns) => text += &table::for_terminal(&rows, columns),
-        // The site's many keys go first and apart, so that this launch's own stand together, next to the findings.
         Some(columns) => {
-            let (site, own): (Vec<Row>, Vec<Row>) =
-                rows.into_iter().map(Row::under_heading).partition(|row| row.site.is_some());
-            if let Some((path, _)) = site.first().and_then(|row| row.site) {
-                let heading = format!("from {}", escape(&path.to_string_lossy()));
-                for line in fold(&heading, columns.saturating_sub(1)) {
-                    _ = writeln!(text, " {DIM}{}{DIM:#}", line.trim_end());
-                }
-                text += &table::for_terminal(&site, columns);
-                if !own.is_empty() {
-                    _ = writeln!(text, " {DIM}for this launch{DIM:#}");
-                }
-            }
+            // A site has dozens of keys, among which this launch's few would be lost.
+            let (site, own): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.site_file.is_some());
             text += &table::for_terminal(&own, columns);
+            if let Some(path) = site.first().and_then(|row| row.site_file) {
+                let count = counted(site.len() as u64, if own.is_empty() { "key" } else { "more key" });
+                let line = format!("{count} from {}; --dry-run shows all", path.display());
+                text += &format!("{DIM}{}{DIM:#}\n", paragraph("  ", "    ", &line, Some(columns)).trim_end());
+            }
         }
     }
-    text + &notes(record, columns)
+    text + &notes(record, columns) + &application::line(&record.application, columns)
 }
 
 pub fn notes(record: &Record, columns: Option<usize>) -> String {

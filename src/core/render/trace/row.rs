@@ -20,8 +20,8 @@ pub struct Row<'a> {
     pub source: Source,
     /// The origin and what it beat, from the fullest wording to the shortest.
     pub origins: Vec<String>,
-    /// The place of a value that is the site's alone and beat nothing.
-    pub site: Option<(&'a Path, usize)>,
+    /// The site file, for a value of its own that nothing contests.
+    pub site_file: Option<&'a Path>,
 }
 
 impl<'a> Row<'a> {
@@ -35,14 +35,14 @@ impl<'a> Row<'a> {
         let doubt = may_override.iter().find(|setting| setting.key == winner.key);
         match (&winner.origin, winner.source) {
             (Origin::File(place), Source::Site) if winner.joins.is_empty() && losers.is_empty() && doubt.is_none() => {
-                Self { site: Some((&place.path, place.line)), ..Self::of(winner, vec![place.brief()]) }
+                Self { site_file: Some(&place.path), ..Self::of(winner, vec![place.brief()]) }
             }
             _ => Self::of(winner, wordings(winner, &losers, doubt)),
         }
     }
 
     /// A key that only the application's code may set.
-    pub fn doubtful(setting: &'a Entry) -> Self {
+    pub fn may_be_set(setting: &'a Entry) -> Self {
         Self::of(setting, vec![format!("{} may set it", setting.origin.brief())])
     }
 
@@ -62,19 +62,11 @@ impl<'a> Row<'a> {
             }
         }
         let value = if value.is_empty() { "(empty)".into() } else { escape(value) };
-        Self { key, value, source, origins, site: None }
+        Self { key, value, source, origins, site_file: None }
     }
 
     pub fn shortest_origin(&self) -> &str {
         &self.origins[self.origins.len().saturating_sub(1)]
-    }
-
-    /// Under a heading that names the site file, the line is all that its own values need.
-    pub fn under_heading(mut self) -> Self {
-        if let Some((_, line)) = self.site {
-            self.origins = vec![format!("line {line}")];
-        }
-        self
     }
 }
 

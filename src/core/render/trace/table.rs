@@ -43,7 +43,7 @@ pub fn for_log(rows: &[Row]) -> String {
 }
 
 /// Whether every row fits a line of the terminal in its fullest wording.
-pub fn fits(rows: &[Row], columns: usize) -> bool {
+fn fits(rows: &[Row], columns: usize) -> bool {
     let cells: [fn(&Row) -> usize; 3] = [|row| width(&row.key), |row| width(&row.value), |row| width(&row.origins[0])];
     cells.iter().map(|cell| GAP + rows.iter().map(cell).max().unwrap_or(0)).sum::<usize>() <= columns
 }
