@@ -309,3 +309,60 @@ warning[no-effect]: spark.driver.memory=2g (--driver-memory) is ignored, since -
         .run("--no-sizing --master yarn --deploy-mode cluster --driver-memory 2g app.py")
         .never_says("_JAVA_OPTIONS");
 }
+
+#[test]
+fn a_profile_that_was_asked_for_beats_the_shells_variables() {
+    let profiles = "[profile.default.env]\nREGION = 'none'\nDSN = 'none'\n\
+                    [profile.west.env]\nHADOOP_CONF_DIR = '/etc/west'\nPYTHONPATH = ['/a', '/b']";
+    let machine = Sandbox::with_fake_spark("4.3.0")
+        .script("spark/bin/spark-submit", "#!/bin/sh\necho $HADOOP_CONF_DIR $PYTHONPATH $REGION")
+        .profiles(profiles)
+        .env("HADOOP_CONF_DIR", "/etc/east")
+        .env("PYTHONPATH", "/lib")
+        .env("REGION", "east")
+        .env("DSN", "scott:tiger");
+    assert_data_eq!(
+        machine.run("--profile west app.py").succeeds().output(),
+        str![[r#"
+/etc/west /a:/b:/lib east
+sparkrig: Spark 4.3.0 on local[*] (client), profiles default + west
+  env DSN              (hidden)    the environment, over none from profile default, sparkrig.toml:3
+  env HADOOP_CONF_DIR  /etc/west   profile west, sparkrig.toml:5, over /etc/east from the environment
+  env PYTHONPATH       /a:/b:/lib  profile west, sparkrig.toml:6 + the environment
+  env REGION           east        the environment, over none from profile default, sparkrig.toml:2
+application: app.py
+
+"#]]
+    );
+    assert_data_eq!(
+        machine.run("--profile west --dry-run app.py").succeeds().output(),
+        str![[r#"
+Spark 4.3.0 on local[*] (client), profiles default + west
+
+From Spark's defaults
+  spark.master = local[*]                                             at startup
+  spark.submit.deployMode = client                                    at startup
+
+Environment variables that profiles set
+  DSN = (hidden)                                                 the environment
+      over none from profile default, [ROOT]/sparkrig.toml:3
+  HADOOP_CONF_DIR = /etc/west                      profile west, sparkrig.toml:5
+      over /etc/east from the environment
+  PYTHONPATH = /a:/b:/lib                          profile west, sparkrig.toml:6
+      joins /a:/b from profile west, [ROOT]/sparkrig.toml:6
+      joins /lib from the environment
+  REGION = east                                                  the environment
+      over none from profile default, [ROOT]/sparkrig.toml:2
+
+Command
+  HADOOP_CONF_DIR=/etc/west /
+    PYTHONPATH=/a:/b:/lib /
+    [ROOT]/spark/bin/spark-submit /
+    app.py
+
+"#]]
+    );
+    let plan = machine.plan("--profile west app.py");
+    assert_eq!(plan["env"], json!({"HADOOP_CONF_DIR": "/etc/west", "PYTHONPATH": "/a:/b:/lib"}));
+    assert_eq!(plan["env_sources"]["HADOOP_CONF_DIR"]["overridden"][0]["value"], "/etc/east");
+}

@@ -3,6 +3,7 @@
 mod builder;
 mod code;
 mod earlier_runs;
+mod environment;
 mod indirect;
 mod layers;
 mod locks;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 
 pub use code::{COMPUTED, Unsettled, add_code};
 pub use earlier_runs::{HISTORY_SERVER, SIZE_FROM};
+use environment::Environment;
 pub use indirect::deliver_to_yarn;
 pub use locks::{Breach, Breaker, breaches};
 pub use needs::{EarlierRuns, Facts, Needs, ShapeSource, named_files};
@@ -35,8 +37,10 @@ pub struct Merged {
     pub selection: Selection,
     /// The launcher's environment.
     pub env: Env,
-    /// The variables that profiles add to it.
+    /// The variables that profiles add to it or change, with their final values.
     pub added_env: Vec<Variable>,
+    /// Every value that was offered for a variable that a profile sets, with the variable's name as its key.
+    pub offered_env: Settings,
     pub settings: Settings,
     /// The values of `settings` that are in force.
     pub conf: Conf,
@@ -72,7 +76,8 @@ impl Merged {
 
 pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
     let (version, mut notes) = (inputs.install.version(), Vec::new());
-    let (env, added_env) = environment(inputs, &selection);
+    let Environment { env, added: added_env, offered: offered_env } =
+        environment::merge(&inputs.env, selection.fields.env.values(), &inputs.install.exports);
     let (mut offered, foreign): (Vec<_>, Vec<_>) =
         offers(inputs, &selection, &env).partition(|setting| setting.key.is_sparks());
     indirect::settle_remote(&mut offered, &mut notes);
@@ -110,6 +115,7 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
         selection,
         env,
         added_env,
+        offered_env,
         settings,
         conf,
         submitted_to,
@@ -120,15 +126,6 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
         withheld: None,
         notes,
     })
-}
-
-fn environment(inputs: &Inputs, selection: &Selection) -> (Env, Vec<Variable>) {
-    let mut env = inputs.env.clone();
-    let added: Vec<_> =
-        selection.fields.env.values().filter(|variable| env.raw(&variable.name).is_none()).cloned().collect();
-    added.iter().for_each(|variable| env.set(&variable.name, &variable.value));
-    inputs.install.exports.iter().for_each(|(name, value)| env.set(name, value));
-    (env, added)
 }
 
 /// Weakest first.

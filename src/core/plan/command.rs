@@ -27,7 +27,7 @@ pub struct Command {
     pub may_lead_back: bool,
     pub words: Vec<Word>,
     /// The variables that profiles add.
-    pub env: Vec<(String, String)>,
+    pub env: Vec<(String, OsString)>,
     pub private_file: Option<PrivateFile>,
 }
 
@@ -48,7 +48,7 @@ pub enum Word {
 pub struct Builder<'a> {
     pub inputs: &'a Inputs,
     pub settings: &'a Settings,
-    pub env: &'a [Variable],
+    pub env: &'a [&'a Variable],
     pub facts: &'a Facts,
     pub redactor: &'a Redactor,
 }
@@ -64,10 +64,19 @@ impl Builder<'_> {
             self.for_export(&ours, &mut edit);
             None
         };
-        let env = self.env.iter().map(|variable| (variable.name.clone(), variable.value.clone())).collect();
+        let env = self
+            .env
+            .iter()
+            .filter_map(|variable| Some((variable.name.clone(), variable.over(self.inputs.env.raw(&variable.name))?)));
         let Inputs { install, line, .. } = self.inputs;
         let may_lead_back = !install.is_stock || line.program.is_shell();
-        Ok(Command { launcher: install.launcher.clone(), may_lead_back, words: edit.finish(), env, private_file })
+        Ok(Command {
+            launcher: install.launcher.clone(),
+            may_lead_back,
+            words: edit.finish(),
+            env: env.collect(),
+            private_file,
+        })
     }
 
     /// Puts each setting on the line, unless it needs the private file.

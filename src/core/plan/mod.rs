@@ -93,7 +93,8 @@ fn from_merged(inputs: &Inputs, mut merged: Merged, probe: &impl Probe) -> Resul
     let mut notes = record::notes(inputs, &merged, &needs, facts, redactor);
     notes.extend(sizing.notes);
     notes.extend(class_archive::add(inputs, &mut merged, facts));
-    let builder = command::Builder { inputs, settings: &merged.settings, env: &merged.added_env, facts, redactor };
+    let env: Vec<_> = merged.selection.fields.env.values().collect();
+    let builder = command::Builder { inputs, settings: &merged.settings, env: &env, facts, redactor };
     let command = builder.build(&mut notes)?;
     merge::deliver_to_yarn(&mut merged.settings, &merged.submitted_to);
 

@@ -81,6 +81,7 @@ pub fn write(inputs: &Inputs, merged: &Merged, command: &Command, results: Resul
         application: application(line, choices, redactor),
         arguments: arguments(words, choices, redactor),
         env: merged.added_env.iter().map(|variable| AddedVariable::new(variable, redactor)).collect(),
+        offered_env: Properties::of_variables(&merged.offered_env, redactor),
     };
     if choices.action == Action::Export {
         record.notes.extend(left_out(&record, merged.foreign.iter().map(|setting| Entry::new(setting, redactor))));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::core::common::document::Location;
-use crate::core::secret::{Redactor, Shown};
+use crate::core::secret::{Redactor, Secrecy, Shown, is_harmless};
 use crate::core::settings::{Form, Origin, Setting, Settings, Source, Variable};
 use crate::core::spark::key::Key;
 
@@ -82,6 +82,27 @@ impl Properties {
             (winner.key.clone(), Property { winner, overridden })
         });
         Self(properties.collect())
+    }
+
+    /// A profile can name any variable, so an inherited value is shown only if it is plainly harmless.
+    pub fn of_variables(variables: &Settings, redactor: &Redactor) -> Self {
+        let mut properties = Self::new(variables, redactor);
+        for Property { winner, overridden } in properties.0.values_mut() {
+            let is_secret =
+                std::iter::once(&*winner).chain(&*overridden).any(|it| it.value.secrecy() == Secrecy::Secret);
+            let hide = |entry: &mut Entry| {
+                if entry.source == Source::Environment && entry.value.is_public() {
+                    if is_secret {
+                        entry.value = Shown::secret();
+                    } else if !is_harmless(&entry.value) {
+                        entry.value = Shown::unknown();
+                    }
+                }
+            };
+            winner.joins.iter_mut().chain(overridden).for_each(hide);
+            hide(winner);
+        }
+        properties
     }
 
     /// By key.

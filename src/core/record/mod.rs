@@ -49,7 +49,10 @@ pub struct Record {
     pub application: Vec<Argument>,
     /// The launcher's arguments. A launch does not print them, so it leaves this empty.
     pub arguments: Vec<Argument>,
+    /// The variables that profiles add or change, with their final values.
     pub env: Vec<AddedVariable>,
+    /// Which value won each variable that a profile sets.
+    pub offered_env: Properties,
 }
 
 #[derive(Clone, Debug, Serialize)]

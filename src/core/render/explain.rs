@@ -25,7 +25,13 @@ pub fn explain(record: &Record, columns: Option<usize>) -> String {
     ));
     let variable = |added: &AddedVariable| labelled(&added.name, &added.value, &added.origin.brief(), DIM, columns);
     sections.push(section("Variables that were replaced", record.variables.iter().map(variable).collect()));
-    sections.push(section("Variables that profiles add", record.env.iter().map(variable).collect()));
+    let exported = |property: &Property| {
+        row(&property.winner, &property.winner.origin.brief(), columns) + &details(property, None, columns)
+    };
+    sections.push(section(
+        "Environment variables that profiles set",
+        record.offered_env.properties().map(exported).collect(),
+    ));
     sections.push(sizing(record, columns));
     sections.push(trace::notes(record, columns));
     if record.destination.is_here() {
@@ -82,7 +88,13 @@ fn explained(property: &Property, version: Version, columns: Option<usize>) -> S
         }
         origin => format!("{}, {read}", origin.brief()),
     };
-    let mut text = row(winner, &meta, columns);
+    row(winner, &meta, columns) + &details(property, replaced_default(winner, version), columns)
+}
+
+/// What the winner is made of, and what it beat.
+fn details(property: &Property, default: Option<&str>, columns: Option<usize>) -> String {
+    let winner = &property.winner;
+    let mut text = String::new();
     let mut detail = |verb: &str, value: &str, origin: &dyn std::fmt::Display| {
         let (value, origin) = (shown(value), escape(&origin.to_string()).into_owned());
         let lines = if columns.is_none_or(|columns| width(&value) + width(&origin) + 17 <= columns) {
@@ -100,7 +112,7 @@ fn explained(property: &Property, version: Version, columns: Option<usize>) -> S
         winner.joins.iter().for_each(|part| detail("joins", &part.value, &part.origin));
     }
     property.overridden.iter().for_each(|loser| detail("over", &loser.value, &loser.origin));
-    if let Some(default) = replaced_default(winner, version) {
+    if let Some(default) = default {
         detail("over", default, &Origin::<Location>::Default);
     }
     if let Some(secret) = &winner.read_from {

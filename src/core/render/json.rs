@@ -22,6 +22,7 @@ struct Page<'a> {
     properties: BTreeMap<&'a str, Property<'a>>,
     may_override: Vec<Keyed<'a>>,
     env: BTreeMap<&'a str, &'a str>,
+    env_sources: BTreeMap<&'a str, EnvSource<'a>>,
     sizing: Option<&'a Summary>,
     findings: &'a [Finding],
     notes: &'a [String],
@@ -42,6 +43,13 @@ struct Property<'a> {
     winner: Value<'a>,
     read: Read,
     default: Option<&'static str>,
+    overridden: Vec<Value<'a>>,
+}
+
+#[derive(Serialize)]
+struct EnvSource<'a> {
+    #[serde(flatten)]
+    winner: Value<'a>,
     overridden: Vec<Value<'a>>,
 }
 
@@ -96,6 +104,10 @@ pub(super) fn page(record: &Record) -> impl Serialize {
     });
     let variables = (record.variables.iter())
         .map(|used| (used.name.as_str(), Variable { value: &used.value, origin: used.origin.to_string() }));
+    let env_sources = record.offered_env.properties().map(|variable| {
+        let overridden = variable.overridden.iter().map(Value::from).collect();
+        (&*variable.winner.key, EnvSource { winner: (&variable.winner).into(), overridden })
+    });
     Page {
         format: 1,
         spark: Spark {
@@ -113,6 +125,7 @@ pub(super) fn page(record: &Record) -> impl Serialize {
             .map(|setting| Keyed { key: &setting.key, value: setting.into() })
             .collect(),
         env: record.env.iter().map(|variable| (variable.name.as_str(), variable.value.as_str())).collect(),
+        env_sources: env_sources.collect(),
         sizing: record.summary.as_ref(),
         findings: &record.findings,
         notes: &record.notes,

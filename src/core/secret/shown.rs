@@ -36,7 +36,7 @@ impl Shown {
         Self { text: REDACTED.to_owned(), secrecy: Secrecy::Secret }
     }
 
-    pub(super) fn unknown() -> Self {
+    pub fn unknown() -> Self {
         Self { text: HIDDEN.to_owned(), secrecy: Secrecy::Unknown }
     }
 

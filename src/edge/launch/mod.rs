@@ -33,7 +33,7 @@ pub fn untouched(launcher: &Path, words: &[OsString], nesting: Option<&Nesting>)
     exec(launcher, words, &[], nesting)
 }
 
-fn exec(launcher: &Path, words: &[OsString], env: &[(String, String)], nesting: Option<&Nesting>) -> Error {
+fn exec(launcher: &Path, words: &[OsString], env: &[(String, OsString)], nesting: Option<&Nesting>) -> Error {
     let mut command = spark_env::launcher_command(launcher);
     for name in [launcher::OF_SESSION, terminal::LOG_FILE, BUILDER, profiles::FOLDER, profiles::SCRIPT] {
         command.env_remove(name);

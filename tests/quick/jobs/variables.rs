@@ -174,7 +174,7 @@ sparkrig: error: the variable `day` is not set
     machine.run("app.py").succeeds().never_says("warning");
     machine.run("profiles daily").succeeds().says("s3a://lake/${{ day }}");
     machine.run("--profile daily --kill driver-1").succeeds().never_says("s3a:").says("a launch would stop");
-    machine.env("TZ", "UTC").run("--profile daily --conf spark.sql.warehouse.dir=/w app.py").succeeds();
+    machine.run("--profile daily --var zone=UTC --conf spark.sql.warehouse.dir=/w app.py").succeeds();
 }
 
 #[test]

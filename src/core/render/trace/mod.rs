@@ -39,7 +39,7 @@ pub fn trace(record: &Record, columns: Option<usize>) -> String {
     rows.extend(
         record.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::may_be_set),
     );
-    rows.extend(record.env.iter().map(Row::variable));
+    rows.extend(record.offered_env.properties().map(Row::variable));
     match columns {
         None => text += &table::for_log(&rows),
         Some(columns) => {

@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use crate::core::common::document::Location;
-use crate::core::record::{AddedVariable, Entry, Property};
+use crate::core::record::{Entry, Property};
 use crate::core::render::text::{escape, shorten};
 use crate::core::settings::{Origin, Source};
 
@@ -46,23 +45,19 @@ impl<'a> Row<'a> {
         Self::of(setting, vec![format!("{} may set it", setting.origin.brief())])
     }
 
-    pub fn variable(AddedVariable { name, value, origin }: &'a AddedVariable) -> Self {
-        let origins = vec![origin.brief(), terse_origin(origin, Source::Profile)];
-        Self::with(format!("env {name}").into(), value, Source::Profile, origins)
+    pub fn variable(variable: &'a Property) -> Self {
+        let row = Self::new(variable, &[]);
+        Self { key: format!("env {}", row.key).into(), ..row }
     }
 
-    fn of(entry: &'a Entry, origins: Vec<String>) -> Self {
-        Self::with(escape(&entry.key), &entry.value, entry.source, origins)
-    }
-
-    fn with(key: Cow<'a, str>, value: &'a str, source: Source, mut origins: Vec<String>) -> Self {
+    fn of(Entry { key, value, source, .. }: &'a Entry, mut origins: Vec<String>) -> Self {
         for origin in &mut origins {
             if let Cow::Owned(escaped) = escape(origin) {
                 *origin = escaped;
             }
         }
         let value = if value.is_empty() { "(empty)".into() } else { escape(value) };
-        Self { key, value, source, origins, site_file: None }
+        Self { key: escape(key), value, source: *source, origins, site_file: None }
     }
 
     pub fn shortest_origin(&self) -> &str {
@@ -91,11 +86,7 @@ fn wordings(winner: &Entry, losers: &[&Entry], doubt: Option<&Entry>) -> Vec<Str
 }
 
 fn terse(entry: &Entry) -> String {
-    terse_origin(&entry.origin, entry.source)
-}
-
-fn terse_origin(origin: &Origin<Location>, source: Source) -> String {
-    match (origin, source) {
+    match (&entry.origin, entry.source) {
         (Origin::File(_), Source::Site) => "site".to_owned(),
         (Origin::Profile(owner, _), _) => owner.whole().to_string(),
         (Origin::Cluster(name, _), _) => format!("cluster {name}"),
