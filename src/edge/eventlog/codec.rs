@@ -83,16 +83,44 @@ fn snappy_block(source: &mut dyn Read) -> io::Result<Vec<u8>> {
 /// The magic, a method and the stored length; for compressed data also the full length; then the data.
 fn lzf_block(source: &mut dyn Read) -> io::Result<Vec<u8>> {
     expect(source, LZF_MAGIC)?;
-    let ([method], stored) = (array(source)?, u16::from_be_bytes(array(source)?).into());
+    let [method] = array(source)?;
+    let stored = u16::from_be_bytes(array(source)?).into();
     match method {
         0 => bytes(source, stored),
         1 => {
             let length = u16::from_be_bytes(array(source)?).into();
-            let block = lzf::decompress(&bytes(source, stored)?, length).ok().filter(|block| block.len() == length);
+            let block = lzf_expand(&bytes(source, stored)?, length);
             block.ok_or_else(|| corrupt("a block does not expand to its stated length"))
         }
         _ => Err(corrupt("a block has an unknown method")),
     }
+}
+
+/// LZF's crate is deprecated, and the format is small. Each item starts with a byte. Where its top three bits are
+/// zero, the others count literal bytes. Else they are the length and the distance of a copy of earlier output.
+fn lzf_expand(mut data: &[u8], length: usize) -> Option<Vec<u8>> {
+    const LONG_COPY: usize = 7;
+    let next = |data: &mut &[u8]| data.split_off_first().map(|&byte| usize::from(byte));
+    let mut block = Vec::with_capacity(length);
+    while let Some(first) = next(&mut data) {
+        let low_bits = first & 0x1f;
+        match first >> 5 {
+            0 => block.extend_from_slice(data.split_off(..=low_bits)?),
+            count => {
+                let more = if count == LONG_COPY { next(&mut data)? } else { 0 };
+                let distance = (low_bits << 8) + next(&mut data)? + 1;
+                let start = block.len().checked_sub(distance)?;
+                // A copy may run into its own output.
+                for at in start..start + count + more + 2 {
+                    block.push(block[at]);
+                }
+            }
+        }
+        if block.len() > length {
+            return None;
+        }
+    }
+    (block.len() == length).then_some(block)
 }
 
 fn expect(source: &mut dyn Read, magic: &[u8]) -> io::Result<()> {

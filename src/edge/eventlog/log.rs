@@ -1,17 +1,16 @@
 //! One run's log: a file, a rolling log's folder, or the zip of either that a History Server hands out.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-
-use zip::ZipArchive;
 
 use super::event::Event;
 use super::progress::{Meter, Progress};
 use super::stream::{self, Ending, not_a_log};
 use super::tally::Tally;
+use super::zip::Zip;
 use crate::core::common::error::{Error, Result};
 use crate::core::review::run::{Run, Workload};
 
@@ -21,15 +20,15 @@ const HEAD_EVENTS: usize = 20_000;
 pub struct Log {
     /// For messages.
     name: String,
-    store: Store,
+    source: Source,
     /// In the order in which Spark wrote them.
     parts: Vec<Part>,
 }
 
-enum Store {
+enum Source {
     File(File),
     Folder(PathBuf),
-    Zip(ZipArchive<BufReader<File>>),
+    Zip(Zip),
 }
 
 struct Part {
@@ -70,30 +69,24 @@ impl Log {
             if parts.is_empty() {
                 return Err(not_a_log(&name, "the folder holds no events_N_ID file of a rolling log"));
             }
-            return Ok(Self { name, store: Store::Folder(path.to_owned()), parts });
+            return Ok(Self { name, source: Source::Folder(path.to_owned()), parts });
         }
         let mut magic = [0; 4];
         if file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"PK\x03\x04" {
             return Self::unzip(name, file);
         }
-        Ok(Self { parts: vec![Part { name: name.clone(), size: metadata.len() }], name, store: Store::File(file) })
+        Ok(Self { parts: vec![Part { name: name.clone(), size: metadata.len() }], name, source: Source::File(file) })
     }
 
     pub fn unzip(name: String, file: File) -> Result<Self> {
-        let corrupt = |cause| Error::new(format!("{name} is not a whole zip archive: {cause}"));
-        let mut archive = ZipArchive::new(BufReader::new(file)).map_err(corrupt)?;
-        let mut files = Vec::new();
-        for index in 0..archive.len() {
-            let entry = archive.by_index(index).map_err(corrupt)?;
-            files.push(Part { name: entry.name().map_err(corrupt)?.into_owned(), size: entry.size() });
-        }
-        files.retain(|file| !file.name.ends_with('/'));
+        let zip = Zip::open(file).map_err(|cause| Error::new(format!("{name} is not a whole zip archive: {cause}")))?;
+        let files: Vec<_> = zip.files().map(|(name, size)| Part { name: name.to_owned(), size }).collect();
         let parts = if files.len() == 1 { files } else { rolled(files) };
         let folder = |part: &Part| Path::new(&part.name).parent().map(Path::to_owned);
         if parts.is_empty() || parts.iter().any(|part| folder(part) != folder(&parts[0])) {
             return Err(Error::new(format!("{name} does not hold exactly one event log")).fix("unzip it, and name one"));
         }
-        Ok(Self { name, store: Store::Zip(archive), parts })
+        Ok(Self { name, source: Source::Zip(zip), parts })
     }
 
     /// The application and its settings, from the first events alone.
@@ -105,7 +98,7 @@ impl Log {
             let is_enough = tally.application().start.is_some() || seen == HEAD_EVENTS;
             if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        if let Store::File(file) = &mut self.store {
+        if let Source::File(file) = &mut self.source {
             io::Seek::rewind(file).map_err(|cause| Error::new(format!("cannot read {}: {cause}", self.name)))?;
         }
         Ok(tally.finish())
@@ -114,10 +107,14 @@ impl Log {
     pub fn read(mut self, meter: &Meter) -> Result<Run> {
         let size = self.parts.iter().fold(0, |size, part| part.size.saturating_add(size));
         let mut progress = Progress::new("Reading the event log", Some(size).filter(|&size| size > 0), meter);
-        let (mut tally, mut endings, mut is_empty, mut is_sparks) = (Tally::default(), Vec::new(), true, false);
+        let mut tally = Tally::default();
+        let mut endings = Vec::new();
+        let mut is_empty = true;
+        let mut is_sparks = false;
         for index in 0..self.parts.len() {
             endings.push(self.read_part(index, &mut progress, |event| {
-                (is_empty, is_sparks) = (false, is_sparks || !matches!(event, Event::Other));
+                is_empty = false;
+                is_sparks |= !matches!(event, Event::Other);
                 tally.add(event);
                 ControlFlow::Continue(())
             })?);
@@ -130,7 +127,7 @@ impl Log {
             return Err(not_a_log(&self.name, "none of its events is Spark's"));
         }
         let mut run = tally.finish();
-        if let Some(gap) = self.gap(&run, &endings) {
+        if let Some(gap) = self.gap(run.application.start.is_some(), &endings) {
             run.has_gaps = true;
             run.notes.push(format!("{gap}, so the figures cover only what is left"));
         }
@@ -150,7 +147,7 @@ impl Log {
     }
 
     /// Why events are missing from before the last one.
-    fn gap(&self, run: &Run, endings: &[Ending]) -> Option<&'static str> {
+    fn gap(&self, has_start: bool, endings: &[Ending]) -> Option<&'static str> {
         let first = self.parts[0].index().unwrap_or(1);
         let is_in_sequence = self.parts.iter().zip(first..=u64::MAX).all(|(part, n)| part.index().unwrap_or(n) == n);
         if self.parts[0].is_compacted() {
@@ -158,7 +155,7 @@ impl Log {
         } else if !is_in_sequence || endings[..endings.len() - 1].contains(&Ending::Cut) {
             Some("a file of this rolling log is missing or cut short")
         } else {
-            run.application.start.is_none().then_some("the start of the run is not in this log")
+            (!has_start).then_some("the start of the run is not in this log")
         }
     }
 
@@ -169,15 +166,13 @@ impl Log {
         take: impl FnMut(Event) -> ControlFlow<()>,
     ) -> Result<Ending> {
         let part = &self.parts[index].name;
-        let (name, source): (_, io::Result<Box<dyn Read>>) = match &mut self.store {
-            Store::File(file) => (self.name.clone(), Ok(Box::new(file))),
-            Store::Folder(folder) => {
+        let (name, source): (_, io::Result<Box<dyn Read>>) = match &mut self.source {
+            Source::File(file) => (self.name.clone(), Ok(Box::new(file))),
+            Source::Folder(folder) => {
                 let path = folder.join(part);
                 (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _))
             }
-            Store::Zip(archive) => {
-                (self.name.clone(), archive.by_name(part).map(|file| Box::new(file) as _).map_err(io::Error::from))
-            }
+            Source::Zip(zip) => (self.name.clone(), zip.read(part)),
         };
         let source = source.map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
         stream::read(&name, progress.watch(source), take)

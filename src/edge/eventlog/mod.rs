@@ -22,6 +22,7 @@ mod store;
 mod stream;
 mod tally;
 mod workload;
+mod zip;
 
 use std::ffi::OsStr;
 use std::path::Path;
