@@ -12,6 +12,7 @@ pub mod options;
 pub mod path;
 pub mod properties;
 pub mod quantity;
+pub mod reference;
 pub mod resources;
 pub mod size;
 pub mod time;

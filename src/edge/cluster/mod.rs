@@ -17,6 +17,7 @@ use crate::core::shape::{Limits, Shape};
 use crate::core::spark::conf::Conf;
 use crate::core::spark::master::Master;
 use detection::Detection;
+pub use yarn::hadoop_property;
 
 /// The launch on whose behalf we ask.
 pub struct Query<'a> {

@@ -5,9 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use super::filter::{Application, Which};
+use super::lookup::{self, Lookup, Name};
 use super::progress::Meter;
 use super::store::Store;
-use super::{Lookup, Name};
 use crate::core::common::error::{Error, Result};
 use crate::core::review::Run;
 use crate::core::review::learn::{History, MOST_RUNS};
@@ -17,17 +17,19 @@ const LEAST_WAIT: Duration = Duration::from_secs(4);
 const MOST_WAIT: Duration = Duration::from_secs(60);
 const BYTES_FOR_A_SECOND: u64 = 5 << 20;
 
-/// Fails only for a path, or an id in a local folder, that names no log. That is a mistake in the launch.
+/// Fails only for a path, or an id in a local folder, that names no log. The launch itself is then wrong.
 pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> Result<History> {
-    let is_mistake_if_missing = match Name::of(&log) {
+    let must_exist = match Name::of(&log) {
         Name::Path(_) => true,
         Name::Id(_) => !matches!(lookup.store(), Ok(Store::Server(_))),
         Name::Last { .. } => false,
     };
-    if is_mistake_if_missing {
-        return Ok(History { runs: vec![super::read(&log, &lookup)?], fault: None });
+    if must_exist {
+        return Ok(History { runs: vec![lookup::read(&log, &lookup)?], fault: None });
     }
-    let (meter, (sender, receiver), start) = (Meter::default(), mpsc::channel(), Instant::now());
+    let meter = Meter::default();
+    let (sender, receiver) = mpsc::channel();
+    let start = Instant::now();
     let (counted, mut history) = (meter.clone(), History::default());
     // A hung file system or name server has no timeout. The thread ends with the process, or at its exec.
     let reader = std::thread::Builder::new().spawn(move || {

@@ -1,7 +1,6 @@
 //! Which runs count: this user's, and of those perhaps only one job's.
 
 use std::path::{Component, Path};
-use std::time::Duration;
 
 use crate::core::common::env::Env;
 use crate::core::review::recorded::Identity;
@@ -9,9 +8,6 @@ use crate::core::review::run::{self, Run};
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key;
 use crate::edge::host::user;
-
-/// The account may be in a directory service.
-const TO_NAME_THE_USER: Duration = Duration::from_secs(30);
 
 /// The application that is about to be launched.
 #[derive(Clone, Debug)]
@@ -44,7 +40,7 @@ impl RunFilter {
     pub fn new(env: &Env, conf: &Conf, which: Which) -> Self {
         let mut users = match env.text("SPARK_USER") {
             Some(user) => vec![user.to_owned()],
-            None => user::names(env, TO_NAME_THE_USER).collect(),
+            None => user::names(env, user::MAX_WAIT).collect(),
         };
         users.extend(
             conf.get(&key::PRINCIPAL).and_then(|principal| principal.split(['/', '@']).next()).map(String::from),

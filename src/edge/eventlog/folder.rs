@@ -11,10 +11,10 @@ use url::Url;
 use super::filter::RunFilter;
 use super::log::Log;
 use super::progress::Meter;
+use super::references::{self, References};
 use crate::core::common::error::{Error, Result};
 use crate::core::review::amount::Millis;
 use crate::core::secret::Redactor;
-use crate::core::spark::conf::Conf;
 use crate::core::spark::key;
 
 /// How many of the newest logs are looked at. A site may keep a million.
@@ -23,8 +23,19 @@ const MOST_OPENED: usize = 5000;
 pub struct Folder(pub PathBuf);
 
 impl Folder {
-    pub fn of(conf: &Conf) -> Result<Self> {
-        local_path(conf.get(&key::EVENT_LOG_DIR).unwrap_or(key::DEFAULT_EVENT_LOG_DIR)).map(Self)
+    pub fn of(references: &References) -> Result<Self> {
+        let written = references.conf.get(&key::EVENT_LOG_DIR).unwrap_or(key::DEFAULT_EVENT_LOG_DIR);
+        let expanded = references.in_folder(written)?;
+        let path = local_path(&expanded)?;
+        let is_of_machine = written.contains("${env:") || written.contains("${system:");
+        if is_of_machine && references.is_driver_elsewhere() && !path.exists() {
+            let message = format!(
+                "spark.eventLog.dir is {} here, which does not exist, and the driver's machine may give it another value",
+                path.display()
+            );
+            return Err(Error::new(message).fix(references::FIX));
+        }
+        Ok(Self(path))
     }
 
     /// The log of an application's last attempt.

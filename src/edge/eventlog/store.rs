@@ -7,6 +7,8 @@ use super::folder::Folder;
 use super::history::HistoryServer;
 use super::log::Log;
 use super::progress::Meter;
+use super::references::References;
+use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::review::Run;
 use crate::core::spark::conf::Conf;
@@ -18,13 +20,14 @@ pub enum Store {
 
 impl Store {
     /// The server that is named, else the folder if this machine has it, else the site's server.
-    pub fn of(conf: &Conf, named: Option<&str>) -> Result<Self> {
-        let folder = Folder::of(conf);
+    pub fn of(conf: &Conf, env: &Env, named: Option<&str>) -> Result<Self> {
+        let references = References { conf, env };
+        let folder = Folder::of(&references);
         // Without a scheme, a path is on Hadoop's default file system, which is often not this machine's.
         let is_here = folder.as_ref().is_ok_and(|folder| folder.0.exists());
         let sites = if is_here { None } else { conf.get("spark.yarn.historyServer.address") };
         match named.or(sites).map(str::trim).filter(|address| !address.is_empty()) {
-            Some(address) => Ok(Self::Server(Box::new(HistoryServer::new(address)?))),
+            Some(address) => Ok(Self::Server(Box::new(HistoryServer::new(&references.in_address(address)?)?))),
             None => folder.map(Self::Folder),
         }
     }

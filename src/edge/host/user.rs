@@ -5,6 +5,9 @@ use std::time::Duration;
 use super::process;
 use crate::core::common::env::Env;
 
+/// The account may be in a directory service.
+pub const MAX_WAIT: Duration = Duration::from_secs(30);
+
 /// The names by which Hadoop may know this user. A program runs only for a caller that reads on to the account's name,
 /// which cron, sudo and containers do not always put in a variable.
 pub fn names(env: &Env, timeout: Duration) -> impl Iterator<Item = String> {
@@ -14,10 +17,17 @@ pub fn names(env: &Env, timeout: Duration) -> impl Iterator<Item = String> {
     stated.map(String::from).into_iter().chain(account)
 }
 
-fn account(env: &Env, timeout: Duration) -> Option<String> {
+pub fn account(env: &Env, timeout: Duration) -> Option<String> {
     let path = format!("/usr/bin:{}", env.text("PATH").unwrap_or("/bin"));
     let name = process::output(duct::cmd!("id", "-un").env("PATH", path).full_env(env.iter()), timeout)?;
     Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+}
+
+/// The account's home folder, which bash looks up when `HOME` is not set.
+pub fn home(env: &Env, timeout: Duration) -> Option<String> {
+    let path = env.text("PATH").unwrap_or("/usr/bin:/bin");
+    let bash = duct::cmd!("bash", "--norc", "-c", "printf %s ~").full_env([("PATH", path)]);
+    process::output(bash, timeout).filter(|home| home.starts_with('/'))
 }
 
 #[cfg(test)]

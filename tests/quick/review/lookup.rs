@@ -1,13 +1,15 @@
 //! Ids and `last`, in a folder and on a History Server.
 
-use std::io::{BufRead, BufReader, Cursor, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 
+use flate2::write::DeflateEncoder;
+use rawzip::{CompressionMethod, ZipArchiveWriter};
 use serde_json::{Value, json};
-use zip::write::{SimpleFileOptions, ZipWriter};
+use snapbox::{assert_data_eq, str};
 
 use super::logs::{Story, task};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, findings};
 
 fn run_of(id: &str, name: &str, user: &str, start: u64) -> Story {
     Story::of(id, name, user, start, "sql.shuffle.partitions=300").executors(1, 1).stage(&[(1, task(1))])
@@ -37,13 +39,27 @@ fn an_id_is_sought_in_the_event_log_folder() {
     assert_eq!(found(&site, "app-2")["name"], "etl");
     assert_eq!(found(&site, "app-3")["finished"], false);
     assert_eq!(found(&site, "app-1")["name"], "second attempt");
-    site.run("review app").exits(1).says("app is neither a file nor an application with a log in [ROOT]/events");
+    assert_data_eq!(
+        site.run("review app").exits(1).output(),
+        str![[r#"
+sparkrig: error: app is neither a file nor an application with a log in [ROOT]/events
+  fix: give the log's path, set spark.eventLog.dir, or add --history-server URL
+
+"#]]
+    );
 }
 
 #[test]
 fn last_is_this_users_newest() {
     assert_eq!(found(&site(), "last")["id"], "app-3");
-    site().env("SPARK_USER", "cy").run("review last").exits(1).says("[ROOT]/events has no run that belongs to you");
+    assert_data_eq!(
+        site().env("SPARK_USER", "cy").run("review last").exits(1).output(),
+        str![[r#"
+sparkrig: error: [ROOT]/events has no run that belongs to you
+  fix: launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+
+"#]]
+    );
 }
 
 #[test]
@@ -51,7 +67,14 @@ fn a_tilde_counts_back_from_last_and_each_run_counts_once() {
     let site = site();
     assert_eq!(found(&site, "last~1")["id"], "app-2");
     assert_eq!(found(&site, "last~2")["name"], "second attempt");
-    site.run("review last~3").exits(1).says("has only 3 runs that belong to you");
+    assert_data_eq!(
+        site.run("review last~3").exits(1).output(),
+        str![[r#"
+sparkrig: error: [ROOT]/events has only 3 runs that belong to you
+  fix: launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+
+"#]]
+    );
 }
 
 #[test]
@@ -70,8 +93,22 @@ fn for_sizing_last_is_this_applications_newest_that_did_any_work() {
 #[test]
 fn a_remote_file_system_needs_a_history_server() {
     let site = Sandbox::empty().file("conf/spark-defaults.conf", "spark.eventLog.dir s3a://key:hunter2@logs/spark");
-    site.run("review last").exits(1).says("--history-server").never_says("hunter2");
-    site.run("review hdfs:///logs/app-1").exits(1).says("--history-server");
+    assert_data_eq!(
+        site.run("review last").exits(1).output(),
+        str![[r#"
+sparkrig: error: s3a://key:*********(redacted)@logs/spark is not on this machine's file system
+  fix: read it through a History Server: add --history-server URL, and name the run by its id or as `last`
+
+"#]]
+    );
+    assert_data_eq!(
+        site.run("review hdfs:///logs/app-1").exits(1).output(),
+        str![[r#"
+sparkrig: error: hdfs:///logs/app-1 is not on this machine's file system
+  fix: read it through a History Server: add --history-server URL, and name the run by its id or as `last`
+
+"#]]
+    );
 }
 
 /// Answers each of these paths, and 404 to others.
@@ -93,10 +130,39 @@ fn serve(replies: Vec<(&'static str, &'static str, Vec<u8>)>) -> String {
 }
 
 fn zipped(name: &str, log: &str) -> Vec<u8> {
-    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    zip.start_file(name, SimpleFileOptions::default()).unwrap();
-    zip.write_all(log.as_bytes()).unwrap();
-    zip.finish().unwrap().into_inner()
+    let mut zip = ZipArchiveWriter::new(Vec::new());
+    let (mut entry, config) = zip.new_file(name).compression_method(CompressionMethod::DEFLATE).start().unwrap();
+    let mut writer = config.wrap(DeflateEncoder::new(&mut entry, flate2::Compression::fast()));
+    writer.write_all(log.as_bytes()).unwrap();
+    let (encoder, written) = writer.finish().unwrap();
+    encoder.finish().unwrap();
+    entry.finish(written).unwrap();
+    zip.finish().unwrap()
+}
+
+#[test]
+fn a_damaged_zip_is_refused() {
+    let zip = zipped("app-1", &run_of("app-1", "etl", "ana", 2).log());
+    let refusal = |zip: &[u8]| Sandbox::empty().file("log.zip", zip).run("review log.zip").exits(1).output();
+    assert_data_eq!(
+        refusal(&zip[..zip.len() - 30]),
+        str![[r#"
+sparkrig: error: log.zip is not a whole zip archive: Missing end of central directory
+
+"#]]
+    );
+
+    let directory = zip.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
+    let mut wrong_checksum = zip.clone();
+    wrong_checksum[directory + 16] ^= 1;
+    wrong_checksum[directory - 12] ^= 1;
+    assert_data_eq!(
+        refusal(&wrong_checksum),
+        str![[r#"
+sparkrig: error: cannot read log.zip: Invalid checksum: expected 0xb92d00a0, got 0xb92d00a1
+
+"#]]
+    );
 }
 
 #[test]
@@ -145,7 +211,14 @@ fn logs_that_are_not_local_come_from_the_sites_server_or_from_the_one_that_a_pro
     }
     // A folder that is here needs no server.
     let local = Sandbox::empty().site(&format!("spark.eventLog.dir conf\nspark.yarn.historyServer.address {address}"));
-    local.env("SPARK_USER", "ana").run("review last").exits(1).says("conf has no run");
+    assert_data_eq!(
+        local.env("SPARK_USER", "ana").run("review last").exits(1).output(),
+        str![[r#"
+sparkrig: error: conf has no run that belongs to you
+  fix: launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+
+"#]]
+    );
 }
 
 #[test]
@@ -163,7 +236,13 @@ fn logs_that_cannot_be_reached_cost_a_warning_and_never_the_launch() {
         let ran = sandbox.run(&format!("--strict --size-from last {options} app.py")).succeeds();
         assert!(ran.says("warning[size-from]: cannot read the earlier runs").says(cause).stdout.ends_with("app.py\n"));
     }
-    sandbox.run("--size-from no/such/log app.py").exits(1).says("cannot read no/such/log");
+    assert_data_eq!(
+        sandbox.run("--size-from no/such/log app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: cannot read no/such/log: No such file or directory (os error 2)
+
+"#]]
+    );
 }
 
 #[test]
@@ -173,4 +252,100 @@ fn an_untrusted_file_does_not_choose_the_server() {
     let sandbox = Sandbox::empty().env("SPARK_USER", "cy").site("spark.eventLog.dir conf").profiles(&profile);
     sandbox.run("history").succeeds().says("is not trusted").never_says("answered 500");
     sandbox.run("history --profiles-file sparkrig.toml").exits(1).says("answered 500");
+}
+
+#[test]
+fn references_in_the_folder_have_the_values_that_spark_gives_them() {
+    let account = Sandbox::empty().run_program("id", "-un").stdout;
+    let log = run_of("app-1", "etl", "ana", 1).log();
+    let site = Sandbox::with_fake_spark("4.3.0")
+        .env("SPARK_USER", "ana")
+        .env("USER", "not-the-account")
+        .env("SPARK_SUBMIT_OPTS", "-Dteam=weaker")
+        .script("spark/bin/load-spark-env.sh", "")
+        .file("conf/spark-env.sh", "STAGE=prod")
+        .file("etl.py", "")
+        .file(&format!("prod/shop/{}/app-1", account.trim()), log)
+        .site(
+            "spark.eventLog.enabled true\nspark.driver.extraJavaOptions -Dteam=shop\n\
+             spark.acme.root file://${system:user.dir}/${env:STAGE}\n\
+             spark.eventLog.dir ${spark.acme.root}/${system:team}/${system:user.name}",
+        );
+    assert_eq!(found(&site, "last")["id"], "app-1");
+    assert_eq!(site.run("history --format json").succeeds().json()["runs"][0]["id"], "app-1");
+    let plan = site.plan("--master yarn --cluster 4x8x32g --size-from last etl.py");
+    assert_eq!(plan["properties"]["spark.sql.shuffle.partitions"]["origin"], "app-1");
+    assert_eq!(plan["findings"], json!([]));
+}
+
+#[test]
+fn a_folder_that_cannot_be_known_is_not_guessed() {
+    let site = Sandbox::with_fake_spark("4.3.0").env("SPARK_USER", "ana").env("A", "a").env("TOKEN", "hunter2");
+    let refusal = |folder: &str, more: &str| {
+        site.run(&format!("review last --conf spark.eventLog.dir={folder} {more}")).exits(1).output()
+    };
+    assert_data_eq!(
+        refusal("/logs/${env:UNSET}", ""),
+        str![[r#"
+sparkrig: error: spark.eventLog.dir holds ${env:UNSET}, whose value is not known here
+  fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
+
+"#]]
+    );
+    assert_data_eq!(
+        refusal("/logs/${env:TOKEN}", ""),
+        str![[r#"
+sparkrig: error: spark.eventLog.dir holds ${env:TOKEN}, whose value is not known here
+  fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
+
+"#]]
+    );
+    assert_data_eq!(
+        refusal("${spark.eventLog.dir}", ""),
+        str![[r#"
+sparkrig: error: the references in spark.eventLog.dir go in a circle
+  fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
+
+"#]]
+    );
+    let on_yarn = "--conf spark.master=yarn --conf spark.submit.deployMode=cluster";
+    assert_data_eq!(
+        refusal("${env:A}", on_yarn),
+        str![[r#"
+sparkrig: error: spark.eventLog.dir is a here, which does not exist, and the driver's machine may give it another value
+  fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
+
+"#]]
+    );
+    assert_data_eq!(
+        refusal("con${env:A}", &format!("{on_yarn} --conf spark.yarn.appMasterEnv.A=f")),
+        str![[r#"
+sparkrig: error: conf has no run that belongs to you
+  fix: launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+
+"#]]
+    );
+
+    let line = "--conf spark.eventLog.enabled=true --conf spark.eventLog.dir=${env:UNSET}/logs app.py";
+    assert_eq!(site.plan(line)["findings"], json!([]));
+    assert_eq!(findings(&site.plan(&format!("--size-from last {line}"))), ["warning size-from"]);
+}
+
+#[test]
+fn references_in_the_servers_address_are_replaced_and_hadoops_too() {
+    let url = serve(vec![("", "200 OK", "[]".into())]);
+    let port = url.rsplit(':').next().unwrap();
+    let hadoop = "<configuration><property><name>rm</name><value>127.0.0.1</value></property></configuration>";
+    let site = Sandbox::with_fake_spark("4.3.0").env("PORT", port).file("hadoop/yarn-site.xml", hadoop);
+    let site =
+        site.site("spark.eventLog.dir hdfs:///logs\nspark.yarn.historyServer.address ${hadoopconf-rm}:${env:PORT}");
+    site.run("history").succeeds().says(&format!("the History Server at {url} has no run"));
+    assert_data_eq!(
+        site.unset("PORT").run("history").exits(1).output(),
+        str![[r#"
+sparkrig: error: the History Server's address holds ${env:PORT}, whose value is not known here
+  fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
+
+"#]]
+    );
 }

@@ -15,10 +15,12 @@ use super::detection::{Detection, Pending};
 use super::fault::Answer;
 use super::reply::Reply;
 use super::{Query, web};
+use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::shape::{Limit, Limits, Shape};
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{DEPLOY_MODE, DRIVER_CLASS_PATH, YARN_QUEUE};
+use crate::core::spark::master::Master;
 use crate::edge::host::user;
 use allocation::CAPACITY;
 use nodes::{Labels, Node, NodesPage};
@@ -50,6 +52,12 @@ pub fn configured_limits(query: &Query) -> Limits {
         limits.unread.extend(unread.iter().map(Unreadable::to_string));
     }
     limits
+}
+
+/// One of Hadoop's properties, as a launch on YARN with these settings would have it.
+pub fn hadoop_property(conf: &Conf, env: &Env, name: &str) -> Option<String> {
+    let spark_conf_dir = env.path("SPARK_CONF_DIR");
+    client_site(&Query { master: &Master::Yarn, conf, env, proxy_user: None, spark_conf_dir }).0.get(name)
 }
 
 /// The files on Spark's class path, under the launch's `spark.hadoop.*`, and why any of them could not be read.
