@@ -31,7 +31,8 @@ pub struct Arguments {
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
     let (_, lookup) = arguments.context.event_logs(call, arguments.history_server.clone())?;
-    let (mut runs, mut notes) = (Vec::new(), Vec::new());
+    let mut runs = Vec::new();
+    let mut notes = Vec::new();
     for run in eventlog::recent(arguments.name.as_deref(), arguments.limit.into(), &lookup)? {
         match run {
             Ok(run) => runs.push(run),

@@ -2,7 +2,7 @@
 
 use crate::core::merge::{Facts, Merged};
 use crate::core::request::{Action, Inputs};
-use crate::core::review::recorded;
+use crate::core::review::{recorded, run};
 use crate::core::settings::{Origin, Setting, Source};
 use crate::core::sizing::Sizing;
 use crate::core::spark::key::{self, Key};
@@ -26,10 +26,10 @@ pub fn add_keys(inputs: &Inputs, merged: &mut Merged, sizing: &Sizing, facts: &F
     }
     if facts.earlier_runs.is_some() {
         added.push((&recorded::LEARNS, true.to_string()));
-        added.push((&recorded::POLLING_INTERVAL, POLLING_INTERVAL.to_owned()));
+        added.push((&run::POLLING_INTERVAL, POLLING_INTERVAL.to_owned()));
         let job = super::size::job(inputs, merged);
         if job.has_worker_processes() && job.manager.is_some() {
-            added.push((&recorded::MEASURES_PROCESSES, true.to_string()));
+            added.push((&run::MEASURES_PROCESSES, true.to_string()));
         }
     }
     for (key, value) in added {

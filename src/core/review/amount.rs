@@ -71,10 +71,12 @@ impl Sub for Millis {
 
 impl fmt::Display for Bytes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut value, mut unit) = (self.0 as f64, "B");
+        let mut value = self.0 as f64;
+        let mut unit = "B";
         for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
             if value >= 999.5 {
-                (value, unit) = (value / 1024.0, larger);
+                value = value / 1024.0;
+                unit = larger;
             }
         }
         let decimals = usize::from(value < 9.95 && unit != "B");

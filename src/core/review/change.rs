@@ -21,7 +21,7 @@ impl Change {
     /// Twice the heap for each task.
     pub fn more_heap(run: &Run) -> Self {
         let had = Heap::of(run);
-        let next = had.doubled(had.cores, run.least_cores());
+        let next = had.doubled(had.cores, run.min_cores());
         Self {
             heap: Some(next.size).filter(|&size| size != had.size),
             cores: Some(next.cores).filter(|&cores| cores != had.cores),

@@ -82,7 +82,8 @@ fn rank(key: &str) -> u8 {
 pub fn stages(runs: [&Run; 2]) -> Vec<[Option<&Stage>; 2]> {
     let mut pairs: BTreeMap<(&str, usize), [Option<&Stage>; 2]> = BTreeMap::new();
     for (side, run) in runs.into_iter().enumerate() {
-        let (mut in_order, mut seen) = (Vec::from_iter(&run.stages), BTreeMap::new());
+        let mut in_order = Vec::from_iter(&run.stages);
+        let mut seen = BTreeMap::new();
         in_order.sort_by_key(|stage| (stage.id, stage.attempt));
         for stage in in_order {
             let nth = *seen.entry(&stage.label).and_modify(|nth| *nth += 1).or_insert(0);

@@ -28,15 +28,15 @@ impl Heap {
     }
 
     /// Twice this memory for each task, with at most `cores`: by the heap while that can grow, then by fewer cores.
-    pub fn doubled(self, cores: u64, least_cores: u64) -> Self {
+    pub fn doubled(self, cores: u64, min_cores: u64) -> Self {
         let size = (self.size * 2 * cores / self.cores).round_up(STEP).max(self.size);
         let largest = LARGEST_COMPACT_HEAP.max(self.size);
         if size <= largest {
             Self { size, cores }
         } else if size * 3 / 4 <= largest {
             Self { size: largest, cores }
-        } else if cores / 2 >= least_cores {
-            self.doubled(cores / 2 / least_cores * least_cores, least_cores)
+        } else if cores / 2 >= min_cores {
+            self.doubled(cores / 2 / min_cores * min_cores, min_cores)
         } else {
             Self { size, cores }
         }
@@ -104,7 +104,8 @@ pub fn executor_options(conf: &Conf) -> String {
 /// A manager limits the whole container, so what ran out includes the part of the heap that was not in use.
 fn more_overhead(run: &Run) -> Mib {
     let executor = run.job().executor();
-    let (overhead, container) = (executor.overhead(), executor.footprint().round_up(ALLOCATION_STEP));
+    let overhead = executor.overhead();
+    let container = executor.footprint().round_up(ALLOCATION_STEP);
     let outside = run.peak_heap.map_or(Mib(0), |peak| container - Mib::ceil(peak.0));
     let past_rounding = overhead + (container - executor.footprint()) + ALLOCATION_STEP / 2;
     (overhead * 2).max(overhead + outside / 2).max(past_rounding).round_up(STEP)

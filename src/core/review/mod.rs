@@ -27,7 +27,8 @@ pub struct Review {
 }
 
 pub fn review(run: &Run) -> Review {
-    let (mut findings, mut all) = (Vec::new(), Change::default());
+    let mut findings = Vec::new();
+    let mut all = Change::default();
     for Verdict { check, evidence, fix, change } in finding::verdicts(run) {
         let key = change.differences(run).iter().last().map(|(key, _)| key.to_string());
         findings.push(Finding { check, level: Level::Warning, key, message: evidence, fix });

@@ -28,10 +28,6 @@ pub static FAILED: Key = Key::named("spark.sparkrig.run.failed");
 /// The kinds of memory that sizing has stopped growing.
 pub static STOPPED: Key = Key::named("spark.sparkrig.run.stopped");
 
-/// Spark's own keys, with which it measures memory well enough to learn from.
-pub static POLLING_INTERVAL: Key = Key::named("spark.executor.metrics.pollingInterval");
-pub static MEASURES_PROCESSES: Key = Key::named("spark.executor.processTreeMetrics.enabled");
-
 /// What tells one kind of an application's runs from another.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {

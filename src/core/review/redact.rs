@@ -48,7 +48,7 @@ pub fn label(redactor: &Redactor, label: &str) -> String {
 
 /// An error can quote a statement or a value in any form. Its class's name, such as `InvalidToken`, names no secret.
 pub fn error(redactor: &Redactor, error: &str) -> String {
-    const LONGEST: usize = 300;
+    const MAX_LENGTH: usize = 300;
     let mut error = match error.split_once(": ") {
         Some((class, message)) if class.ends_with("Exception") || class.ends_with("Error") => {
             format!("{}: {}", redactor.text(class), label(redactor, message))
@@ -56,7 +56,7 @@ pub fn error(redactor: &Redactor, error: &str) -> String {
         _ => label(redactor, error),
     };
     // It is cut only now, since half of a secret would not be recognised.
-    if let Some((end, _)) = error.char_indices().nth(LONGEST) {
+    if let Some((end, _)) = error.char_indices().nth(MAX_LENGTH) {
         error.replace_range(end.., "...");
     }
     error

@@ -5,7 +5,6 @@ use std::fmt;
 
 use super::amount::{Bytes, Fraction, Millis};
 use super::outcome::{Deaths, Failure, Outcome, Shortage};
-use super::recorded;
 use super::timeline::Timeline;
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
@@ -14,6 +13,10 @@ use crate::core::spark::master::{DeployMode, Master};
 use crate::core::spark::resources::{DEFAULT_HEAP, Job};
 use crate::core::spark::size::{Mib, Unit};
 use crate::core::spark::version::Version;
+
+/// Spark's own keys, with which it measures memory well enough to learn from.
+pub static POLLING_INTERVAL: Key = Key::named("spark.executor.metrics.pollingInterval");
+pub static MEASURES_PROCESSES: Key = Key::named("spark.executor.processTreeMetrics.enabled");
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
@@ -234,7 +237,7 @@ impl Run {
 
     /// Unless told to poll, Spark samples the heap every ten seconds, and so can miss all of a short run's work.
     pub fn well_sampled_peak_heap(&self) -> Option<Bytes> {
-        let polling = self.conf.get(&recorded::POLLING_INTERVAL);
+        let polling = self.conf.get(&POLLING_INTERVAL);
         let is_polled = polling.is_some_and(|interval| interval.contains(|c| matches!(c, '1'..='9')));
         if is_polled || self.stage_time >= Millis::seconds(30) { self.peak_heap } else { None }
     }
@@ -301,7 +304,7 @@ impl Run {
     }
 
     /// The fewest cores that an executor could be given. In local mode the master decides them.
-    pub fn least_cores(&self) -> u64 {
+    pub fn min_cores(&self) -> u64 {
         if self.is_local() { self.cores_per_executor() } else { self.job().task_cpus() }
     }
 

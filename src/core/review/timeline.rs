@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::amount::Millis;
 
-const MOST_BUCKETS: usize = 4096;
+const MAX_BUCKETS: usize = 4096;
 const SLICES: u64 = 200;
 
 /// Changes may come in any order. They are summed in buckets, which double in width when there are too many.
@@ -42,7 +42,7 @@ impl Timeline {
     fn change(&mut self, at: Millis, millicores: i128) {
         let change = Changes { millicores, weighted_by_time: millicores * i128::from(at.0) };
         self.buckets.entry(at.0 >> self.scale).or_default().add(change);
-        while self.buckets.len() > MOST_BUCKETS {
+        while self.buckets.len() > MAX_BUCKETS {
             self.scale += 1;
             for (index, changes) in std::mem::take(&mut self.buckets) {
                 self.buckets.entry(index / 2).or_default().add(changes);
@@ -82,7 +82,8 @@ impl Timeline {
         let mut sum = Changes::default();
         self.buckets.range(..index).for_each(|(_, &changes)| sum.add(changes));
         let Some(&inside) = self.buckets.get(&index) else { return sum.core_millis_until(moment) };
-        let (start, width) = (index << self.scale, 1 << self.scale);
+        let start = index << self.scale;
+        let width = 1 << self.scale;
         let before = sum.core_millis_until(start);
         sum.add(inside);
         before + (sum.core_millis_until(start.saturating_add(width)) - before) * (moment - start) as f64 / width as f64
@@ -95,12 +96,13 @@ mod tests {
 
     #[test]
     fn many_changes_keep_the_total_exact_and_the_memory_bounded() {
-        let (start, mut timeline) = (1_800_000_000_000, Timeline::default());
+        let start = 1_800_000_000_000;
+        let mut timeline = Timeline::default();
         for task in (0..100_000).rev() {
             let cores = if task < 50_000 { 4000 } else { 1000 };
             timeline.add(Millis(start + task * 10), Millis(start + task * 10 + 10), cores);
         }
-        assert!(timeline.buckets.len() <= MOST_BUCKETS);
+        assert!(timeline.buckets.len() <= MAX_BUCKETS);
         assert_eq!(timeline.core_time(), Millis(2_500_000));
         let means = timeline.means(Millis(start), Millis(start + 1_000_000), 4);
         assert_eq!(means.iter().map(|mean| (mean * 100.0).round()).collect::<Vec<_>>(), [400.0, 400.0, 100.0, 100.0]);

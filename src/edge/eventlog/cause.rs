@@ -93,9 +93,11 @@ pub fn in_loss(reason: &str, conf: &Conf) -> Option<Loss> {
     let reason = whole.split("last 4096 bytes").next().unwrap_or_default();
     // So can the names of hosts and pods.
     let words: Vec<_> = reason.split(' ').filter(|word| word.matches(['-', '_']).count() < 2).collect();
-    let (status, reason) = (exit_status(reason), words.join(" "));
+    let status = exit_status(reason);
+    let reason = words.join(" ");
     let is_on_yarn = reason.contains("exit status:");
-    let (options, kills_hard) = (executor_options(conf), kills_hard(conf));
+    let options = executor_options(conf);
+    let kills_hard = kills_hard(conf);
 
     let cause = match status {
         _ if has_any(&reason, &FULL_DISK) => Cause::FullDisk,

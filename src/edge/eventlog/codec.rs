@@ -13,7 +13,7 @@ const SNAPPY_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const LZF_MAGIC: &[u8] = b"ZV";
 
 /// lz4-java's limit, and a thousand times Spark's default.
-const LARGEST_BLOCK: usize = 32 << 20;
+const MAX_BLOCK_BYTES: usize = 32 << 20;
 
 /// The stream's text and its codec's name. The first bytes decide, so a renamed file or a pipe reads the same.
 pub fn decode<'a>(mut source: impl Read + 'a) -> io::Result<(Box<dyn Read + 'a>, Option<&'static str>)> {
@@ -56,7 +56,8 @@ fn lz4_block(source: &mut dyn Read) -> io::Result<Vec<u8>> {
     expect(source, LZ4_MAGIC)?;
     let [method] = array(source)?;
     let [stored, length, checksum] = [array(source)?, array(source)?, array(source)?].map(u32::from_le_bytes);
-    let (data, length) = (bytes(source, stored as usize)?, bounded(length as usize)?);
+    let data = bytes(source, stored as usize)?;
+    let length = bounded(length as usize)?;
     let block = match method & 0xf0 {
         STORED => data,
         COMPRESSED => lz4_flex::block::decompress(&data, length).map_err(corrupt)?,
@@ -138,7 +139,7 @@ fn bytes(source: &mut dyn Read, count: usize) -> io::Result<Vec<u8>> {
 }
 
 fn bounded(length: usize) -> io::Result<usize> {
-    if length <= LARGEST_BLOCK { Ok(length) } else { Err(corrupt("a block claims to be over 32 MiB")) }
+    if length <= MAX_BLOCK_BYTES { Ok(length) } else { Err(corrupt("a block claims to be over 32 MiB")) }
 }
 
 fn corrupt(cause: impl ToString) -> io::Error {

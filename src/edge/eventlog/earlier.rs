@@ -10,11 +10,11 @@ use super::progress::Meter;
 use super::store::Store;
 use crate::core::common::error::{Error, Result};
 use crate::core::review::Run;
-use crate::core::review::learn::{History, MOST_RUNS};
+use crate::core::review::learn::{History, MAX_RUNS};
 
 /// A launch waits this long for logs, and longer while large ones keep arriving.
-const LEAST_WAIT: Duration = Duration::from_secs(4);
-const MOST_WAIT: Duration = Duration::from_secs(60);
+const MIN_WAIT: Duration = Duration::from_secs(4);
+const MAX_WAIT: Duration = Duration::from_secs(60);
 const BYTES_FOR_A_SECOND: u64 = 5 << 20;
 
 /// Fails only for a path, or an id in a local folder, that names no log. The launch itself is then wrong.
@@ -30,7 +30,8 @@ pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> 
     let meter = Meter::default();
     let (sender, receiver) = mpsc::channel();
     let start = Instant::now();
-    let (counted, mut history) = (meter.clone(), History::default());
+    let counted = meter.clone();
+    let mut history = History::default();
     // A hung file system or name server has no timeout. The thread ends with the process, or at its exec.
     let reader = std::thread::Builder::new().spawn(move || {
         if let Err(error) = send_runs(&Name::of(&log), &lookup, application, &counted, &sender) {
@@ -39,7 +40,7 @@ pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> 
     });
     history.fault = reader.err().map(|cause| Error::new(format!("cannot start a thread to read them: {cause}")));
     loop {
-        let wait = (LEAST_WAIT + Duration::from_secs(meter.bytes() / BYTES_FOR_A_SECOND)).min(MOST_WAIT);
+        let wait = (MIN_WAIT + Duration::from_secs(meter.bytes() / BYTES_FOR_A_SECOND)).min(MAX_WAIT);
         let Some(left) = wait.checked_sub(start.elapsed()) else {
             let late = Error::new(format!("they did not arrive within {} seconds", wait.as_secs()));
             history.fault.get_or_insert(late.fix("check spark.eventLog.dir, or the History Server's address"));
@@ -65,7 +66,7 @@ fn send_runs(
     match *name {
         Name::Last { back } => {
             let filter = lookup.filter(Which::Of(Box::new(application)));
-            store.runs(&filter, meter)?.skip(back).take(MOST_RUNS).for_each(|run| _ = sender.send(run));
+            store.runs(&filter, meter)?.skip(back).take(MAX_RUNS).for_each(|run| _ = sender.send(run));
         }
         Name::Id(id) => _ = sender.send(store.find(id, meter)?.read(meter)),
         Name::Path(_) => {}

@@ -254,7 +254,7 @@ pub struct TaskEvent {
 #[derive(Debug, Default, PartialEq, Deserialize)]
 pub struct TaskEndReason {
     #[serde(rename = "Reason")]
-    pub outcome: Outcome,
+    pub outcome: TaskOutcome,
     #[serde(rename = "Class Name")]
     pub class: Option<String>,
     #[serde(rename = "Description")]
@@ -266,7 +266,7 @@ pub struct TaskEndReason {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-pub enum Outcome {
+pub enum TaskOutcome {
     #[default]
     Success,
     #[serde(rename = "TaskKilled", alias = "TaskCommitDenied")]

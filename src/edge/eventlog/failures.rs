@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::cause::{self, Loss};
-use super::event::{JobResult, Outcome, TaskEndReason};
+use super::event::{JobResult, TaskEndReason, TaskOutcome};
 use super::label;
 use crate::core::review::outcome::{Cause, Deaths, Failure, Shortage};
 use crate::core::review::{Run, redact};
@@ -27,7 +27,7 @@ pub struct Failures {
 
 impl Failures {
     pub fn end_task(&mut self, end: &TaskEndReason, conf: &Conf) {
-        let loss = if end.outcome == Outcome::Threw {
+        let loss = if end.outcome == TaskOutcome::Threw {
             let [class, description, trace] =
                 [&end.class, &end.description, &end.stack_trace].map(|text| text.as_deref().unwrap_or_default());
             cause::in_error(&format!("{class}: {description}\n{trace}"), conf).map(Loss::Known)
@@ -67,9 +67,12 @@ impl Failures {
         let has_failed = result.name == "JobFailed";
         self.is_cancelled = has_failed && line.contains("cancelled") && !line.contains("Job aborted");
         if !has_failed {
-            (self.error, self.query_error, self.failed_stage) = (None, None, None);
+            self.error = None;
+            self.query_error = None;
+            self.failed_stage = None;
         } else if !self.is_cancelled {
-            (self.error, self.failed_stage) = (Some(message), self.failed_stage.or(self.last_stage));
+            self.error = Some(message);
+            self.failed_stage = self.failed_stage.or(self.last_stage);
         }
     }
 

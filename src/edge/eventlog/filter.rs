@@ -151,7 +151,9 @@ mod tests {
                 command: Some(command.to_owned()),
                 ..run::Application::default()
             };
-            let (name, resource, main_class) = (name.map(String::from), resource.into(), main_class.map(String::from));
+            let name = name.map(String::from);
+            let resource = resource.into();
+            let main_class = main_class.map(String::from);
             Application { name, resource, main_class, proxy_user: None, identity: Identity::default() }
                 .is_program_of(&logged)
         };

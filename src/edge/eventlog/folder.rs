@@ -18,7 +18,7 @@ use crate::core::secret::Redactor;
 use crate::core::spark::key;
 
 /// How many of the newest logs are looked at. A site may keep a million.
-const MOST_OPENED: usize = 5000;
+const MAX_OPENED: usize = 5000;
 
 pub struct Folder(pub PathBuf);
 
@@ -57,7 +57,7 @@ impl Folder {
     pub fn logs<'a>(&self, filter: &'a RunFilter, meter: &'a Meter) -> Result<impl Iterator<Item = Log> + use<'a>> {
         let mut unopened: Vec<_> = self.entries()?.into_iter().filter_map(|it| Some((modified(&it)?, it))).collect();
         unopened.sort();
-        unopened.drain(..unopened.len().saturating_sub(MOST_OPENED));
+        unopened.drain(..unopened.len().saturating_sub(MAX_OPENED));
         let mut found = BinaryHeap::new();
         let paths = std::iter::from_fn(move || {
             // A log is written after its run starts, so few need opening: an older file cannot hold a later start.

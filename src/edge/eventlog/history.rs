@@ -20,9 +20,9 @@ const TO_ANSWER: Duration = Duration::from_secs(30);
 const TO_SEND_A_LOG: Duration = Duration::from_secs(30 * 60);
 
 /// How far back `last` looks: in the listing, and in logs that it fetches and finds to be of other jobs.
-const MOST_LISTED: &str = "10000";
-const MOST_MISSES: usize = 40;
-const LARGEST_LISTING: u64 = 64 << 20;
+const MAX_LISTED: &str = "10000";
+const MAX_MISSES: usize = 40;
+const MAX_LISTING_BYTES: u64 = 64 << 20;
 
 pub struct HistoryServer {
     url: Url,
@@ -72,7 +72,7 @@ impl HistoryServer {
     /// The logs that pass the filter, by their runs' starts, newest first.
     pub fn logs(&self, filter: &RunFilter, meter: &Meter) -> Result<impl Iterator<Item = Result<Log>>> {
         let mut url = self.endpoint(&[]);
-        url.query_pairs_mut().append_pair("limit", MOST_LISTED);
+        url.query_pairs_mut().append_pair("limit", MAX_LISTED);
         let mut listed: Vec<Listed> = self.json(url)?.ok_or_else(|| self.is_not_one("it has no /api/v1"))?;
         if filter.wants_each_attempt() {
             let each = |Listed { id, name, attempts }| {
@@ -88,10 +88,11 @@ impl HistoryServer {
             it.last_attempt().is_some_and(|a| filter.may_match(a.spark_user.as_deref(), it.name.as_deref()))
         });
         listed.sort_by_key(|it| Reverse(it.last_attempt().map(|attempt| attempt.start_time_epoch)));
-        let (mut of_other_programs, mut misses) = (BTreeSet::new(), 0);
+        let mut of_other_programs = BTreeSet::new();
+        let mut misses = 0;
         Ok(listed.into_iter().filter_map(move |candidate| {
             // Each other program's name is tried once, so that a frequent job does not use up the fetches.
-            if misses == MOST_MISSES || of_other_programs.contains(&candidate.name) {
+            if misses == MAX_MISSES || of_other_programs.contains(&candidate.name) {
                 return None;
             }
             let mut log = match self.download(&candidate, meter) {
@@ -129,7 +130,7 @@ impl HistoryServer {
     }
 
     fn json<T: DeserializeOwned>(&self, url: Url) -> Result<Option<T>> {
-        let parse = |body| serde_json::from_reader(BufReader::new(Read::take(body, LARGEST_LISTING)));
+        let parse = |body| serde_json::from_reader(BufReader::new(Read::take(body, MAX_LISTING_BYTES)));
         self.get(url, TO_ANSWER)?.map(parse).transpose().map_err(|cause| match cause.io_error_kind() {
             Some(kind) => Error::new(format!("{} stopped answering: {kind}", self.name())),
             None => self.is_not_one("its reply does not describe applications"),

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::event::Rdd;
 
-const LONGEST: usize = 1000;
+const MAX_LENGTH: usize = 1000;
 const IN_MOST_STAGES: [&str; 4] = ["WholeStageCodegen", "mapPartitions", "Exchange", "AQEShuffleRead"];
 
 /// A description as it is; a call site without its folder; and where that is only the JVM's reflection, as under
@@ -28,7 +28,7 @@ pub fn first_words(text: &str) -> String {
     let mut length = 0;
     let fits = |word: &&str| {
         length += word.len() + 1;
-        length <= LONGEST
+        length <= MAX_LENGTH
     };
     text.split_whitespace().take_while(fits).collect::<Vec<_>>().join(" ")
 }

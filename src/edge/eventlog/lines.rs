@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 
 use memchr::memchr;
 
-pub const LONGEST_EVENT: usize = 256 << 20;
+pub const MAX_EVENT_BYTES: usize = 256 << 20;
 
 /// Small enough to stay in the processor's cache between the read and the parse.
 const BUFFER: usize = 256 << 10;
@@ -28,7 +28,7 @@ pub struct Line<'a> {
     pub is_ended: bool,
 }
 
-pub enum Fault {
+pub enum LineError {
     TooLong,
     Unreadable(io::Error),
 }
@@ -39,12 +39,13 @@ impl<R: Read> Lines<R> {
     }
 
     /// The next line. A long one loses its middle unless `is_wanted_whole` says so of its head.
-    pub fn next(&mut self, is_wanted_whole: impl Fn(&[u8]) -> bool) -> Result<Option<Line<'_>>, Fault> {
-        let (mut searched, mut dropped) = (self.start, 0);
+    pub fn next(&mut self, is_wanted_whole: impl Fn(&[u8]) -> bool) -> Result<Option<Line<'_>>, LineError> {
+        let mut searched = self.start;
+        let mut dropped = 0;
         loop {
             let line_end = memchr(b'\n', &self.buffer[searched..self.end]).map(|at| searched + at);
-            if line_end.unwrap_or(self.end) - self.start + dropped > LONGEST_EVENT {
-                return Err(Fault::TooLong);
+            if line_end.unwrap_or(self.end) - self.start + dropped > MAX_EVENT_BYTES {
+                return Err(LineError::TooLong);
             }
             if let Some(line_end) = line_end {
                 let start = std::mem::replace(&mut self.start, line_end + 1);
@@ -52,7 +53,8 @@ impl<R: Read> Lines<R> {
             }
             if self.start > 0 {
                 self.buffer.copy_within(self.start..self.end, 0);
-                (self.start, self.end) = (0, self.end - self.start);
+                self.end -= self.start;
+                self.start = 0;
             }
             if self.end == self.buffer.len() {
                 if is_wanted_whole(&self.buffer[..HEAD]) {
@@ -73,7 +75,7 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    fn fill(&mut self) -> Result<usize, Fault> {
+    fn fill(&mut self) -> Result<usize, LineError> {
         while !self.is_cut {
             match self.source.read(&mut self.buffer[self.end..]) {
                 Ok(count) => {
@@ -82,7 +84,7 @@ impl<R: Read> Lines<R> {
                 }
                 Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
                 Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => self.is_cut = true,
-                Err(cause) => return Err(Fault::Unreadable(cause)),
+                Err(cause) => return Err(LineError::Unreadable(cause)),
             }
         }
         Ok(0)

@@ -91,7 +91,8 @@ impl Log {
 
     /// The application and its settings, from the first events alone.
     pub fn head(&mut self, meter: &Meter) -> Result<Run> {
-        let (mut tally, mut seen) = (Tally::default(), 0);
+        let mut tally = Tally::default();
+        let mut seen = 0;
         self.read_part(0, &mut Progress::new("Reading", None, meter), |event| {
             tally.add(event);
             seen += 1;

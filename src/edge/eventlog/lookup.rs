@@ -80,7 +80,9 @@ pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Run> {
             store.find(id, meter)?.read(meter)
         }
         Name::Last { back } => {
-            let (store, filter, mut seen) = (lookup.store()?, lookup.filter(Which::All), 0);
+            let store = lookup.store()?;
+            let filter = lookup.filter(Which::All);
+            let mut seen = 0;
             let run = store.runs(&filter, meter)?.inspect(|_| seen += 1).nth(back);
             run.unwrap_or_else(|| {
                 let runs = if seen == 0 { "no run".to_owned() } else { format!("only {}", counted(seen, "run")) };

@@ -66,8 +66,9 @@ impl Skimmer {
         let [heap, pool, jvm, python, other_processes] = numbers(&self.peaks, &mut line)?;
         let [run_time, peak_memory, results, gc_time, memory_spill, disk_spill, remote, local, written, bytes, rows] =
             numbers(&self.metrics, &mut line)?;
-        let (read, write, input) =
-            (ShuffleRead { remote, local }, ShuffleWrite { bytes: written }, Input { bytes, rows });
+        let read = ShuffleRead { remote, local };
+        let write = ShuffleWrite { bytes: written };
+        let input = Input { bytes, rows };
         let metrics =
             TaskMetrics { run_time, peak_memory, results, gc_time, memory_spill, disk_spill, read, write, input };
         Some(TaskEvent {

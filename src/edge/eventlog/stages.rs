@@ -8,8 +8,8 @@ use crate::core::review::amount::Millis;
 use crate::core::review::run::{Partitioning, Stage, Work};
 
 /// When this many are held, all go but those still running and the first few by each measure.
-const MOST_HELD: usize = 2048;
-const MOST_RUNNING: usize = MOST_HELD / 2;
+const MAX_HELD: usize = 2048;
+const MAX_RUNNING: usize = MAX_HELD / 2;
 const KEPT_BY_EACH_MEASURE: usize = 32;
 
 const MEASURES: [fn(&Stage) -> u64; 6] = [
@@ -42,7 +42,7 @@ pub struct StageTally {
 
 impl Stages {
     pub fn entry(&mut self, (id, attempt): StageId) -> &mut StageTally {
-        if self.0.len() >= MOST_HELD {
+        if self.0.len() >= MAX_HELD {
             self.thin_out();
         }
         let new = || StageTally { stage: Stage { id, attempt, ..Stage::default() }, ..StageTally::default() };
@@ -70,7 +70,7 @@ impl Stages {
     fn thin_out(&mut self) {
         self.0.values_mut().for_each(StageTally::settle);
         let running = self.0.iter().rev().filter(|(_, tally)| tally.is_running);
-        let mut kept: BTreeSet<_> = running.take(MOST_RUNNING).map(|(&id, _)| id).collect();
+        let mut kept: BTreeSet<_> = running.take(MAX_RUNNING).map(|(&id, _)| id).collect();
         for measure in MEASURES {
             let mut ranked: Vec<_> = self.0.iter().map(|(&id, tally)| (Reverse(measure(&tally.stage)), id)).collect();
             kept.extend(ranked.select_nth_unstable(KEPT_BY_EACH_MEASURE).0.iter().map(|&(_, id)| id));
@@ -90,7 +90,8 @@ impl StageTally {
         *self.times.entry(Millis(work.run_time.0 >> dropped_bits << dropped_bits)).or_default() += 1;
         self.last_launch = self.last_launch.max(task.info.launched.millis());
         if work.run_time >= self.stage.slowest_task {
-            (self.stage.slowest_task, self.slowest_finish) = (work.run_time, task.info.finished.millis());
+            self.stage.slowest_task = work.run_time;
+            self.slowest_finish = task.info.finished.millis();
         }
     }
 
@@ -103,7 +104,8 @@ impl StageTally {
 
     /// Works out the figures that need all of the tasks.
     fn settle(&mut self) {
-        let (stage, mut counted) = (&mut self.stage, 0);
+        let stage = &mut self.stage;
+        let mut counted = 0;
         let tasks: u64 = self.times.values().sum();
         let median = self.times.iter().find(|&(_, count)| {
             counted += count;

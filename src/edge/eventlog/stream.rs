@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::ops::ControlFlow;
 
 use super::event::Event;
-use super::lines::{Fault, LONGEST_EVENT, Lines};
+use super::lines::{LineError, Lines, MAX_EVENT_BYTES};
 use super::skim::Skimmer;
 use super::{codec, parse};
 use crate::core::common::error::{Error, Result};
@@ -33,15 +33,17 @@ pub fn read(name: &str, source: impl Read, mut take: impl FnMut(Event) -> Contro
         Err(cause) if cause.kind() == ErrorKind::UnexpectedEof => return Ok(Ending::Cut),
         Err(cause) => return Err(unreadable(name, codec, &cause)),
     }
-    let (mut lines, skimmer, mut has_events) = (Lines::new(text), Skimmer::new(), false);
+    let mut lines = Lines::new(text);
+    let skimmer = Skimmer::new();
+    let mut has_events = false;
     for number in 1u64.. {
         let line = match lines.next(parse::is_wanted_whole) {
             Ok(Some(line)) => line,
             Ok(None) => break,
-            Err(Fault::Unreadable(cause)) => return Err(unreadable(name, codec, &cause)),
-            Err(Fault::TooLong) => {
+            Err(LineError::Unreadable(cause)) => return Err(unreadable(name, codec, &cause)),
+            Err(LineError::TooLong) => {
                 let message =
-                    format!("line {number} of {name} is over {} MiB, the most for one event", LONGEST_EVENT >> 20);
+                    format!("line {number} of {name} is over {} MiB, the most for one event", MAX_EVENT_BYTES >> 20);
                 return Err(Error::new(message).fix("if it is a query's plan, lower spark.sql.maxPlanStringLength"));
             }
         };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::event::{Event, ExecutorAdded, ExecutorRemoved, Outcome, Peaks, Properties, StageEvent, TaskEvent};
+use super::event::{Event, ExecutorAdded, ExecutorRemoved, Peaks, Properties, StageEvent, TaskEvent, TaskOutcome};
 use super::failures::Failures;
 use super::stages::{self, StageId, Stages};
 use super::{label, workload};
@@ -11,9 +11,9 @@ use crate::core::review::run::{Application, Run, Work, Workload};
 use crate::core::spark::key;
 
 /// More than any cluster runs at once. They are reached only where Spark dropped the events that end things.
-const MOST_RUNNING_TASKS: usize = 200_000;
-const MOST_QUERIES: usize = 256;
-const MOST_QUERY_SETTINGS: usize = 1000;
+const MAX_RUNNING_TASKS: usize = 200_000;
+const MAX_QUERIES: usize = 256;
+const MAX_QUERY_SETTINGS: usize = 1000;
 
 #[derive(Default)]
 pub struct Tally {
@@ -52,7 +52,9 @@ impl Tally {
             Event::ApplicationStart(start) => {
                 let time = self.saw(start.time.millis());
                 let application = &mut self.run.application;
-                (application.id, application.name, application.user) = (start.id, start.name, start.user);
+                application.id = start.id;
+                application.name = start.name;
+                application.user = start.user;
                 application.start = Some(time);
             }
             Event::ApplicationEnd(end) => {
@@ -68,7 +70,7 @@ impl Tally {
             Event::StagePeaks(stage) if stage.executor != "driver" || self.run.is_local() => self.peak(stage.peaks),
             Event::QueryStart(query) => {
                 self.queries.extend(query.description.map(|text| (query.id, label::first_words(&text))));
-                if self.queries.len() > MOST_QUERIES {
+                if self.queries.len() > MAX_QUERIES {
                     self.queries.pop_first();
                 }
                 self.note_query_settings(&query.changed.unwrap_or_default());
@@ -84,7 +86,7 @@ impl Tally {
             Event::TaskStart(task) => {
                 let launched = self.saw(task.info.launched.millis());
                 self.running_tasks.insert(task.info.id.0, ((task.stage.0, task.attempt.0), launched));
-                if self.running_tasks.len() > MOST_RUNNING_TASKS {
+                if self.running_tasks.len() > MAX_RUNNING_TASKS {
                     self.running_tasks.pop_first();
                 }
             }
@@ -121,7 +123,8 @@ impl Tally {
     }
 
     fn add_executor(&mut self, executor: ExecutorAdded) {
-        let (time, cores) = (self.saw(executor.time.millis()), executor.info.cores);
+        let time = self.saw(executor.time.millis());
+        let cores = executor.info.cores;
         if self.executors.contains_key(&executor.id) {
             return;
         }
@@ -155,7 +158,7 @@ impl Tally {
             let is_new = value.as_deref() != run.conf.get(key) && value.as_deref() != run.query_conf.get(key);
             if let Some(value) = value
                 && is_new
-                && run.query_conf.iter().nth(MOST_QUERY_SETTINGS).is_none()
+                && run.query_conf.iter().nth(MAX_QUERY_SETTINGS).is_none()
             {
                 run.query_conf.set(&key.as_str().into(), value);
             }
@@ -169,7 +172,8 @@ impl Tally {
         if workload::is_streaming(&properties) {
             self.run.workload = Workload::Streaming;
         }
-        let (conf, property) = (&self.run.conf, |key: &str| properties.get(key)?.as_ref());
+        let conf = &self.run.conf;
+        let property = |key: &str| properties.get(key)?.as_ref();
         let number = |key: &str| property(key)?.trim().parse::<u64>().ok();
         let partitions = number(&key::SHUFFLE_PARTITIONS).unwrap_or_else(|| self.run.job().shuffle_partitions());
         // Adaptive execution names its stages after its own thread pool, so the query's call site says more.
@@ -211,13 +215,14 @@ impl Tally {
     }
 
     fn end_task(&mut self, task: &TaskEvent) {
-        let (outcome, work) = (task.end.outcome, work(task));
+        let outcome = task.end.outcome;
+        let work = work(task);
         let finished = self.saw(task.info.finished.millis());
         self.running_tasks.remove(&task.info.id.0);
         self.run.work.add(&work);
         let stage = self.stages.entry((task.stage.0, task.attempt.0));
-        stage.add(task, &work, outcome == Outcome::Success);
-        if outcome != Outcome::Resubmitted && task.info.launched.0 > 0 {
+        stage.add(task, &work, outcome == TaskOutcome::Success);
+        if outcome != TaskOutcome::Resubmitted && task.info.launched.0 > 0 {
             let millicores = stage.millicores.or(self.default_millicores).unwrap_or(1000);
             self.run.busy.add(task.info.launched.millis(), finished, millicores);
         }
@@ -236,9 +241,9 @@ impl Tally {
 
 /// Counts as the History Server does: a killed task has not failed, and a resubmitted one has.
 fn work(task: &TaskEvent) -> Work {
-    let failed_tasks = u64::from(!matches!(task.end.outcome, Outcome::Success | Outcome::Killed));
+    let failed_tasks = u64::from(!matches!(task.end.outcome, TaskOutcome::Success | TaskOutcome::Killed));
     let counted = Work { tasks: 1, failed_tasks, ..Work::default() };
-    if task.end.outcome == Outcome::Resubmitted {
+    if task.end.outcome == TaskOutcome::Resubmitted {
         return counted;
     }
     let Some(metrics) = &task.metrics else { return counted };

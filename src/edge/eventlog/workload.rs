@@ -28,7 +28,8 @@ const PROGRAMS: [&str; 9] = [
 ];
 
 pub fn is_interactive(run: &Run) -> bool {
-    let (name, command) = (run.application.name.as_deref(), run.application.command.as_deref());
+    let name = run.application.name.as_deref();
+    let command = run.application.command.as_deref();
     let words: Vec<_> = command.unwrap_or_default().split(' ').collect();
     // `spark-sql` runs a file or a query as a batch job.
     if words.iter().any(|word| word.ends_with(".SparkSQLCLIDriver")) && (words.contains(&"-f") || words.contains(&"-e"))

@@ -36,8 +36,8 @@ fn assert_grows(story: Story, key: Option<&str>) {
 
 #[test]
 fn the_outcome_follows_the_exit_code_and_the_last_job() {
-    let (failed, cancelled) =
-        (Some("Job aborted due to stage failure: x"), Some("Job 1 cancelled part of cancelled job group g"));
+    let failed = Some("Job aborted due to stage failure: x");
+    let cancelled = Some("Job 1 cancelled part of cancelled job group g");
     let exited = |code: i32| started("").event("ApplicationEnd", json!({"Timestamp": 0, "ExitCode": code})).so_far();
     assert_eq!(outcome(started("").end_job(None).log()), "finished");
     assert_eq!(outcome(started("").end_job(None).so_far()), "unfinished");

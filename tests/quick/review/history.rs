@@ -1,6 +1,7 @@
 //! `sparkrig history`.
 
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 
 use super::logs::{DAY, FULL_HEAP, Story, task};
 use crate::support::Sandbox;
@@ -37,7 +38,13 @@ fn it_lists_this_users_runs_newest_first() {
     assert_eq!(listed(&site, "orders"), all[1..]);
     assert_eq!(listed(&site, "report.py"), all[..1]);
     assert_eq!(listed(&site, "nightly"), all[1..2]);
-    site.run("history other").succeeds().says("events has no run of `other` that belongs to you");
+    assert_data_eq!(
+        site.run("history other").succeeds().output(),
+        str![[r#"
+note: events has no run of `other` that belongs to you; launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+
+"#]]
+    );
 }
 
 #[test]
@@ -51,7 +58,18 @@ fn a_damaged_log_costs_only_its_own_line() {
     let site = site();
     site.write("events/app-2", Story::of("app-2", "orders", "ana", 2 * DAY, "").so_far() + "{oops}\n{}\n");
     assert_eq!(listed(&site, "orders").len(), 3);
-    site.run("history").succeeds().says("a run is left out: events/app-2 is corrupt");
+    assert_data_eq!(
+        site.run("history").succeeds().output(),
+        str![[r#"
+Started           Outcome       Time     Size  GiB-h  Core-h  Id     Name
+2023-11-19 22:13  unfinished  32m30s   4x5x1g   2.98    10.8  app-5  report
+2023-11-18 22:13  finished    31m40s   4x5x8g   18.6    10.6  app-4  orders
+2023-11-17 22:13  failed      30m51s   4x5x4g   9.05    10.3  app-3  orders
+2023-11-15 22:13  finished    29m10s  4x5x19g   40.6    9.72  app-1  orders
+note: a run is left out: events/app-2 is corrupt: line 4 is not valid JSON (at column 2)
+
+"#]]
+    );
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `--size-from last`, as a user sees it.
 
 use serde_json::Value;
+use snapbox::{assert_data_eq, str};
 
 use super::logs::{DAY, FULL_CONTAINER, FULL_HEAP, GIB, MIB, Story, Task, real, task};
 use crate::support::{Sandbox, won};
@@ -25,7 +26,8 @@ impl Nightly {
     /// Logs a run with these settings over `SIZES`.
     fn ran(&mut self, settings: &str, work: impl Fn(Story) -> Story) -> &mut Self {
         self.day += 1;
-        let (id, settings) = (format!("app-{}", self.day), format!(" {SIZES} {settings}"));
+        let id = format!("app-{}", self.day);
+        let settings = format!(" {SIZES} {settings}");
         let last = |key| settings.rsplit_once(key).unwrap().1.split(' ').next().unwrap().parse().unwrap_or(4);
         let story = Story::of(&id, "etl", "ana", self.day * DAY, &settings);
         self.site.write(
@@ -57,7 +59,7 @@ impl Nightly {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{} {}\n", it["message"], it["fix"]))
+            .map(|it| format!("{}\n  fix: {}\n", it["message"].as_str().unwrap(), it["fix"].as_str().unwrap()))
             .collect()
     }
 }
@@ -119,7 +121,14 @@ fn runs_that_did_far_less_or_failed_or_cannot_be_read_shrink_nothing() {
     assert!(job.ran("", peaking(2)).size().starts_with("4x4x8g"));
     job.site.write("events/app-2", Story::of("app-2", "etl", "ana", 2 * DAY, "").so_far() + "{oops}\n{}\n");
     assert_eq!(job.size(), "4x4x16g");
-    assert!(job.warnings("").contains("cannot read some earlier runs, so no size shrinks"));
+    assert_data_eq!(
+        job.warnings(""),
+        str![[r#"
+cannot read some earlier runs, so no size shrinks: events/app-2 is corrupt: line 4 is not valid JSON (at column 2)
+  fix: copy the log again, byte for byte, from where Spark wrote it
+
+"#]]
+    );
 }
 
 #[test]
@@ -143,7 +152,14 @@ fn memory_grows_at_once_after_a_failure_and_stops_after_two_growths() {
     assert_eq!(job.warnings(""), "");
     for _ in 0..12 {
         assert_eq!(job.launch(dying(FULL_HEAP)).size(), "4x4x28g");
-        assert!(job.warnings("").contains("sizing has stopped growing spark.executor.memory: it grew twice, to 28g"));
+        assert_data_eq!(
+            job.warnings(""),
+            str![[r#"
+sizing has stopped growing spark.executor.memory: it grew twice, to 28g, and the job still ran out of that memory
+  fix: set a larger size yourself, or look for one large key, row or file: `sparkrig review last` shows the stage
+
+"#]]
+        );
     }
     assert_eq!([job.launch(peaking(1)).size(), job.warnings("")], ["4x4x28g", ""]);
 }
@@ -163,7 +179,14 @@ fn where_the_heap_cannot_grow_fewer_tasks_share_it() {
     let mut job = Nightly { cluster: "10x5x19g", ..Nightly::new() };
     assert_eq!([job.ran("", dying(FULL_HEAP)).size(), job.warnings("")], ["8x2x16g", ""]);
     assert_eq!(job.launch(peaking(12)).launch(peaking(12)).size(), "8x2x16g");
-    assert!(job.ran("executor.cores=1", dying(FULL_HEAP)).warnings("").contains("there is room only for 16g"));
+    assert_data_eq!(
+        job.ran("executor.cores=1", dying(FULL_HEAP)).warnings(""),
+        str![[r#"
+earlier runs show that the job needs spark.executor.memory=31g, but there is room only for 16g
+  fix: run it on larger machines, or make it hold less data at once
+
+"#]]
+    );
 }
 
 #[test]
@@ -211,7 +234,8 @@ fn a_busy_cluster_changes_nothing_and_dynamic_allocation_stays_dynamic() {
     }
     assert_eq!(job.size(), "29x4x16g");
 
-    let (mut job, dynamic) = (Nightly::new(), "--conf spark.dynamicAllocation.enabled=true");
+    let mut job = Nightly::new();
+    let dynamic = "--conf spark.dynamicAllocation.enabled=true";
     let settings = "dynamicAllocation.enabled=true dynamicAllocation.maxExecutors=4 executor.instances=";
     let most =
         |job: &Nightly| [size(&job.plan(dynamic)), won(&job.plan(dynamic), "spark.dynamicAllocation.maxExecutors")];
@@ -225,11 +249,14 @@ fn a_set_value_that_blocks_what_was_learned_is_named_with_its_place() {
     let mut job = Nightly::new();
     job.ran("executor.memory=4g", dying(FULL_HEAP));
     let warning = job.warnings("--executor-memory 4g --executor-cores 4");
-    assert!(
-        warning.contains("needs spark.executor.memory=8g, but spark.executor.memory=4g (--executor-memory) is set"),
-        "{warning}"
+    assert_data_eq!(
+        warning,
+        str![[r#"
+earlier runs show that the job needs spark.executor.memory=8g, but spark.executor.memory=4g (--executor-memory) is set
+  fix: remove --executor-memory from the line
+
+"#]]
     );
-    assert!(warning.contains("remove --executor-memory from the line"), "{warning}");
     assert_eq!(job.warnings("--executor-memory 9g"), "");
     assert_eq!(size(&job.plan("--executor-memory 4g")), "8x2x4g");
 
@@ -238,8 +265,14 @@ fn a_set_value_that_blocks_what_was_learned_is_named_with_its_place() {
         .write("conf/spark-defaults.conf", "spark.master yarn\nspark.eventLog.dir events\nspark.executor.memory 16g");
     assert_eq!(job.ran("", peaking(2)).warnings(""), "");
     let warning = job.ran("", peaking(2)).warnings("");
-    assert!(warning.contains("can do with spark.executor.memory=8g") && warning.contains("--resize"), "{warning}");
-    assert!(warning.contains("spark-defaults.conf:3"), "{warning}");
+    assert_data_eq!(
+        warning,
+        str![[r#"
+earlier runs show that the job can do with spark.executor.memory=8g, but spark.executor.memory=16g (spark-defaults.conf:3) is set
+  fix: add --resize, or resize = true under a profile's sizing, which replaces the value from spark-defaults.conf:3
+
+"#]]
+    );
     assert_eq!(job.warnings("--resize"), "");
 }
 
@@ -280,7 +313,14 @@ fn the_option_beats_the_property_which_beats_the_profile() {
     job.site.write("sparkrig.toml", "");
     assert!(!learns(&job, "") && learns(&job, "--conf spark.sparkrig.sizeFrom=last"));
     job.site.write("sparkrig.toml", "[profile.default]\nsizing = { from = \"latest\" }");
-    job.site.run("etl.py").exits(1).says("sparkrig.toml:2").says("from = \"last\"");
+    assert_data_eq!(
+        job.site.run("etl.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: [ROOT]/sparkrig.toml:2: from cannot be `latest`
+  fix: write from = "last", or from = "none" to turn it off
+
+"#]]
+    );
 }
 
 #[test]
@@ -353,15 +393,26 @@ fn code_that_replaces_a_filled_size_and_a_cap_on_executors_are_named_too() {
     let mut job = Nightly::new();
     let warning =
         job.ran("executor.memory=4g sparkrig.run.filled=spark.executor.memory=8g", dying(FULL_HEAP)).warnings("");
-    assert!(
-        warning.contains("needs spark.executor.memory=8g, but the last run had 4g, which its code set"),
-        "{warning}"
+    assert_data_eq!(
+        warning,
+        str![[r#"
+earlier runs show that the job needs spark.executor.memory=8g, but the last run had 4g, which its code set in place of sizing's
+  fix: remove spark.executor.memory from the application's code
+
+"#]]
     );
 
     let mut job = Nightly::new();
     job.site.write("sparkrig.toml", "[profile.default]\nsizing = { from = \"last\", max_executors = 4 }");
     let warning = job.ran("", |story| story.stage(&[(48, task(3600))])).warnings("");
-    assert!(warning.contains("needs spark.executor.instances=8, but max_executors is 4"), "{warning}");
+    assert_data_eq!(
+        warning,
+        str![[r#"
+earlier runs show that the job needs spark.executor.instances=8, but max_executors is 4
+  fix: raise or remove max_executors under the profile's sizing
+
+"#]]
+    );
 }
 
 #[test]

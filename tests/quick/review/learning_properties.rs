@@ -8,7 +8,7 @@ use sparkrig::testing::merge::{EarlierRuns, Facts};
 use sparkrig::testing::plan;
 use sparkrig::testing::record::Record;
 use sparkrig::testing::request::{Action, Choices, Inputs};
-use sparkrig::testing::review::learn::{self, History, MOST_RUNS};
+use sparkrig::testing::review::learn::{self, History, MAX_RUNS};
 use sparkrig::testing::shape::{Declared, Limits};
 use sparkrig::testing::spark::line::{Line, Program};
 use sparkrig::testing::spark::master::Manager;
@@ -105,8 +105,10 @@ proptest! {
 
     #[test]
     fn sizes_fit_the_cluster_settle_and_do_not_return_to_one_that_failed(case in cases()) {
-        let (folder, mut history) = (Sandbox::empty(), History::default());
-        let (mut sizes, mut failed) = (Vec::new(), Vec::<(Size, &str)>::new());
+        let folder = Sandbox::empty();
+let mut history = History::default();
+        let mut sizes = Vec::new();
+let mut failed = Vec::<(Size, &str)>::new();
         for (day, &percent) in case.days.iter().chain(&[100; STEADY_DAYS]).enumerate() {
             let plan = plan(&case, &history);
             let summary = plan.summary.as_ref().unwrap();
@@ -126,7 +128,7 @@ proptest! {
             failed.extend(death.map(|reason| (size, reason)));
             sizes.push(size);
             history.runs.insert(0, eventlog::read(folder.write("log", log).as_os_str(), &Lookup::default()).unwrap());
-            history.runs.truncate(MOST_RUNS);
+            history.runs.truncate(MAX_RUNS);
         }
         let steady = &sizes[case.days.len()..];
         let cores = turns(steady.iter().map(|size| size.cores * size.executors));

@@ -146,7 +146,8 @@ impl Story {
     }
 
     pub fn stage_of(mut self, rdd: &str, name: &str, tasks: &[(usize, Task)]) -> Self {
-        let (id, count) = (self.stages, tasks.iter().map(|(count, _)| count).sum::<usize>());
+        let id = self.stages;
+        let count = tasks.iter().map(|(count, _)| count).sum::<usize>();
         let mut info = json!({"Stage ID": id, "Stage Name": name, "Number of Tasks": count, "Submission Time": self.now,
             "RDD Info": [{"Name": rdd, "Number of Partitions": count}]});
         self = self.event("StageSubmitted", json!({"Stage Info": info}));
@@ -171,7 +172,8 @@ impl Story {
             });
             self = self.event("TaskEnd", fields);
         }
-        (self.now, self.stages) = (free_at.into_iter().max().unwrap(), id + 1);
+        self.now = free_at.into_iter().max().unwrap();
+        self.stages = id + 1;
         info["Completion Time"] = self.now.into();
         self.event("StageCompleted", json!({"Stage Info": info}))
     }

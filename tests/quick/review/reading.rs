@@ -5,6 +5,7 @@ use std::io::Write;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 use sparkrig::testing::eventlog::{self, Lookup};
 use sparkrig::testing::review::learn::{self, History};
 
@@ -114,10 +115,37 @@ fn other_files_are_named_as_such() {
     for other in ["26/12/01 INFO SparkContext: Running\n", "{\"level\":\"INFO\"}\n", "{\n  \"a\": 1\n}\n", "\0\0\0"] {
         refusal(other).says("log is not a Spark event log");
     }
-    refusal("{\"Event\":\"login\"}\n").says("none of its events is Spark's");
-    refusal("").says("log is empty");
-    Sandbox::empty().run("review conf").exits(1).says("conf is not a Spark event log");
-    Sandbox::empty().run("review no/such").exits(1).says("cannot read no/such");
+    assert_data_eq!(
+        refusal("{\"Event\":\"login\"}\n").output(),
+        str![[r#"
+sparkrig: error: log is not a Spark event log: none of its events is Spark's
+  fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
+
+"#]]
+    );
+    assert_data_eq!(
+        refusal("").output(),
+        str![[r#"
+sparkrig: error: log is empty: it holds no whole event
+  fix: if the run has only just started, try again later: Spark writes its log in blocks
+
+"#]]
+    );
+    assert_data_eq!(
+        Sandbox::empty().run("review conf").exits(1).output(),
+        str![[r#"
+sparkrig: error: conf is not a Spark event log: the folder holds no events_N_ID file of a rolling log
+  fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
+
+"#]]
+    );
+    assert_data_eq!(
+        Sandbox::empty().run("review no/such").exits(1).output(),
+        str![[r#"
+sparkrig: error: cannot read no/such: No such file or directory (os error 2)
+
+"#]]
+    );
 }
 
 #[test]
@@ -133,7 +161,14 @@ fn a_corrupt_stream_is_named_as_such() {
     refusal(format!("{}{}", &text[..task_end + 900], &text[task_end..]))
         .says(&format!("line {line} is not valid JSON"));
     let odd = Story::new("").event("ApplicationEnd", json!({"Timestamp": "hunter2"}));
-    refusal(odd.log()).says("line 4 is not an event as Spark writes it").never_says("hunter2");
+    assert_data_eq!(
+        refusal(odd.log()).output(),
+        str![[r#"
+sparkrig: error: log is corrupt: line 4 is not an event as Spark writes it (at column 60)
+  fix: copy the log again, byte for byte, from where Spark wrote it
+
+"#]]
+    );
 }
 
 #[test]

@@ -10,8 +10,11 @@ const IDLE: char = '░';
 
 /// A line with the key, then the chart, of which `margin` columns hold the scale. Nothing where the log cannot say.
 pub fn chart(run: &Run, margin: usize, columns: usize) -> Option<String> {
-    let (start, duration, fraction) = (run.application.start?, run.duration()?, run.busy_fraction()?);
-    let (slices, peak) = (columns - margin, run.executors.peak_cores);
+    let start = run.application.start?;
+    let duration = run.duration()?;
+    let fraction = run.busy_fraction()?;
+    let slices = columns - margin;
+    let peak = run.executors.peak_cores;
     let [busy, granted] = [&run.busy, &run.granted].map(|timeline| {
         let eighths = |cores: f64| (cores / peak as f64 * (ROWS * 8) as f64).clamp(0.0, (ROWS * 8) as f64);
         // A little work must not look like none.
@@ -34,7 +37,8 @@ pub fn chart(run: &Run, margin: usize, columns: usize) -> Option<String> {
         let (scale, axis) = if row == ROWS - 1 { (Count(peak).to_string(), '┤') } else { (String::new(), '│') };
         text += &format!("{scale:>label$} {DIM}{axis}{DIM:#}{}\n", String::from_iter(styled));
     }
-    let (middle, end) = (duration.scaled(0.5).to_string(), duration.to_string());
+    let middle = duration.scaled(0.5).to_string();
+    let end = duration.to_string();
     let left = "─".repeat((slices / 2).saturating_sub(middle.len() / 2 + 1));
     let right = "─".repeat(slices.saturating_sub(width(&left) + middle.len() + end.len() + 3));
     text += &format!("{:>label$} {DIM}└{left}{DIM:#} {middle} {DIM}{right}{DIM:#} {end}\n", 0);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::json::{self, MOST_STAGES};
+use super::json::{self, MAX_STAGES};
 use super::screen::title;
 use super::table::{amount, hours, or_dash, table};
 use crate::core::common::finding::Finding;
@@ -18,10 +18,11 @@ use crate::core::secret::{Redactor, Shown};
 
 const SETTINGS_SHOWN: usize = 12;
 const STAGES_SHOWN: usize = 5;
-const LONGEST_VALUE: usize = 60;
+const MAX_VALUE_LENGTH: usize = 60;
 
 pub fn screen(runs: [&Run; 2], terminal: Option<usize>) -> String {
-    let (redactor, columns) = (redact::of_all(&runs), terminal.unwrap_or(80).clamp(40, 120));
+    let redactor = redact::of_all(&runs);
+    let columns = terminal.unwrap_or(80).clamp(40, 120);
     let mut head =
         format!("A  {}B  {}", title(runs[0], &redactor, columns - 3), title(runs[1], &redactor, columns - 3));
     head.extend(notes(runs).iter().map(|note| diagnostic::note(note, terminal)));
@@ -66,7 +67,7 @@ fn settings(runs: [&Run; 2], redactor: &Redactor, columns: usize) -> String {
     let mut text = format!("{BOLD}Settings that differ, from A to B{BOLD:#}\n");
     for (key, changed) in keys.iter().zip(&changed) {
         let [before, after] = shown(changed, redactor).map(|value| match value {
-            Some(value) => shorten(&value, LONGEST_VALUE).into_owned(),
+            Some(value) => shorten(&value, MAX_VALUE_LENGTH).into_owned(),
             None => "(not set)".to_owned(),
         });
         text += &paragraph(&format!("  {key:widest$}  "), "      ", &format!("{before} -> {after}"), Some(columns));
@@ -156,7 +157,7 @@ impl<T> From<[T; 2]> for Pair<T> {
 pub fn json(runs: [&Run; 2]) -> String {
     let redactor = &redact::of_all(&runs);
     let changed = compare::changed(runs).into_iter();
-    let stages = compare::stages(runs).into_iter().take(MOST_STAGES);
+    let stages = compare::stages(runs).into_iter().take(MAX_STAGES);
     text::json(&Document {
         format: 1,
         application: runs.map(|run| json::Application::of(run, redactor)).into(),

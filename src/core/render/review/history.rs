@@ -18,7 +18,8 @@ pub fn screen(runs: &[Run], zone: &TimeZone, terminal: Option<usize>) -> String 
         vec![["Started", "Outcome", "Time", "Size", "GiB-h", "Core-h", "Id", "Name"].map(String::from).to_vec()];
     for run in runs {
         let start = run.application.start.map(|start| zone.to_datetime(start.timestamp()).strftime("%Y-%m-%d %H:%M"));
-        let (cores, heap) = (run.cores_per_executor(), run.heap());
+        let cores = run.cores_per_executor();
+        let heap = run.heap();
         let size = if run.is_local() {
             format!("local {cores}x{heap}")
         } else {

@@ -13,7 +13,7 @@ use crate::core::secret::{Redactor, Shown};
 use crate::core::spark::key::Key;
 use crate::core::spark::size::Mib;
 
-pub const MOST_STAGES: usize = 20;
+pub const MAX_STAGES: usize = 20;
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -78,7 +78,7 @@ pub fn json(run: &Run, review: &Review) -> String {
         application: Application::of(run, &redactor),
         properties: run.conf.iter().map(|(key, value)| (key, redactor.value(key, value))).collect(),
         measured: Measured::of(run),
-        stages: run.stages.iter().take(MOST_STAGES).map(|stage| Stage::of(stage, &redactor)).collect(),
+        stages: run.stages.iter().take(MAX_STAGES).map(|stage| Stage::of(stage, &redactor)).collect(),
         findings: &review.findings,
         suggested: review.suggested.iter().collect(),
         notes: &run.notes,

@@ -19,7 +19,8 @@ const STAGES_SHOWN: usize = 3;
 
 /// `terminal` is its width. Into a file or pipe, sentences are not wrapped. `is_profile` tells the names that are taken.
 pub fn screen(run: &Run, review: &Review, terminal: Option<usize>, is_profile: impl Fn(&str) -> bool) -> String {
-    let (redactor, columns) = (redact::redactor(run), terminal.unwrap_or(80).clamp(40, 120));
+    let redactor = redact::redactor(run);
+    let columns = terminal.unwrap_or(80).clamp(40, 120);
     let shown = |findings: &[Finding]| findings.iter().map(|it| diagnostic::finding(it, terminal)).collect::<String>();
     // A failure is the first finding, and stands with the outcome.
     let (failure, findings) = review.findings.split_at(run.failure.is_some().into());
@@ -66,7 +67,8 @@ fn heading(name: &str) -> String {
 
 /// Items side by side, with lines broken only between them.
 fn section(name: &str, items: &[String], columns: usize) -> String {
-    let (mut text, mut used) = (heading(name), MARGIN);
+    let mut text = heading(name);
+    let mut used = MARGIN;
     for item in items {
         let item = escape(item);
         let item = shorten(&item, columns - MARGIN - 1);

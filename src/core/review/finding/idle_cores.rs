@@ -23,7 +23,8 @@ const LONG_TASK: Millis = Millis::seconds(60);
 const SHARE_OF_RUN: f64 = 0.25;
 
 pub fn find(run: &Run, is_skewed: bool) -> Option<Verdict> {
-    let (busy, held) = (run.busy_fraction()?, run.end - run.executors.first_added);
+    let busy = run.busy_fraction()?;
+    let held = run.end - run.executors.first_added;
     let idle = held.scaled(1.0 - busy.0);
     let start_up = (run.first_stage.unwrap_or(run.end) - run.executors.first_added).min(START_UP);
     let is_idle = busy < LOW && idle - start_up >= NOTICEABLE;

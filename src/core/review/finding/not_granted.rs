@@ -22,7 +22,8 @@ pub fn find(run: &Run) -> Option<Verdict> {
     let evidence = match run.conf.number::<u64>(&key::CORES_MAX) {
         _ if run.is_dynamic() => short_of(run.job().initial_executors().filter(|&asked| asked > granted)?),
         Some(asked) if run.is_standalone() => {
-            let (cores, step) = (run.executors.peak_cores, run.conf.number(&key::EXECUTOR_CORES).unwrap_or(1));
+            let cores = run.executors.peak_cores;
+            let step = run.conf.number(&key::EXECUTOR_CORES).unwrap_or(1);
             if asked.saturating_sub(cores) < step {
                 return None;
             }

@@ -62,7 +62,8 @@ fn remedy(run: &Run, stage: &Stage) -> Change {
 
 /// Enough tasks that each one's data would fit the memory that a task had, with a quarter to spare.
 fn split(run: &Run, stage: &Stage) -> Option<Change> {
-    let (had, lacked) = (stage.work.peak_task_memory, stage.work.memory_spill.per(stage.work.spilling_tasks));
+    let had = stage.work.peak_task_memory;
+    let lacked = stage.work.memory_spill.per(stage.work.spilling_tasks);
     let needed = if had == Bytes(0) { 2.0 } else { 1.25 * (1.0 + lacked.0 as f64 / had.0 as f64) };
     let tasks = stage.partitions.saturating_mul(needed.ceil().clamp(2.0, 32.0) as u64);
     if is_uneven(stage) { None } else { partitions::split(run, stage, tasks) }

@@ -12,7 +12,8 @@ pub fn find(run: &Run) -> Option<Verdict> {
     if !run.is_whole() {
         return None;
     }
-    let (peak, heap) = (run.well_sampled_peak_heap()?, needed_heap(run)?);
+    let peak = run.well_sampled_peak_heap()?;
+    let heap = needed_heap(run)?;
     if heap > run.heap().scaled(FAR_UNDER) {
         return None;
     }

@@ -1,6 +1,6 @@
 //! Learns how many executors a job can keep busy.
 
-use super::Recent;
+use super::recent::Recent;
 use crate::core::review::amount::Millis;
 use crate::core::review::run::{Run, Workload};
 use crate::core::sizing::{Advice, Bound, Learned};
@@ -87,7 +87,8 @@ fn needed_cores(run: &Run) -> Option<u64> {
         return Some(had_cores(run));
     }
     run.busy_fraction()?;
-    let (slices, task_cpus) = (Vec::from_iter(run.busy.slices(run.end)), run.job().task_cpus());
+    let slices = Vec::from_iter(run.busy.slices(run.end));
+    let task_cpus = run.job().task_cpus();
     // A long run must not be slowed into one that earns more executors again.
     let is_long = run.stage_time >= LONG.scaled(0.5);
     let allowed = run.duration()?.0 as f64 * if is_long { SLOWER / 100.0 } else { SLOWER };

@@ -15,7 +15,7 @@ use crate::core::spark::size::Mib;
 
 /// Longer than a month, so that a month's end is remembered at the next.
 const DAYS_CARRIED: i32 = 45;
-const MOST_GROWTHS: u8 = 2;
+const MAX_GROWTHS: u8 = 2;
 
 #[derive(Default)]
 pub struct FailedSizes {
@@ -65,7 +65,7 @@ impl FailedSizes {
         for lack in run.deaths.keys().filter_map(|&shortage| Lack::of(run, shortage)) {
             let size = FailedSize { lack, cores: run.cores_per_executor(), date: date(run) };
             let growths = match self.series.get(&lack.shortage) {
-                _ if recorded::has_stopped_growing(&run.conf, lack.shortage) => MOST_GROWTHS,
+                _ if recorded::has_stopped_growing(&run.conf, lack.shortage) => MAX_GROWTHS,
                 Some(Series { last, growths }) => {
                     growths + u8::from(lack.had > last.lack.had || size.cores < last.cores)
                 }
@@ -73,7 +73,7 @@ impl FailedSizes {
             };
             self.series.insert(lack.shortage, Series { last: size, growths });
             // After that, size is not what is wrong.
-            if growths < MOST_GROWTHS {
+            if growths < MAX_GROWTHS {
                 self.keep(size);
             }
         }
@@ -101,7 +101,7 @@ impl FailedSizes {
     }
 
     fn stopped(&self) -> impl Iterator<Item = Lack> {
-        self.series.values().filter(|series| series.growths >= MOST_GROWTHS).map(|series| series.last.lack)
+        self.series.values().filter(|series| series.growths >= MAX_GROWTHS).map(|series| series.last.lack)
     }
 
     pub fn why_stopped(&self) -> Option<String> {

@@ -1,7 +1,7 @@
 //! Learns the heap, the overhead and the driver's heap.
 
-use super::Recent;
 use super::failed_sizes::FailedSizes;
+use super::recent::Recent;
 use crate::core::review::amount::Bytes;
 use crate::core::review::memory::{Heap, STEP, key_of, needed_heap};
 use crate::core::review::outcome::Shortage;
@@ -36,7 +36,7 @@ fn heap(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap {
     let had = Heap { size: recent.base(newest.heap_key()).heap(), cores: had_cores };
     let answers = |cores| {
         let failed = failed.of_kind(Shortage::Heap).map(|size| Heap { size: size.lack.had, cores: size.cores });
-        failed.map(move |heap| heap.doubled(cores, newest.least_cores().min(cores)))
+        failed.map(move |heap| heap.doubled(cores, newest.min_cores().min(cores)))
     };
     let cores = answers(had.cores).map(|answer| answer.cores).min().unwrap_or(had.cores);
     let least = answers(cores).map(|answer| answer.size).max();
@@ -72,7 +72,8 @@ fn heap(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap {
         advice.learned.push(Learned::memory(key, Bound::AtMost, size));
     }
     if size != had.size {
-        let (had, need) = (had.size, Mib(need.amount));
+        let had = had.size;
+        let need = Mib(need.amount);
         advice.evidence.push(format!("the heap goes from {had} to {size}: the largest need, with headroom, is {need}"));
     }
     Heap { size, cores }

@@ -3,14 +3,16 @@
 mod executors;
 mod failed_sizes;
 mod memory;
+mod recent;
 
 use failed_sizes::FailedSizes;
+pub use recent::History;
+use recent::{MIN_TYPICAL_RUNS, Recent};
 
 use super::change::Verdict;
 use super::finding::{pressure, verdicts};
 use super::recorded;
 use super::run::{Run, Workload};
-use crate::core::common::error::Error;
 use crate::core::common::prose::counted;
 use crate::core::sizing::{Advice, Bound, Learned};
 use crate::core::spark::conf::Conf;
@@ -18,96 +20,13 @@ use crate::core::spark::key::{self, Key};
 use crate::core::spark::resources::Job;
 use crate::core::spark::size::Mib;
 
-pub const MOST_RUNS: usize = 10;
-
-/// A run that did under this part of the largest run's work is no guide to the job's needs.
-const FAR_LESS: u64 = 5;
-/// Sizes shrink only if this many runs show that they can.
-const LEAST_TYPICAL_RUNS: usize = 2;
-
-#[derive(Clone, Debug, Default)]
-pub struct History {
-    /// Newest first.
-    pub runs: Vec<Run>,
-    /// Why runs may be missing.
-    pub fault: Option<Error>,
-}
-
-/// The runs, as the rules look at them.
-struct Recent<'a> {
-    all: &'a [Run],
-    newest: &'a Run,
-    /// Those that ran to their end without running out of memory, on an amount of work that is not far too small.
-    typical: Vec<&'a Run>,
-    is_complete: bool,
-}
-
-impl<'a> Recent<'a> {
-    fn of(history: &'a History) -> Option<Self> {
-        let all = history.runs.as_slice();
-        let is_typical = |run: &&Run| {
-            run.is_whole() && run.deaths.is_empty() && !all.iter().any(|other| did_more_work(other, run, FAR_LESS))
-        };
-        let typical = all.iter().filter(is_typical).collect();
-        Some(Self { all, newest: all.first()?, typical, is_complete: history.fault.is_none() })
-    }
-
-    /// The run whose value of a key is the one to start from. A value that someone set for one run is not.
-    fn base(&self, key: &Key) -> &'a Run {
-        let is_sized = |run: &&Run| {
-            run.conf.has(&recorded::FILLED) && (!run.conf.has(key) || recorded::filled(&run.conf, key).is_some())
-        };
-        let shows_need = |run: &&Run| !run.deaths.is_empty() || self.typical.iter().any(|&it| std::ptr::eq(it, *run));
-        self.all.iter().find(is_sized).or_else(|| self.all.iter().find(shows_need)).unwrap_or(self.newest)
-    }
-
-    /// The largest need of any run, and whether enough runs show it to shrink towards it. `need` is `None` for a run
-    /// whose log does not show it.
-    fn largest_need(&self, had: impl Fn(&Run) -> u64, need: impl Fn(&Run) -> Option<u64>) -> Need {
-        let shown: Vec<_> = self.typical.iter().filter(|run| need(run).is_some()).collect();
-        let has_newest = shown.first().is_some_and(|&&run| std::ptr::eq(run, self.newest));
-        let need_of = |run: &Run| {
-            let is_unknown = !run.is_whole() || need(run).is_none();
-            // A larger run that shows less than its whole need may have needed all that it had.
-            let is_larger = !shown.is_empty() && shown.iter().all(|typical| did_more_work(run, typical, 2));
-            if is_unknown && is_larger { had(run) } else { need(run).unwrap_or(0) }
-        };
-        Need {
-            amount: self.all.iter().map(need_of).max().unwrap_or(0),
-            may_shrink: self.is_complete && has_newest && shown.len() >= LEAST_TYPICAL_RUNS,
-        }
-    }
-}
-
-/// Whether one run did so many times the work of another, by any measure.
-fn did_more_work(run: &Run, other: &Run, times: u64) -> bool {
-    let measures = |Run { work, .. }: &Run| {
-        [work.input.0.saturating_add(work.shuffle_written.0), work.input_rows, work.run_time.0]
-    };
-    measures(run).into_iter().zip(measures(other)).any(|(more, less)| more / times > less)
-}
-
-#[derive(Clone, Copy)]
-struct Need {
-    amount: u64,
-    may_shrink: bool,
-}
-
-impl Need {
-    /// Grows at once, and shrinks by at most half. A gain of under a fifth is not worth a change.
-    fn step_from(self, had: u64) -> u64 {
-        if self.may_shrink && self.amount <= had - had.div_ceil(5) {
-            self.amount.max(had.div_ceil(2))
-        } else {
-            self.amount.max(had)
-        }
-    }
-}
+pub const MAX_RUNS: usize = 10;
 
 /// `None` where there is no run to learn from.
 pub fn advice(history: &History) -> Option<Advice> {
     let recent = Recent::of(history)?;
-    let (newest, failed) = (recent.newest, FailedSizes::of(recent.all));
+    let newest = recent.newest;
+    let failed = FailedSizes::of(recent.all);
     let shuffle = recent.all.iter().map(Run::shuffle).max().filter(|bytes| bytes.0 > 0);
     let mut advice = Advice {
         run_id: newest.application.id.clone().unwrap_or_else(|| "an earlier run".to_owned()),
@@ -147,7 +66,8 @@ fn replaced(run: &Run, key: &Key) -> Option<(Key, String)> {
 }
 
 fn describe_runs(recent: &Recent) -> String {
-    let (runs, typical) = (counted(recent.all.len() as u64, "earlier run"), recent.typical.len());
+    let runs = counted(recent.all.len() as u64, "earlier run");
+    let typical = recent.typical.len();
     let is_newest_typical = recent.typical.first().is_some_and(|&run| std::ptr::eq(run, recent.newest));
     let limit = if recent.newest.workload != Workload::Batch {
         "it is not a batch job"
@@ -157,7 +77,7 @@ fn describe_runs(recent: &Recent) -> String {
         "the last one failed, ran out of memory or has a part of its log missing"
     } else if !is_newest_typical {
         "the last one did far less work than another"
-    } else if typical < LEAST_TYPICAL_RUNS {
+    } else if typical < MIN_TYPICAL_RUNS {
         "only one shows what the job needs"
     } else {
         return format!("{runs}, of which {typical} show what the job needs");
