@@ -18,3 +18,4 @@ mod review;
 mod runtime;
 mod secrets;
 mod sessions;
+mod tls;

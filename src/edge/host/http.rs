@@ -5,6 +5,9 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use aws_lc_rs::agreement::{self, ECDH_P521, PrivateKey, PublicKey, UnparsedPublicKey};
+use rustls::crypto::{ActiveKeyExchange, GetRandomFailed, SharedSecret, SupportedKxGroup};
+use rustls::{NamedGroup, PeerMisbehaved};
 use ureq::Agent;
 use ureq::config::Config;
 use ureq::http::Uri;
@@ -17,9 +20,10 @@ pub const METADATA_REFUSAL: &str = "a cloud metadata address, which sparkrig nev
 /// Verifies TLS against the system's trust store, and follows no redirect: a reply must not choose whom we contact.
 /// Every status is returned as a reply. Like Spark's JVM, it takes no proxy from the environment.
 pub fn agent(timeout: Duration) -> Agent {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is a large C build")]
-    let ring = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(ring);
+    let mut provider = rustls::crypto::aws_lc_rs::default_provider();
+    provider.kx_groups.push(&P521);
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    let tls = tls.unversioned_rustls_crypto_provider(Arc::new(provider));
     let config = Agent::config_builder()
         .timeout_connect(Some(timeout))
         .timeout_resolve(Some(timeout))
@@ -61,6 +65,43 @@ impl Resolver for NeverMetadata {
             return Err(io::Error::other(format!("it is {METADATA_REFUSAL}")).into());
         }
         Ok(addresses)
+    }
+}
+
+/// Under TLS 1.2, which is Hadoop's default, a server shows a P-521 certificate only to a client that also offers to
+/// exchange keys on that curve. rustls does not.
+#[derive(Debug)]
+struct P521;
+
+struct P521Exchange {
+    private: PrivateKey,
+    public: PublicKey,
+}
+
+impl SupportedKxGroup for P521 {
+    fn start(&self) -> Result<Box<dyn ActiveKeyExchange>, rustls::Error> {
+        let private = PrivateKey::generate(&ECDH_P521).map_err(|_| GetRandomFailed)?;
+        let public = private.compute_public_key().map_err(|_| GetRandomFailed)?;
+        Ok(Box::new(P521Exchange { private, public }))
+    }
+
+    fn name(&self) -> NamedGroup {
+        NamedGroup::secp521r1
+    }
+}
+
+impl ActiveKeyExchange for P521Exchange {
+    fn complete(self: Box<Self>, theirs: &[u8]) -> Result<SharedSecret, rustls::Error> {
+        let theirs = UnparsedPublicKey::new(&ECDH_P521, theirs);
+        agreement::agree(&self.private, theirs, PeerMisbehaved::InvalidKeyShare.into(), |secret| Ok(secret.into()))
+    }
+
+    fn pub_key(&self) -> &[u8] {
+        self.public.as_ref()
+    }
+
+    fn group(&self) -> NamedGroup {
+        NamedGroup::secp521r1
     }
 }
 
