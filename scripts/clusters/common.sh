@@ -9,9 +9,17 @@ export provide quick_jvm
 
 die() { echo "${0##*/}: $*" >&2; exit 1; }
 
+# A daemon binds its port seconds later. A closed connection keeps the system from handing it to another until then.
 free_ports() {
-  python3 -c 'import socket, sys
-print(*[s.getsockname()[1] for s in [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]])' "$1"
+  python3 - "$1" <<'PYTHON'
+import socket, sys
+
+servers = [socket.create_server(("127.0.0.1", 0)) for _ in range(int(sys.argv[1]))]
+for server in servers:
+    with socket.create_connection(server.getsockname()):
+        server.accept()[0].close()
+print(*[server.getsockname()[1] for server in servers])
+PYTHON
 }
 
 # daemon NAME COMMAND...: the command must name $dir.

@@ -3,7 +3,7 @@
 //! Each job runs once, whichever tests ask for it. Between them they write every form of log.
 
 use std::fs;
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::sync::LazyLock;
@@ -51,7 +51,10 @@ fn compressed(codec: &str) -> String {
 fn site(version: &str, settings: &str) -> Sandbox {
     let sandbox = Sandbox::with_spark(version);
     fs::create_dir(sandbox.path("events")).unwrap();
-    let logging = format!("spark.eventLog.enabled true\nspark.eventLog.dir {}", sandbox.path("events").display());
+    // Spark writes each log, and sparkrig finds it, through every kind of reference.
+    let sandbox = sandbox.env("FIRST", "ev").env("JAVA_TOOL_OPTIONS", "-Dsecond=ents");
+    let logging = "spark.eventLog.enabled true\nspark.acme.root ${system:user.dir}\n\
+                   spark.eventLog.dir ${spark.acme.root}/${env:FIRST}${system:second}";
     sandbox.file(
         "conf/spark-defaults.conf",
         format!("spark.master local[2]\nspark.ui.enabled false\n{logging}\n{settings}"),
@@ -154,6 +157,15 @@ fn the_figures_equal_a_history_servers_and_can_be_read_through_it() {
     assert_eq!(last(&format!("--history-server {}", server.url)), last(""));
 }
 
+/// A closed connection keeps the system from handing the port to another, until the server binds it.
+fn free_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let _client = TcpStream::connect(address).unwrap();
+    drop(listener.accept().unwrap());
+    address.port()
+}
+
 struct HistoryServer {
     process: Child,
     url: String,
@@ -162,7 +174,7 @@ struct HistoryServer {
 impl HistoryServer {
     /// Returns once it lists that many runs.
     fn start(sandbox: &Sandbox, runs: usize) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = free_port();
         let options = format!(
             "{} -Dspark.history.ui.port={port} -Dspark.history.fs.logDirectory={}",
             sandbox.variable("SPARK_SUBMIT_OPTS"),

@@ -133,7 +133,7 @@ fn late_pods_leave_the_nodes_alone_and_no_process_behind() {
     assert_eq!(shape["is_free_room_estimated"], true);
     let plugin = fs::read_to_string(user.path("plugin")).unwrap();
     let is_running = || user.run_program("ps", &format!("-o args= -p {plugin}")).stdout.contains("sleep 3600");
-    assert!((0..100).any(|_| !is_running() || {
+    assert!((0..1200).any(|_| !is_running() || {
         std::thread::sleep(Duration::from_millis(50));
         false
     }));

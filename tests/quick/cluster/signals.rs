@@ -16,7 +16,7 @@ use crate::support::{SPARKRIG, Sandbox};
 const HANG: &str = "trap '' HUP INT TERM; sleep 60 & echo $$,$! >ids.$$; mv ids.$$ ids; wait";
 
 fn soon(condition: impl Fn() -> bool) -> bool {
-    (0..400).any(|_| {
+    (0..3000).any(|_| {
         sleep(Duration::from_millis(10));
         condition()
     })

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, settles_at};
-use crate::support::{REPOSITORY, SPARK_3, SPARK_4, SPARKRIG, Sandbox};
+use super::yarn::Yarn;
+use crate::support::{REPOSITORY, SPARK_4, SPARKRIG, Sandbox};
 
 fn page(user: &Sandbox, url: &str) -> Value {
     user.run_program("curl", &format!("-fs {url}")).succeeds().json()
@@ -42,8 +43,10 @@ fn a_project_on_standalone_starts_on_the_free_cores_and_grows_with_a_true_trace(
     drop(other);
     settles_at([8, 2 * 2304], in_use);
 
-    let (log, received) = (job.log(), job.read("received.json"));
-    let (trace, received) = (traced(&log), serde_json::from_str::<BTreeMap<&str, String>>(&received).unwrap());
+    let log = job.log();
+    let received = job.read("received.json");
+    let trace = traced(&log);
+    let received: BTreeMap<&str, String> = serde_json::from_str(&received).unwrap();
     for (key, value) in [("spark.executor.memory", "2304m"), ("spark.sql.shuffle.partitions", "7")] {
         assert_eq!(trace.get(key), Some(&value), "{log}");
     }
@@ -57,38 +60,30 @@ fn a_project_on_standalone_starts_on_the_free_cores_and_grows_with_a_true_trace(
 
 #[test]
 fn a_job_on_yarn_is_sized_while_there_is_room_and_keeps_sparks_defaults_when_there_is_little() {
-    let settings = "yarn.scheduler.maximum-allocation-mb=16384 yarn.scheduler.capacity.maximum-am-resource-percent=0.5";
-    let cluster = Cluster::up("yarn", SPARK_3, &[], &format!("2 8 16384 {settings}"));
-    let user =
-        Sandbox::with_spark(SPARK_3).env("HADOOP_CONF_DIR", &cluster.lines[0]).env("HADOOP_USER_NAME", "analyst");
-    let site = format!(
-        "{QUICK_JVMS}spark.master yarn\nspark.yarn.jars local:{}/jars/*\nspark.yarn.stagingDir {}\n\
-         spark.yarn.am.extraJavaOptions -XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n\
-         spark.yarn.scheduler.heartbeat.interval-ms 300ms\nspark.yarn.report.interval 200ms\n",
-        user.variable("SPARK_HOME"),
-        user.root().display(),
-    );
-    let user = user.site(&site);
+    Yarn::with_plain_cluster(sized_while_there_is_room);
+}
+
+fn sized_while_there_is_room(yarn: &Yarn) {
+    let user = &yarn.user;
     // Containers granted, their GiB, and containers still asked for. Each application master has 1g.
     let containers = || {
-        let metrics = page(&user, &format!("{}/ws/v1/cluster/metrics", cluster.lines[1]));
-        let number = |field| metrics["clusterMetrics"][field].as_u64().unwrap();
-        [number("containersAllocated"), number("allocatedMB") / 1024, number("containersPending")]
+        let [granted, mib, pending] = yarn.containers();
+        [granted, mib / 1024, pending]
     };
-    let _other = project_job(&user, "spark-submit", "--num-executors 1 --executor-memory 9g");
+    let _other = project_job(user, "spark-submit", "--num-executors 1 --executor-memory 9g");
     settles_at([2, 11, 0], containers);
 
     // One container of 8g is sure to fit, wherever YARN puts the application master.
-    let sized = Job::hold(&user, "", 1);
+    let sized = Job::hold(user, "", 1);
     settles_at([4, 11 + 9, 0], containers);
     let log = sized.log();
     let sizes = ["instances", "cores", "memory", "memoryOverhead"].map(|name| format!("spark.executor.{name}"));
     assert_eq!(sizes.map(|key| traced(&log)[key.as_str()]), ["1", "4", "6656m", "1536m"]);
 
     // Now none is, but Spark's own two executors of 2g still start.
-    let notes = Plan::of(&user, "").0["notes"].to_string();
+    let notes = Plan::of(user, "").0["notes"].to_string();
     assert!(notes.contains("there is room for 0 now; --cluster auto would give"), "{notes}");
-    let _plain = Job::hold(&user, "", 2);
+    let _plain = Job::hold(user, "", 2);
     settles_at([7, 11 + 9 + 5, 0], containers);
 }
 

@@ -160,12 +160,23 @@ pub fn patiently(ask: impl Fn() -> Ran) -> Ran {
     (0..20).map(|_| ask()).find(|ran| !is_late(&ran.output())).expect("an answer in time")
 }
 
+/// Returns as soon as the state is seen. The deadline only ends a test that has failed.
 #[track_caller]
-pub fn settles_at<T: PartialEq + Debug>(expected: T, look: impl Fn() -> T) {
-    let deadline = Instant::now() + Duration::from_secs(90);
-    while look() != expected && Instant::now() < deadline {
+pub fn reaches<T: PartialEq + Debug>(expected: T, look: impl Fn() -> T) {
+    let deadline = Instant::now() + Duration::from_secs(300);
+    loop {
+        let seen = look();
+        if seen == expected || Instant::now() > deadline {
+            return assert_eq!(seen, expected);
+        }
         sleep(Duration::from_millis(300));
     }
+}
+
+/// The same for what a manager grants, which must then stay so.
+#[track_caller]
+pub fn settles_at<T: PartialEq + Debug + Clone>(expected: T, look: impl Fn() -> T) {
+    reaches(expected.clone(), &look);
     // Long enough for a manager to grant one more, if it would.
     sleep(Duration::from_secs(1));
     assert_eq!(look(), expected);

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, record, settles_at};
+use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, patiently, reaches, record, settles_at};
 use crate::support::{SPARK_4, Sandbox, provide};
 
 struct Kubernetes {
@@ -27,8 +27,8 @@ impl Kubernetes {
         for scene in ["nodes", "tenants"] {
             this.kubectl(&format!("create --validate=false -f {}", fixture(&format!("kubernetes/{scene}.yaml"))));
         }
-        settles_at([6, 0], || this.pods("others"));
-        this.kubectl("wait --namespace team --for jsonpath={.status.hard} resourcequota --all");
+        reaches([6, 0], || this.pods("others"));
+        this.kubectl("wait --timeout 300s --namespace team --for jsonpath={.status.hard} resourcequota --all");
         this
     }
 
@@ -85,8 +85,12 @@ fn the_scheduler_binds_every_planned_pod() {
 fn a_python_driver_in_the_cluster_has_room_beside_its_executors(cluster: &Kubernetes) {
     let options = "--cluster auto --deploy-mode cluster --conf spark.executor.pyspark.memory=1g";
     let [executors, ..] = Plan::of(&cluster.user, options).executors();
-    cluster.user.run(&format!("{options} local://{}", fixture("hold.py"))).succeeds();
-    settles_at([1, 0], || cluster.pods("default"));
+    let launch = || {
+        cluster.clear("default");
+        cluster.user.run(&format!("{options} local://{}", fixture("hold.py")))
+    };
+    patiently(launch).succeeds();
+    reaches([1, 0], || cluster.pods("default"));
 
     // As the image's entry point would, start the driver with the properties that were made for its pod.
     let maps = cluster.list("namespaces/default/configmaps");
@@ -142,13 +146,13 @@ fn the_driver_is_judged_by_its_own_nodes(cluster: &Kubernetes) {
     assert!(misfit.starts_with("no driver will start"), "{misfit}");
     assert_eq!(Plan::of(&cluster.user, &options("pool=large")).misfit(), "");
     cluster.user.run(&format!("{} local://{}", options("pool=large"), fixture("hold.py"))).succeeds();
-    settles_at("large-1".into(), || cluster.list("namespaces/default/pods")[0]["spec"]["nodeName"].clone());
+    reaches("large-1".into(), || cluster.list("namespaces/default/pods")[0]["spec"]["nodeName"].clone());
     cluster.clear("default");
 }
 
 fn a_quota_for_the_default_priority_class_admits_the_planned_pods_and_no_more(cluster: &Kubernetes) {
     cluster.kubectl(&format!("create --validate=false -f {}", fixture("kubernetes/priorities.yaml")));
-    cluster.kubectl("wait --for jsonpath={.status.hard} resourcequota --all");
+    cluster.kubectl("wait --timeout 300s --for jsonpath={.status.hard} resourcequota --all");
     let plan = Plan::of(&cluster.user, "--cluster auto");
     assert_eq!((plan.executors()[0], plan.misfit()), (3, String::new()));
     let job = Job::hold(&cluster.user, "--cluster auto", 0);
@@ -167,9 +171,9 @@ fn an_autoscaler_is_seen_by_a_user_who_may_only_list_nodes(cluster: &Kubernetes)
         let options = format!("--conf spark.kubernetes.context={context} --executor-memory 100g");
         Plan::of(&cluster.user, &options).misfit().starts_with("no executor will start")
     };
-    settles_at([true, true], || ["admin", "analyst"].map(is_refused));
+    reaches([true, true], || ["admin", "analyst"].map(is_refused));
     cluster.kubectl("create configmap cluster-autoscaler-status --namespace kube-system");
-    settles_at([false, true], || ["admin", "analyst"].map(is_refused));
+    reaches([false, true], || ["admin", "analyst"].map(is_refused));
     cluster.kubectl(&format!("create --validate=false -f {}", fixture("kubernetes/karpenter.yaml")));
-    settles_at(false, || is_refused("analyst"));
+    reaches(false, || is_refused("analyst"));
 }

@@ -4,13 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use super::harness::Cluster;
 use super::yarn::Yarn;
-use crate::support::{REPOSITORY, SPARK_3};
-
-/// Without cgroups, YARN checks a container's memory only if it is told not to rely on them.
-const CHECKS_MEMORY: &str = "1 4 8192 yarn.nodemanager.pmem-check-enabled=true \
-    yarn.nodemanager.resource.memory.enforced=false yarn.nodemanager.container-monitor.interval-ms=300";
+use crate::support::REPOSITORY;
 
 const PROFILES: &str = r#"
 [profile.default]
@@ -23,8 +18,13 @@ append = { "spark.executor.extraJavaOptions" = "-XX:OnOutOfMemoryError='kill -9 
 
 #[test]
 fn each_kind_of_memory_that_runs_out_is_named_and_then_grown() {
-    let yarn = Yarn::new(SPARK_3, Cluster::up("yarn", SPARK_3, &[], CHECKS_MEMORY));
+    Yarn::with_plain_cluster(each_kind_runs_out);
+}
+
+fn each_kind_runs_out(yarn: &Yarn) {
     let user = &yarn.user;
+    user.run_program("javac", &format!("-d . {REPOSITORY}/tests/apps/review/Heap.java")).succeeds();
+    user.run_program("jar", "cf heap.jar Heap.class").succeeds();
     user.write("sparkrig.toml", PROFILES);
     user.write("memory.py", fs::read(format!("{REPOSITORY}/tests/apps/review/memory.py")).unwrap());
     fs::create_dir(user.path("events")).unwrap();
@@ -38,12 +38,17 @@ fn each_kind_of_memory_that_runs_out_is_named_and_then_grown() {
     };
 
     // Each launch gets past the step at which the one before it failed.
-    let steps = "memory.py overhead heap driver";
+    let steps = "--jars heap.jar memory.py overhead heap driver";
     fails(&format!("--no-sizing {steps}"), "exceeding physical memory", "spark.executor.memoryOverhead", "1536m");
     fails(steps, "Exit status: 143", "spark.executor.memory", "2g");
     fails(steps, "Java heap space", "spark.driver.memory", "2g");
     user.run(steps).succeeds();
 
-    fails("--profile emr --no-sizing memory.py heap", "Exit status: 137", "spark.executor.memory", "2g");
+    fails(
+        "--profile emr --no-sizing --jars heap.jar memory.py heap",
+        "Exit status: 137",
+        "spark.executor.memory",
+        "2g",
+    );
     assert_eq!(user.plan("--profile emr memory.py heap")["properties"]["spark.executor.memory"]["value"], "2g");
 }

@@ -1,6 +1,6 @@
 use serde_json::Value;
 
-use super::harness::{Cluster, Job, Plan, QUICK_JVMS, record, settles_at};
+use super::harness::{Cluster, Job, Plan, QUICK_JVMS, reaches, record, settles_at};
 use crate::support::{SPARK_3, Sandbox};
 
 #[test]
@@ -23,6 +23,7 @@ fn the_planned_executors_start_behind_a_standby_master() {
     let job = Job::hold(&user, "--cluster auto", 2);
     settles_at([8, 2 * 5504], in_use);
     drop(job);
+    reaches([0, 0], in_use);
 
     let too_large = Plan::of(&user, "--executor-memory 7g").misfit();
     assert!(too_large.contains("7g") && too_large.contains("6g"), "{too_large}");

@@ -1,9 +1,10 @@
 use std::fs;
 use std::process::Command;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use serde_json::Value;
 
-use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, patiently, record, settles_at};
+use super::harness::{Cluster, Job, Plan, QUICK_JVMS, fixture, patiently, reaches, record, settles_at};
 use crate::support::{SPARK_3, SPARK_4, SPARKRIG, Sandbox};
 
 /// Of two nodes' 32g, `etl` lets one user have 6g and `small` holds 10g in all.
@@ -26,13 +27,33 @@ const QUEUES: [&str; 16] = [
     "teams.small.accessible-node-labels.CORE.capacity=100",
 ];
 
+/// Without cgroups, YARN checks a container's memory only if it is told not to rely on them.
+const PLAIN: &str = "2 8 16384 yarn.scheduler.maximum-allocation-mb=16384 \
+    yarn.scheduler.capacity.maximum-am-resource-percent=0.5 yarn.nodemanager.pmem-check-enabled=true \
+    yarn.nodemanager.resource.memory.enforced=false yarn.nodemanager.container-monitor.interval-ms=1000";
+
 pub struct Yarn {
     pub user: Sandbox,
-    cluster: Cluster,
+    cluster: Arc<Cluster>,
 }
 
 impl Yarn {
-    pub fn new(spark: &str, cluster: Cluster) -> Self {
+    /// Two empty nodes with one queue, for Spark 3. Tests that ask while the cluster is up take turns on it.
+    pub fn with_plain_cluster(test: fn(&Self)) {
+        static SHARED: Mutex<Weak<Cluster>> = Mutex::new(Weak::new());
+        static TURN: Mutex<()> = Mutex::new(());
+        let mut shared = SHARED.lock().unwrap();
+        let cluster = shared.upgrade().unwrap_or_else(|| Arc::new(Cluster::up("yarn", SPARK_3, &[], PLAIN)));
+        *shared = Arc::downgrade(&cluster);
+        drop(shared);
+        let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let yarn = Self::new(SPARK_3, cluster);
+        yarn.empties();
+        test(&yarn);
+    }
+
+    fn new(spark: &str, cluster: impl Into<Arc<Cluster>>) -> Self {
+        let cluster = cluster.into();
         let user = Sandbox::with_spark(spark).file("hive/hive-site.xml", "<configuration/>");
         let folders = format!("{}:{}", user.path("hive").display(), cluster.lines[0]);
         let mut user = user.env("HADOOP_CONF_DIR", folders).env("HADOOP_USER_NAME", "analyst");
@@ -88,16 +109,21 @@ impl Yarn {
     }
 
     /// Containers granted, their memory, and containers still asked for.
-    fn containers(&self) -> [u64; 3] {
+    pub fn containers(&self) -> [u64; 3] {
         let metrics: Value = serde_json::from_str(&self.page("ws/v1/cluster/metrics")).unwrap();
         ["containersAllocated", "allocatedMB", "containersPending"]
             .map(|field| metrics["clusterMetrics"][field].as_u64().unwrap())
     }
 
+    #[track_caller]
+    fn empties(&self) {
+        reaches([0; 3], || self.containers());
+    }
+
     /// Runs what is planned, and checks that each executor gets `container` MiB, beside a master of 1g.
     #[track_caller]
     fn grants(&self, options: &str, executors: [u64; 3], container: u64) -> Job {
-        settles_at([0; 3], || self.containers());
+        self.empties();
         let plan = Plan::of(&self.user, options);
         assert_eq!((plan.executors(), plan.misfit()), (executors, String::new()), "{options}");
         let job = Job::hold(&self.user, options, executors[0]);
@@ -143,7 +169,7 @@ fn the_capacity_scheduler_grants_the_planned_containers() {
     for part in ["2 executors will start", "rounds up to 4g", "the user limit of queue root.teams.etl"] {
         assert!(misfit.contains(part), "{part} is not in: {misfit}");
     }
-    settles_at([0; 3], || yarn.containers());
+    yarn.empties();
     let _job = Job::hold(&yarn.user, too_many, 2);
     settles_at([3, 1024 + 2 * 4096, 2], || yarn.containers());
     yarn.record("capacity");
@@ -151,23 +177,23 @@ fn the_capacity_scheduler_grants_the_planned_containers() {
     assert!(Plan::of(&yarn.user, "--queue etl").0["notes"].to_string().contains("maximum-am-resource-percent"));
     let second = "--queue etl --deploy-mode cluster --conf spark.yarn.submit.waitAppCompletion=false --class None";
     yarn.user.run(&format!("{second} local:///none.jar")).succeeds();
-    settles_at(true, || yarn.page("ws/v1/cluster/apps").contains("AM resource limit exceeded"));
+    reaches(true, || yarn.page("ws/v1/cluster/apps").contains("AM resource limit exceeded"));
 }
 
 /// With one node under `CORE`, the queue has 5g without a label, for one executor of 4g. The master of 2g takes none of
 /// that. Three more executors borrow what it leaves of the other node, though the queue has only 4g under `CORE`.
 fn as_many_start_under_node_labels_as_does_not_fit_says(yarn: &Yarn) {
-    settles_at([0; 3], || yarn.containers());
+    yarn.empties();
     yarn.add_labels();
     record("yarn/labels/labels.json", &yarn.page("ws/v1/cluster/get-node-labels"));
     yarn.label_node(0, "CORE");
     let options = "--queue small --num-executors 6 --executor-cores 1 --executor-memory 3200m \
                    --conf spark.yarn.am.nodeLabelExpression=CORE --conf spark.yarn.am.memory=1664m";
-    settles_at(true, || Plan::of(&yarn.user, options).misfit().starts_with("4 executors will start"));
+    reaches(true, || Plan::of(&yarn.user, options).misfit().starts_with("4 executors will start"));
     let job = Job::hold(&yarn.user, options, 4);
     settles_at(vec![4, 1], || yarn.containers_by_node());
     drop(job);
-    settles_at([0; 3], || yarn.containers());
+    yarn.empties();
     yarn.label_node(0, "");
 }
 
