@@ -12,6 +12,17 @@ fn run(command: &mut Command) {
     assert!(command.status().unwrap().success(), "{command:?}");
 }
 
+/// Cargo tells a test about its package. Build scripts watch those variables, and would build again for each checkout.
+fn build(program: &str) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
 fn machine() -> Sandbox {
     let machine = Sandbox::with_spark(SPARK_4);
     run(Command::new("cp").arg("-R").arg(format!("{REPOSITORY}/examples/.")).arg(machine.root()));
@@ -29,8 +40,9 @@ fn assert_runs_example(machine: &Sandbox, program: &Path) {
 /// Unoptimised builds, which take a third of the time and link the same way.
 #[test]
 fn cargo_install_from_git() {
-    let (machine, target) = (machine(), Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
-    let mut install = Command::new(env!("CARGO"));
+    let machine = machine();
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let mut install = build(env!("CARGO"));
     run(install
         .args(["install", "--quiet", "--locked", "--debug", "--git", &format!("file://{REPOSITORY}"), "--root"])
         .arg(machine.root())
@@ -42,7 +54,7 @@ fn cargo_install_from_git() {
 #[test]
 fn pip_install_of_a_wheel_that_runs_on_an_old_glibc() {
     let machine = machine();
-    run(Command::new(format!("{REPOSITORY}/scripts/wheel"))
+    run(build(&format!("{REPOSITORY}/scripts/wheel"))
         // It shares nothing with the other builds. In a folder of its own, it need not wait for them.
         .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("wheel"))
         .args(["--quiet", "--profile", "dev", "--out"])
