@@ -75,7 +75,7 @@ impl fmt::Display for Bytes {
         let mut unit = "B";
         for larger in ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"] {
             if value >= 999.5 {
-                value = value / 1024.0;
+                value /= 1024.0;
                 unit = larger;
             }
         }
