@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use crate::core::code::{Code, jar};
 use crate::core::common::error::{Error, Result};
-use crate::core::merge::{Contact, EarlierRuns, Facts, Merged, Needs, ShapeSource};
+use crate::core::merge::{Contact, EarlierRuns, Facts, HISTORY_SERVER, Merged, Needs, ShapeSource};
 use crate::core::plan::Probe;
 use crate::core::request::Inputs;
 use crate::core::review::learn;
@@ -127,7 +127,7 @@ fn shape(inputs: &Inputs, merged: &Merged, source: ShapeSource, contact: &Contac
 }
 
 fn earlier_runs(inputs: &Inputs, merged: &Merged, contact: &Contact) -> Result<Option<EarlierRuns>> {
-    let Some(log) = merged.size_from(inputs)? else { return Ok(None) };
+    let Some(log) = merged.size_from(&inputs.choices, inputs.line.kind)? else { return Ok(None) };
     let option = |name| inputs.line.last(name).map(|given| given.text().into_owned());
     let is_named_by_code = merged.code.may_set(&key::APP_NAME);
     let application = Application {
@@ -135,7 +135,7 @@ fn earlier_runs(inputs: &Inputs, merged: &Merged, contact: &Contact) -> Result<O
         resource: inputs.line.application().unwrap_or_default().to_string_lossy().into_owned(),
         main_class: option("--class"),
         proxy_user: option("--proxy-user"),
-        identity: merged.identity(inputs),
+        identity: merged.identity(&inputs.choices.profiles),
     };
     let lookup = lookup(merged, contact, inputs.choices.history_server.clone());
     let history = eventlog::earlier_runs(log, lookup, application)?;
@@ -144,6 +144,7 @@ fn earlier_runs(inputs: &Inputs, merged: &Merged, contact: &Contact) -> Result<O
 
 /// Where event logs are sought. A server that an option names beats the settings.
 pub fn lookup(merged: &Merged, contact: &Contact, history_server: Option<String>) -> Lookup {
-    let history_server = history_server.or_else(|| merged.history_server(contact));
-    Lookup { conf: contact.conf.clone().into_owned(), env: contact.env.clone(), history_server }
+    let conf = merged.event_log_conf(contact);
+    let history_server = history_server.or_else(|| conf.get(&HISTORY_SERVER).map(str::to_owned));
+    Lookup { conf, env: contact.env.clone(), history_server }
 }

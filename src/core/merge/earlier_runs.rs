@@ -5,10 +5,12 @@ use std::ffi::OsString;
 use super::{Contact, Merged};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::excerpt;
-use crate::core::request::Inputs;
+use crate::core::request::Choices;
 use crate::core::review::recorded::Identity;
 use crate::core::settings::Source;
-use crate::core::spark::key::Key;
+use crate::core::spark::conf::Conf;
+use crate::core::spark::key::{self, Key};
+use crate::core::spark::line::Kind;
 
 pub static SIZE_FROM: Key = Key::named("spark.sparkrig.sizeFrom");
 pub static HISTORY_SERVER: Key = Key::named("spark.sparkrig.historyServer");
@@ -17,12 +19,12 @@ const OFF: &str = "none";
 
 impl Merged {
     /// The option, else the property or a profile's `from`, whichever comes from the stronger source.
-    pub fn size_from(&self, inputs: &Inputs) -> Result<Option<OsString>> {
-        if let Some(log) = &inputs.choices.size_from {
+    pub fn size_from(&self, choices: &Choices, kind: Kind) -> Result<Option<OsString>> {
+        if let Some(log) = &choices.size_from {
             return Ok(Some(log.clone()).filter(|log| log != OFF));
         }
         // A profile serves shells and exports too, which have no earlier runs here.
-        if !inputs.choices.destination.is_here() || inputs.line.kind.is_shell() {
+        if !choices.destination.is_here() || kind.is_shell() {
             return Ok(None);
         }
         let property = self.settings.submitted(&SIZE_FROM);
@@ -40,15 +42,21 @@ impl Merged {
         Ok(if [OFF, ""].contains(&log) { None } else { Some(log.into()) })
     }
 
-    /// The server that a property names. An application's code has no say in whom sparkrig contacts.
-    pub fn history_server(&self, contact: &Contact) -> Option<String> {
-        self.settings.winner(&HISTORY_SERVER).filter(|setting| setting.source != Source::Code)?;
-        contact.conf.get(&HISTORY_SERVER).map(str::to_owned)
+    /// The settings that say where logs are. An application's code may choose their folder. It has no say in whom
+    /// sparkrig contacts, not even through a key that an address refers to.
+    pub fn event_log_conf(&self, contact: &Contact) -> Conf {
+        let mut conf = contact.conf.clone().into_owned();
+        for setting in self.settings.winners() {
+            if setting.source == Source::Code && setting.key != key::EVENT_LOG_DIR {
+                conf.unset(&setting.key);
+            }
+        }
+        conf
     }
 
     /// Only the profiles that were asked for count, so that a team can rearrange their bases.
-    pub fn identity(&self, inputs: &Inputs) -> Identity {
+    pub fn identity(&self, profiles: &[String]) -> Identity {
         let key = self.selection.fields.sizing.key.as_ref().map(|key| key.value.as_str());
-        Identity::new(&self.conf, &inputs.choices.profiles, self.selection.job.as_deref(), key)
+        Identity::new(&self.conf, profiles, self.selection.job.as_deref(), key)
     }
 }

@@ -16,7 +16,7 @@ pub fn add_keys(inputs: &Inputs, merged: &mut Merged, sizing: &Sizing, facts: &F
     if !starts_here || inputs.choices.action == Action::Inspect || !merged.conf.is_on(&key::EVENT_LOG_ENABLED) {
         return;
     }
-    let mut added: Vec<(&Key, String)> = merged.identity(inputs).properties().collect();
+    let mut added: Vec<(&Key, String)> = merged.identity(&inputs.choices.profiles).properties().collect();
     if !sizing.filled.is_empty() {
         let pairs = Vec::from_iter(sizing.filled.iter().map(|filled| format!("{}={}", filled.key, filled.value)));
         added.push((&recorded::FILLED, pairs.join(",")));

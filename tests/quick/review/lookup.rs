@@ -349,3 +349,22 @@ sparkrig: error: the History Server's address holds ${env:PORT}, whose value is 
 "#]]
     );
 }
+
+#[test]
+fn an_applications_code_does_not_choose_the_server() {
+    let url = serve(vec![("", "500 Internal Server Error", Vec::new())]);
+    let site = "spark.eventLog.dir hdfs:///logs\nspark.yarn.historyServer.address ${spark.acme.server}";
+    let sandbox = Sandbox::with_fake_spark("4.3.0").env("SPARK_USER", "ana").site(site);
+    let asks = |options: &str| {
+        sandbox.plan(&format!("--size-from last {options} app.py")).to_string().contains("answered 500")
+    };
+    for key in ["spark.yarn.historyServer.address", "spark.sparkrig.historyServer", "spark.acme.server"] {
+        sandbox.write("app.py", "");
+        assert!(asks(&format!("--conf {key}={url}")), "{key}");
+        let code = format!(
+            "from pyspark.sql import SparkSession\nSparkSession.builder.config('{key}', '{url}').getOrCreate()"
+        );
+        sandbox.write("app.py", code);
+        assert!(!asks(""), "{key}");
+    }
+}
