@@ -1,6 +1,7 @@
 //! Jobs for hosted platforms. `tests/real/formats.rs` has each platform's own package judge them.
 
 use serde_json::{Value, json};
+use snapbox::{IntoData, assert_data_eq, str};
 
 use crate::support::{Ran, Sandbox};
 
@@ -38,10 +39,6 @@ fn export_on(machine: &Sandbox, format: &str, line: &str) -> Ran {
 
 fn export(format: &str, line: &str) -> Ran {
     export_on(&machine(), format, line)
-}
-
-fn step(ran: &Ran) -> String {
-    shell_words::join(ran.json()[0]["Args"].as_array().unwrap().iter().filter_map(Value::as_str))
 }
 
 #[test]
@@ -100,7 +97,7 @@ fn a_job_exports_under_its_name() {
         |format| machine().run(&format!("run daily_orders --var day=7 --dry-run --format {format}")).succeeds().json();
     machine().run("run daily_orders --var day=7 --dry-run --format spark-operator").says("leaves out spark.yarn.queue");
     let application = run("spark-operator");
-    assert_eq!(application["metadata"], json!({"name": "daily-orders"}));
+    assert_eq!(application["metadata"]["generateName"], "daily-orders-");
     assert_eq!(application["spec"]["deps"], json!({"jars": ["s3://code/b.jar"]}));
     assert_eq!(run("dataproc")["pysparkBatch"]["args"], json!(["7"]));
     assert_eq!(run("emr-step")[0]["Name"], "daily_orders");
@@ -126,41 +123,160 @@ fn only_a_declared_cluster_sizes_executors() {
 #[test]
 fn the_operator_gets_fields_where_it_has_them() {
     let line = "--spark-version 3.5.5 --name orders --class a.Main --proxy-user ana --executor-memory 4G \
-        --executor-cores 2 --num-executors 3 --packages g:a:1 --archives s3a://b/e.tgz#env \
+        --executor-cores 2 --num-executors 3 --packages g:a:1 --archives https://b/e.tgz#env \
         --conf spark.kubernetes.namespace=etl \
         --conf spark.kubernetes.authenticate.driver.serviceAccountName=spark --conf spark.executor.memoryOverhead=512 \
         --profile env --conf spark.executorEnv.REGION=us s3a://b/a.jar 'a b' ''";
-    let expected = json!({
-        "apiVersion": "sparkoperator.k8s.io/v1beta2",
-        "kind": "SparkApplication",
-        "metadata": {"name": "orders", "namespace": "etl"},
-        "spec": {
-            "type": "Scala", "mode": "cluster", "sparkVersion": "3.5.5", "image": "spark:4", "proxyUser": "ana",
-            "mainApplicationFile": "s3a://b/a.jar", "mainClass": "a.Main", "arguments": ["a b", ""],
-            "deps": {"packages": ["g:a:1"], "archives": ["s3a://b/e.tgz#env"]},
-            "driver": {"serviceAccount": "spark", "env": [{"name": "REGION", "value": "eu west"}]},
-            "executor": {"cores": 2, "memory": "4g", "instances": 3},
-            "sparkConf": {"spark.executor.memoryOverhead": "512", "spark.executorEnv.REGION": "us"},
-        },
-    });
-    assert_eq!(export("spark-operator", line).never_says("warning").never_says("assumes").json(), expected);
-    let dynamic = export("spark-operator", "--profile dynamic s3://b/a.R").says("--spark-version").json();
-    assert_eq!(
-        dynamic["spec"]["dynamicAllocation"],
-        json!({"enabled": true, "minExecutors": 2, "shuffleTrackingEnabled": true})
+    assert_data_eq!(
+        export("spark-operator", line).output(),
+        str![[r#"
+{
+  "apiVersion": "sparkoperator.k8s.io/v1beta2",
+  "kind": "SparkApplication",
+  "metadata": {
+    "generateName": "orders-",
+    "labels": {
+      "app.kubernetes.io/name": "orders"
+    },
+    "namespace": "etl"
+  },
+  "spec": {
+    "arguments": [
+      "a b",
+      ""
+    ],
+    "deps": {
+      "archives": [
+        "https://b/e.tgz#env"
+      ],
+      "packages": [
+        "g:a:1"
+      ]
+    },
+    "driver": {
+      "env": [
+        {
+          "name": "REGION",
+          "value": "eu west"
+        }
+      ],
+      "serviceAccount": "spark"
+    },
+    "executor": {
+      "cores": 2,
+      "instances": 3,
+      "memory": "4g"
+    },
+    "image": "spark:4",
+    "mainApplicationFile": "s3a://b/a.jar",
+    "mainClass": "a.Main",
+    "mode": "cluster",
+    "proxyUser": "ana",
+    "sparkConf": {
+      "spark.executor.memoryOverhead": "512",
+      "spark.executorEnv.REGION": "us",
+      "spark.jars.ivy": "/tmp/.ivy2"
+    },
+    "sparkVersion": "3.5.5",
+    "type": "Java"
+  }
+}
+note: start the job with: kubectl create -f FILE
+
+"#]]
+        .raw()
     );
-    assert_eq!(dynamic["spec"]["type"], "R");
+    assert_data_eq!(export("spark-operator", "--profile dynamic s3://b/a.R").output(), str![[r#"
+{
+  "apiVersion": "sparkoperator.k8s.io/v1beta2",
+  "kind": "SparkApplication",
+  "metadata": {
+    "generateName": "a-",
+    "labels": {
+      "app.kubernetes.io/name": "a"
+    }
+  },
+  "spec": {
+    "driver": {},
+    "dynamicAllocation": {
+      "enabled": true,
+      "minExecutors": 2,
+      "shuffleTrackingEnabled": true
+    },
+    "executor": {},
+    "image": "spark:4",
+    "mainApplicationFile": "s3://b/a.R",
+    "mode": "cluster",
+    "sparkVersion": "4.3.0",
+    "type": "R"
+  }
+}
+note: the platform's Spark is unknown, so this assumes Spark 4.3; state the image's with --spark-version
+note: the driver runs as the service account `default`, which seldom may start pods; spark.kubernetes.authenticate.driver.serviceAccountName names another
+note: start the job with: kubectl create -f FILE
+
+"#]].raw());
+}
+
+#[test]
+fn the_operator_gets_an_ivy_folder_that_it_can_write() {
+    for (options, folder) in [
+        ("--packages g:a:1", json!("/tmp/.ivy2")),
+        ("--packages g:a:1 --conf spark.jars.ivy=/home/ana/.ivy2", json!("/tmp/.ivy2")),
+        ("--packages g:a:1 --conf spark.jars.ivy=/tmp/../opt", json!("/tmp/.ivy2")),
+        ("--packages g:a:1 --conf spark.jars.ivy=/tmp/mine", json!("/tmp/mine")),
+        ("--conf spark.jars.ivy=/tmpfs", Value::Null),
+    ] {
+        let ran = export("spark-operator", &format!("{options} local:///a.py")).never_says("warning");
+        assert_eq!(ran.json()["spec"]["sparkConf"]["spark.jars.ivy"], folder, "{options}");
+    }
+}
+
+#[test]
+fn the_operator_cannot_fetch_from_an_object_store() {
+    let line = "--spark-version 4.0.1 --jars s3a://b/l.jar,https://h/m.jar,hdfs://n/n.jar --py-files gs://b/m.zip \
+        --conf spark.kubernetes.authenticate.driver.serviceAccountName=spark s3a://b/a.py";
+    assert_data_eq!(export("spark-operator", line).stderr, str![[r#"
+note: start the job with: kubectl create -f FILE
+warning[does-not-fit]: the Spark Operator cannot fetch s3a://b/l.jar, since its own image has no connector for that
+  fix: give an https:// URL, or local:///PATH for a file in the job's image; if your operator has the connector and credentials, --allow does-not-fit
+warning[does-not-fit]: the Spark Operator cannot fetch gs://b/m.zip, since its own image has no connector for that
+  fix: give an https:// URL, or local:///PATH for a file in the job's image; if your operator has the connector and credentials, --allow does-not-fit
+
+"#]].raw());
+}
+
+#[test]
+fn the_keys_of_one_machine_or_one_run_stay_behind() {
+    let options = [
+        "driver.host=laptop",
+        "driver.bindAddress=127.0.0.1",
+        "kubernetes.submission.waitAppCompletion=true",
+        "yarn.submit.waitAppCompletion=false",
+        "kubernetes.context=mine",
+        "kubernetes.driver.pod.name=orders",
+        "jars.ivy=/home/ana/.ivy2",
+    ];
+    let line = options.map(|pair| format!("--conf spark.{pair} ")).concat() + "local:///a.py";
+    for format in FORMATS {
+        assert_eq!(export(format, &line).never_says("does-not-fit").stdout, export(format, "local:///a.py").stdout);
+    }
+    assert_data_eq!(export("dataproc", &line).stderr, str![[r#"
+note: this export leaves out spark.driver.bindAddress, spark.driver.host, spark.kubernetes.context, spark.kubernetes.driver.pod.name, spark.kubernetes.submission.waitAppCompletion, spark.yarn.submit.waitAppCompletion and spark.jars.ivy, which Dataproc Serverless sets itself
+note: POST this file to https://dataproc.googleapis.com/v1/projects/PROJECT/locations/REGION/batches
+
+"#]].raw());
 }
 
 #[test]
 fn the_operator_gets_a_valid_name() {
     let long = format!("{}-2027-01-01", "a".repeat(80));
-    let shortened = format!("{}-{}-2027-01-01", "a".repeat(31), "a".repeat(20));
+    let shortened = format!("{}-{}-2027-01-01", "a".repeat(28), "a".repeat(17));
     for (given, name) in
         [("Daily Orders_v2.", "daily-orders-v2"), ("2027", "spark-2027"), ("日本", "spark"), (&long, &shortened)]
     {
         let ran = export("spark-operator", &format!("--name '{given}' s3://b/a.py")).says(&format!("becomes {name},"));
-        assert_eq!(ran.json()["metadata"]["name"], name);
+        assert_eq!(ran.json()["metadata"]["generateName"], format!("{name}-"));
     }
 }
 
@@ -177,19 +293,125 @@ fn the_operator_warns_of_what_it_refuses() {
 fn the_operator_reads_secrets_from_a_secret() {
     let line = "--profile secret --conf spark.executorEnv.API_TOKEN=foxglove \
         --conf spark.db.password=foxglove s3://b/a.py";
-    let spec = export("spark-operator", line).says("cannot fill that key").json()["spec"].take();
-    let references = json!({
-        "spark.hadoop.fs.s3a.secret.key": "${env.S3_SECRET}",
-        "spark.ssl.keyPassword": "${env:SPARK_SSL_KEYPASSWORD}",
-    });
-    assert_eq!(spec["sparkConf"], references);
-    let variable = |name, key| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": "a-secrets", "key": key}}});
-    let mut env = ["DB_PASSWORD", "S3_SECRET", "SPARK_DB_PASSWORD", "SPARK_SSL_KEYPASSWORD"]
-        .map(|name| variable(name, name))
-        .to_vec();
-    assert_eq!(spec["driver"]["env"], json!(env));
-    env.insert(0, variable("API_TOKEN", "SPARK_EXECUTORENV_API_TOKEN"));
-    assert_eq!(spec["executor"]["env"], json!(env));
+    assert_data_eq!(export("spark-operator", line).output(), str![[r#"
+{
+  "apiVersion": "sparkoperator.k8s.io/v1beta2",
+  "kind": "SparkApplication",
+  "metadata": {
+    "generateName": "a-",
+    "labels": {
+      "app.kubernetes.io/name": "a"
+    }
+  },
+  "spec": {
+    "driver": {
+      "env": [
+        {
+          "name": "DB_PASSWORD",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "DB_PASSWORD",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "S3_SECRET",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "S3_SECRET",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "SPARK_DB_PASSWORD",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "SPARK_DB_PASSWORD",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "SPARK_SSL_KEYPASSWORD",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "SPARK_SSL_KEYPASSWORD",
+              "name": "a-secrets"
+            }
+          }
+        }
+      ]
+    },
+    "executor": {
+      "env": [
+        {
+          "name": "API_TOKEN",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "SPARK_EXECUTORENV_API_TOKEN",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "DB_PASSWORD",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "DB_PASSWORD",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "S3_SECRET",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "S3_SECRET",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "SPARK_DB_PASSWORD",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "SPARK_DB_PASSWORD",
+              "name": "a-secrets"
+            }
+          }
+        },
+        {
+          "name": "SPARK_SSL_KEYPASSWORD",
+          "valueFrom": {
+            "secretKeyRef": {
+              "key": "SPARK_SSL_KEYPASSWORD",
+              "name": "a-secrets"
+            }
+          }
+        }
+      ]
+    },
+    "image": "spark:4",
+    "mainApplicationFile": "s3://b/a.py",
+    "mode": "cluster",
+    "sparkConf": {
+      "spark.hadoop.fs.s3a.secret.key": "${env.S3_SECRET}",
+      "spark.ssl.keyPassword": "${env:SPARK_SSL_KEYPASSWORD}"
+    },
+    "sparkVersion": "4.3.0",
+    "type": "Python"
+  }
+}
+note: the platform's Spark is unknown, so this assumes Spark 4.3; state the image's with --spark-version
+note: the job needs the Secret a-secrets in its namespace, with the keys DB_PASSWORD, S3_SECRET (for spark.hadoop.fs.s3a.secret.key), SPARK_DB_PASSWORD (for spark.db.password), SPARK_EXECUTORENV_API_TOKEN (for spark.executorEnv.API_TOKEN) and SPARK_SSL_KEYPASSWORD (for spark.ssl.keyPassword)
+note: the driver runs as the service account `default`, which seldom may start pods; spark.kubernetes.authenticate.driver.serviceAccountName names another
+note: start the job with: kubectl create -f FILE
+warning[does-not-fit]: the export for the Spark Operator leaves out spark.db.password, since Spark cannot fill that key from a Secret
+  fix: have the application read the variable SPARK_DB_PASSWORD, which the pods get
+
+"#]].raw());
 }
 
 #[test]
@@ -219,6 +441,34 @@ fn dataproc_gets_the_batch_for_its_kind_of_application() {
 }
 
 #[test]
+fn dataproc_gets_its_own_keys_and_no_other_platform_does() {
+    let machine = machine().file("own.toml", "profile.own.conf = { 'dataproc.tier' = 'standard', 'dataproc.a' = 1 }");
+    let line = "--profiles-file own.toml --profile own --conf dataproc.tier=premium --conf dataproc:dataproc.b=2 \
+        --conf dataproc.db.password=foxglove --conf fs.gs.block.size=1 gs://b/a.py";
+    assert_data_eq!(export_on(&machine, "dataproc", line).output(), str![[r#"
+{
+  "pysparkBatch": {
+    "mainPythonFileUri": "gs://b/a.py"
+  },
+  "runtimeConfig": {
+    "properties": {
+      "dataproc.a": "1",
+      "dataproc.tier": "premium",
+      "dataproc:dataproc.b": "2"
+    }
+  }
+}
+note: POST this file to https://dataproc.googleapis.com/v1/projects/PROJECT/locations/REGION/batches
+warning[not-a-spark-key]: Spark drops fs.gs.block.size=1 (--conf), since its key does not start with `spark.`
+  fix: --conf spark.hadoop.fs.gs.block.size=1
+warning[does-not-fit]: the export for Dataproc Serverless leaves out all of dataproc.db.password, since it holds a secret
+  fix: have the application fetch it from a secret store, or use the platform's own role or account
+
+"#]].raw());
+    assert!(!export_on(&machine, "emr-step", line).says("Spark drops dataproc.tier").stdout.contains("dataproc"));
+}
+
+#[test]
 fn dataproc_is_judged_by_its_own_limits() {
     let dataproc = |line: &str| export("dataproc", line);
     dataproc("--executor-cores 2 gs://b/a.py").says("4, 8 or 16 cores").says("--executor-cores 4");
@@ -227,6 +477,7 @@ fn dataproc_is_judged_by_its_own_limits() {
     dataproc("--executor-memory 24g gs://b/a.py").says("4096 to 29696 MiB").says("--executor-memory 20g");
     dataproc("--executor-memory 24g --conf spark.dataproc.executor.compute.tier=premium gs://b/a.py")
         .never_says("warning");
+    dataproc("--executor-memory 24g --conf dataproc.tier=premium gs://b/a.py").never_says("warning");
     dataproc("--driver-memory 2g gs://b/a.jar").says("refuses this driver").says("--driver-memory 3712m");
     dataproc("--driver-memory 2g gs://b/a.py").says("--driver-memory 4352m");
     dataproc("--driver-memory 4352m gs://b/a.py").never_says("warning");
@@ -238,16 +489,93 @@ fn dataproc_is_judged_by_its_own_limits() {
 
 #[test]
 fn a_step_is_a_spark_submit_line() {
-    let ran = export("emr-step", "--profile env --class a.Main --queue q --jars s3://b/l.jar s3://b/a.jar 'a b'");
-    let expected = "spark-submit --deploy-mode cluster --class a.Main --jars s3://b/l.jar \
-        --conf 'spark.executorEnv.REGION=eu west' --conf 'spark.yarn.appMasterEnv.REGION=eu west' \
-        --conf 'spark.yarn.queue=q' s3://b/a.jar 'a b'";
-    assert_eq!(step(&ran.never_says("warning")), expected);
-    let client = export("emr-step", "--profile env --deploy-mode client s3://b/a.py '{{a}}'")
-        .says("only the executors")
-        .never_says("braces");
-    assert!(
-        step(&client).starts_with("spark-submit --deploy-mode client --conf 'spark.executorEnv.REGION=eu west' s3:")
+    let line = "--profile env --class a.Main --queue q --jars s3://b/l.jar s3://b/a.jar 'a b'";
+    assert_data_eq!(
+        export("emr-step", line).output(),
+        str![[r#"
+[
+  {
+    "ActionOnFailure": "CONTINUE",
+    "Args": [
+      "spark-submit",
+      "--deploy-mode",
+      "cluster",
+      "--class",
+      "a.Main",
+      "--jars",
+      "s3://b/l.jar",
+      "--conf",
+      "spark.executorEnv.REGION=eu west",
+      "--conf",
+      "spark.yarn.appMasterEnv.REGION=eu west",
+      "--conf",
+      "spark.yarn.queue=q",
+      "s3://b/a.jar",
+      "a b"
+    ],
+    "Jar": "command-runner.jar",
+    "Name": "a",
+    "Type": "CUSTOM_JAR"
+  }
+]
+note: add the step with: aws emr add-steps --cluster-id ID --steps file://FILE
+
+"#]]
+        .raw()
+    );
+    let client = export("emr-step", "--profile env --deploy-mode client s3://b/a.py '{{a}}'");
+    assert_data_eq!(
+        client.output(),
+        str![[r#"
+[
+  {
+    "ActionOnFailure": "CONTINUE",
+    "Args": [
+      "spark-submit",
+      "--deploy-mode",
+      "client",
+      "--conf",
+      "spark.executorEnv.REGION=eu west",
+      "s3://b/a.py",
+      "{{a}}"
+    ],
+    "Jar": "command-runner.jar",
+    "Name": "a",
+    "Type": "CUSTOM_JAR"
+  }
+]
+note: add the step with: aws emr add-steps --cluster-id ID --steps file://FILE
+warning[does-not-fit]: in client mode, a step gives only the executors the variables REGION
+  fix: --deploy-mode cluster
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn a_steps_variable_stays_text_in_yarns_script() {
+    let value = r#"$HOME `id` $(id) "a" \ \$ {{{A}}} <CPS> 'b'"#;
+    let machine = Sandbox::empty().profiles(&format!("profile.odd.env.ODD = {}", json!(value)));
+    let words =
+        export_on(&machine, "emr-step", "--profile odd s3://b/a.jar").never_says("warning").json()[0]["Args"].take();
+    for key in ["spark.executorEnv.ODD=", "spark.yarn.appMasterEnv.ODD="] {
+        let written = words.as_array().unwrap().iter().find_map(|word| word.as_str()?.strip_prefix(key)).unwrap();
+        let written = written.replace("{{", "$").replace("}}", "").replace("<CPS>", ":");
+        let script = format!("export ODD=\"{written}\"; printf %s \"$ODD\"");
+        assert_eq!(machine.finish(machine.command("bash").args(["-c", &script])).stdout, value);
+    }
+    assert_data_eq!(
+        export_on(&machine, "emr-step", "--profile odd s3://b/a.py '`id`'").stderr,
+        str![[r#"
+note: add the step with: aws emr add-steps --cluster-id ID --steps file://FILE
+warning[does-not-fit]: Python's workers get ODD with the escapes that YARN's bash needs
+  fix: read it on the driver, or pass it as a setting under conf
+warning[does-not-fit]: YARN reads double braces, backticks and escapes, so it changes '`id`'
+  fix: write the argument without them, or use --deploy-mode client
+
+"#]]
+        .raw()
     );
 }
 
@@ -265,6 +593,34 @@ fn a_step_is_judged_by_emrs_defaults_and_limits() {
     ] {
         export("emr-step", &line).says(warning);
     }
+}
+
+#[test]
+fn emr_serverless_starts_no_more_executors_than_the_job_asks_for() {
+    let lines = [
+        "--num-executors 1",
+        "--num-executors 8",
+        "--num-executors 1 --conf spark.dynamicAllocation.enabled=false",
+        "--conf spark.dynamicAllocation.maxExecutors=2",
+        "--conf spark.dynamicAllocation.maxExecutors=3",
+        "--conf spark.dynamicAllocation.initialExecutors=0",
+    ];
+    let parameters = lines.map(|line| {
+        let run = export("emr-serverless", &format!("{line} s3://b/a.py")).never_says("warning").json();
+        run["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"].as_str().unwrap().replace("--conf spark.", "")
+    });
+    assert_data_eq!(
+        parameters.join("\n"),
+        str![[r#"
+dynamicAllocation.initialExecutors=1 executor.instances=1
+executor.instances=8
+dynamicAllocation.enabled=false executor.instances=1
+dynamicAllocation.initialExecutors=2 dynamicAllocation.maxExecutors=2 executor.instances=2
+dynamicAllocation.maxExecutors=3
+dynamicAllocation.initialExecutors=0 executor.instances=0
+"#]]
+        .raw()
+    );
 }
 
 #[test]

@@ -17,27 +17,27 @@ pub struct Warning {
 }
 
 impl Remarks {
-    pub(super) fn new(platform: &'static str) -> Self {
+    pub fn new(platform: &'static str) -> Self {
         Self { platform, warnings: Vec::new(), notes: Vec::new() }
     }
 
     /// `what` is the rest of a sentence that starts with the platform's name.
-    pub(super) fn refuse(&mut self, key: Option<&Key>, what: &str, fix: &str) {
+    pub fn refuse(&mut self, key: Option<&Key>, what: &str, fix: &str) {
         let message = format!("{} {what}", self.platform);
         self.warnings.push(Warning { key: key.cloned(), is_refusal: true, message, fix: fix.to_owned() });
     }
 
-    pub(super) fn limit(&mut self, key: Option<&Key>, what: &str, count: usize, most: usize, fix: &str) {
-        if count > most {
-            self.refuse(key, &format!("takes at most {most} {what}, and this job has {count}"), fix);
+    pub fn limit(&mut self, key: Option<&Key>, what: &str, count: usize, max: usize, fix: &str) {
+        if count > max {
+            self.refuse(key, &format!("takes at most {max} {what}, and this job has {count}"), fix);
         }
     }
 
-    pub(super) fn doubt(&mut self, key: Option<&Key>, message: String, fix: &str) {
+    pub fn warn(&mut self, key: Option<&Key>, message: String, fix: &str) {
         self.warnings.push(Warning { key: key.cloned(), is_refusal: false, message, fix: fix.to_owned() });
     }
 
-    pub(super) fn left_out(&mut self, key: Option<&Key>, what: &str, fix: &str) {
-        self.doubt(key, format!("the export for {} leaves out {what}", self.platform), fix);
+    pub fn left_out(&mut self, key: Option<&Key>, what: &str, fix: &str) {
+        self.warn(key, format!("the export for {} leaves out {what}", self.platform), fix);
     }
 }

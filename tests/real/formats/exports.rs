@@ -1,5 +1,7 @@
 //! Exports for hosted platforms, read by each platform's own package.
 
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use crate::support::{REPOSITORY, Ran, SPARK_4, Sandbox, provide, python};
@@ -64,6 +66,7 @@ fn kubeflows_models_read_the_applications() {
     assert_eq!(read["odd"]["spec"]["arguments"], json!(ODD_ARGUMENTS));
     assert_eq!(read["class"]["spec"]["proxyUser"], "ana");
     assert_eq!(read["job"]["spec"]["dynamicAllocation"]["minExecutors"], 2);
+    assert_eq!(read["job"]["metadata"]["generateName"], "orders-");
     let misspelt = Sandbox::empty().file("exports/a", read["class"].to_string().replace("proxyUser", "proxy"));
     judge(&misspelt, "spark-operator").exits(1).says("the models read");
 }
@@ -112,4 +115,15 @@ print(ssl.keyPassword().get())
         settings.map(|(key, value)| format!("--conf '{key}={}' ", value.as_str().unwrap())).collect();
     let line = format!("{settings} --conf spark.ssl.enabled=true --conf spark.ui.enabled=false a.py");
     assert_eq!(machine.run(&line).succeeds().stdout, "hollyhock\nmarigold\n");
+}
+
+#[test]
+fn the_operators_spark_submit_cannot_look_at_a_dependency_on_s3() {
+    // It fails before it asks this server anything.
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let master = format!("--master k8s://http://{} --deploy-mode cluster", server.local_addr().unwrap());
+    let line = format!(
+        "{master} --conf spark.kubernetes.container.image=spark --conf spark.files=s3a://b/a.txt local:///a.py"
+    );
+    Sandbox::with_spark(SPARK_4).run_program("spark-submit", &line).exits(1).says("S3AFileSystem not found");
 }

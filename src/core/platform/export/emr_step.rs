@@ -2,41 +2,21 @@
 
 use serde_json::{Value, json};
 
-use super::submission::{EXECUTOR_ENV, length};
-use super::{Platform, Remarks, Submission};
+use super::json::length;
 use crate::core::common::error::Result;
 use crate::core::common::prose::{excerpt, listed, quote};
+use crate::core::platform::remarks::Remarks;
+use crate::core::platform::submission::{EXECUTOR_ENV, Submission};
 use crate::core::spark::key;
-use crate::core::spark::master::{DeployMode, Master};
-
-pub static PLATFORM: Platform = Platform {
-    format: "emr-step",
-    name: "EMR",
-    master: Master::Yarn,
-    // Only in this mode can a step give the driver its variables.
-    mode: DeployMode::Cluster,
-    has_client_mode: true,
-    // EMR sizes executors by the type of node. These are for a small one.
-    defaults: &[
-        ("spark.driver.memory", "2g"),
-        ("spark.executor.cores", "4"),
-        ("spark.executor.memory", "9g"),
-        ("spark.dynamicAllocation.enabled", "true"),
-        ("spark.shuffle.service.enabled", "true"),
-        ("spark.yarn.executor.memoryOverheadFactor", "0.1875"),
-    ],
-    needs_version: false,
-    refused_keys: &[],
-    own_folders: &["/usr/lib/", "/usr/share/aws/", "/home/hadoop/", "/etc/spark/", "/etc/hive/", "/etc/hadoop/"],
-    upload: "upload it and give its s3:// URL, or write local:///PATH for a file on every node",
-    workers: None,
-    write,
-    note: "add the step with: aws emr add-steps --cluster-id ID --steps file://FILE",
-};
+use crate::core::spark::master::DeployMode;
 
 /// It runs its arguments as a command on the primary node, with no shell.
 const RUNNER: &str = "command-runner.jar";
 const DRIVER_ENV: &str = "spark.yarn.appMasterEnv.";
+/// YARN reads these as the ends of a variable's name, and as the separator of a class path.
+const YARNS_MARKS: [&str; 3] = ["{{", "}}", "<CPS>"];
+/// Spark's quoting of the driver's arguments does not keep bash from reading these.
+const BASHS_MARKS: [&str; 5] = ["`", "\\\\", "\\$", "\\\"", "\\\n"];
 /// The lists that a reader expects to see as options. On YARN, an option fills any of its keys.
 const LISTS: [(&str, &[&str]); 5] = [
     ("--jars", &["spark.jars", "spark.yarn.dist.jars"]),
@@ -54,10 +34,10 @@ const SITES_PATHS: [&str; 4] = [
 ];
 
 // The limits of `AddJobFlowSteps` in the API's model, in characters.
-const LONGEST_NAME: usize = 256;
-const LONGEST_COMMAND: usize = 10_240;
+const MAX_NAME: usize = 256;
+const MAX_COMMAND: usize = 10_240;
 
-fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+pub fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     let application = job.application("s3://")?;
     let name = job.get(&key::APP_NAME).filter(|name| !name.trim().is_empty()).unwrap_or(job.short_name()).to_owned();
     deliver_env(job, remarks);
@@ -75,10 +55,10 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     words.push(application);
     words.extend(job.arguments.iter().cloned());
 
-    remarks.limit(Some(&key::APP_NAME), "characters in a step's name", length(&name), LONGEST_NAME, "shorten the name");
+    remarks.limit(Some(&key::APP_NAME), "characters in a step's name", length(&name), MAX_NAME, "shorten the name");
     let total = length(RUNNER) + words.iter().map(|word| length(word)).sum::<usize>();
     let fix = "move settings to the cluster's spark-defaults, and have the job read long arguments from S3";
-    remarks.limit(None, "characters in a step's command", total, LONGEST_COMMAND, fix);
+    remarks.limit(None, "characters in a step's command", total, MAX_COMMAND, fix);
     if let Some(word) = words.iter().find(|word| !word.chars().all(is_in_xml)) {
         let what = format!("takes no control character in a step, and there is one in {:?}", excerpt(word));
         remarks.refuse(None, &what, "write it as an escape, such as \\u0001, that the application reads");
@@ -87,15 +67,45 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
 }
 
 fn deliver_env(job: &mut Submission, remarks: &mut Remarks) {
+    let mut escaped = Vec::new();
+    for (name, value) in &mut job.env {
+        let literal = literal(value);
+        if literal != *value {
+            escaped.push(name.clone());
+            *value = literal;
+        }
+    }
+    escaped.retain(|name| !job.has(&format!("{EXECUTOR_ENV}{name}")));
+    if job.kind.is_python() && !escaped.is_empty() {
+        // PySpark copies the setting itself into its workers' environment, so no one spelling suits both.
+        let message = format!("Python's workers get {} with the escapes that YARN's bash needs", listed(escaped));
+        remarks.warn(None, message, "read it on the driver, or pass it as a setting under conf");
+    }
     if job.mode == DeployMode::Cluster {
         return job.move_env_to_settings(&[DRIVER_ENV, EXECUTOR_ENV]);
     }
     if !job.env.is_empty() {
         let message =
             format!("in client mode, a step gives only the executors the variables {}", listed(job.env.keys()));
-        remarks.doubt(None, message, "--deploy-mode cluster");
+        remarks.warn(None, message, "--deploy-mode cluster");
     }
     job.move_env_to_settings(&[EXECUTOR_ENV]);
+}
+
+/// YARN replaces its own marks in a variable's value, and then has bash run `export NAME="VALUE"`.
+fn literal(value: &str) -> String {
+    let mut literal = String::new();
+    for character in value.chars() {
+        if matches!(character, '\\' | '"' | '$' | '`') {
+            literal.push('\\');
+        }
+        // Empty quotes part a mark, and bash drops them.
+        if YARNS_MARKS.iter().any(|mark| mark.strip_suffix(character).is_some_and(|start| literal.ends_with(start))) {
+            literal.push_str("\"\"");
+        }
+        literal.push(character);
+    }
+    literal
 }
 
 fn find_surprises(job: &Submission, remarks: &mut Remarks) {
@@ -104,17 +114,17 @@ fn find_surprises(job: &Submission, remarks: &mut Remarks) {
         let message =
             format!("{key} replaces EMR's own list, even if a profile appends it, so EMR's libraries are lost");
         let other = if key.ends_with("ClassPath") { "use --jars, or " } else { "" };
-        remarks.doubt(
+        remarks.warn(
             Some(key),
             message,
             &format!("{other}add the list from the cluster's /etc/spark/conf/spark-defaults.conf"),
         );
     }
-    let with_braces = job.arguments.iter().filter(|word| word.contains("{{") || word.contains("}}"));
-    let with_braces = Vec::from_iter(with_braces.map(|word| quote(&excerpt(word))));
-    if !with_braces.is_empty() && job.mode == DeployMode::Cluster {
-        let message = format!("YARN reads double braces as a variable, so it changes {}", listed(with_braces));
-        remarks.doubt(None, message, "put a space between the braces, or use --deploy-mode client");
+    let is_changed = |word: &&String| YARNS_MARKS.iter().chain(&BASHS_MARKS).any(|mark| word.contains(mark));
+    let changed = Vec::from_iter(job.arguments.iter().filter(is_changed).map(|word| quote(&excerpt(word))));
+    if !changed.is_empty() && job.mode == DeployMode::Cluster {
+        let message = format!("YARN reads double braces, backticks and escapes, so it changes {}", listed(changed));
+        remarks.warn(None, message, "write the argument without them, or use --deploy-mode client");
     }
 }
 

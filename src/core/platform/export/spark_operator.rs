@@ -1,4 +1,4 @@
-//! Kubeflow's Spark Operator. The export is a `SparkApplication` for `kubectl apply`.
+//! Kubeflow's Spark Operator. The export is a `SparkApplication` for `kubectl create`.
 //!
 //! The operator refuses some keys in `sparkConf`, and its own defaults and quota checks read only its fields. So a
 //! setting that has a field goes there.
@@ -7,52 +7,31 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::submission::{EXECUTOR_ENV, without_empty};
-use super::{Platform, Remarks, Submission};
+use super::json::without_empty;
 use crate::core::common::error::Result;
 use crate::core::common::prose::{excerpt, listed, quote};
+use crate::core::platform::remarks::Remarks;
+use crate::core::platform::submission::{EXECUTOR_ENV, IVY_FOLDER, Submission};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
-use crate::core::spark::master::{DeployMode, Master};
 use crate::core::spark::resources::Role;
-
-pub static PLATFORM: Platform = Platform {
-    format: "spark-operator",
-    name: "the Spark Operator",
-    master: Master::Kubernetes(String::new()),
-    mode: DeployMode::Cluster,
-    has_client_mode: false,
-    defaults: &[("spark.dynamicAllocation.shuffleTracking.enabled", "true")],
-    needs_version: true,
-    refused_keys: &[
-        "spark.kubernetes.authenticate.oauthToken",
-        "spark.kubernetes.authenticate.driver.oauthToken",
-        "spark.kubernetes.authenticate.executor.oauthToken",
-        "spark.kubernetes.driver.master",
-        // It writes a template of its own for each pod.
-        "spark.kubernetes.driver.podTemplate",
-        "spark.kubernetes.executor.podTemplate",
-        // Its spark-submit runs in the cluster, with its own account.
-        "spark.kubernetes.context",
-        "spark.kubernetes.authenticate.submission.",
-    ],
-    own_folders: &[],
-    upload: "upload it and give its URL, or write local:///PATH for a file in the image",
-    workers: None,
-    write,
-    note: "start the job with: kubectl apply -f FILE",
-};
 
 static IMAGE: Key = Key::named("spark.kubernetes.container.image");
 static NAMESPACE: Key = Key::named("spark.kubernetes.namespace");
 const API_VERSION: &str = "sparkoperator.k8s.io/v1beta2";
 const DRIVER_ENV: &str = "spark.kubernetes.driverEnv.";
-const LONGEST_NAME: usize = 63;
-const DEPENDENCIES: [(&str, &str); 7] = [
+const MAX_NAME: usize = 63;
+/// Kubernetes ends each run's name with a hyphen and five characters.
+const MAX_JOB_NAME: usize = MAX_NAME - 6;
+/// The stock image of the operator has no file system for any other.
+const READABLE_SCHEMES: [&str; 9] = ["local", "file", "http", "https", "ftp", "hdfs", "webhdfs", "swebhdfs", "viewfs"];
+const FILES: [(&str, &str); 4] = [
     ("jars", "spark.jars"),
     ("files", "spark.files"),
     ("pyFiles", "spark.submit.pyFiles"),
     ("archives", "spark.archives"),
+];
+const PACKAGES: [(&str, &str); 3] = [
     ("packages", "spark.jars.packages"),
     ("excludePackages", "spark.jars.excludes"),
     ("repositories", "spark.jars.repositories"),
@@ -61,11 +40,18 @@ const DEPENDENCIES: [(&str, &str); 7] = [
 /// The entries of a container's `env`, by name.
 type Env = BTreeMap<String, Value>;
 
-fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+pub fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     let application = job.application("s3a://, gs:// or local://")?;
-    let metadata = without_empty(json!({"name": name(job, remarks), "namespace": namespace(job, remarks)}));
+    let name = name(job, remarks);
+    // Under a name that it already has, the operator would stop the run in progress.
+    let metadata = without_empty(json!({
+        "generateName": format!("{name}-"),
+        "labels": {"app.kubernetes.io/name": name},
+        "namespace": namespace(job, remarks),
+    }));
     let [driver_env, executor_env] = environments(job, remarks);
-    let (driver, mut executor) = (pod(job, Role::Driver, driver_env), pod(job, Role::Executor, executor_env));
+    let driver = pod(job, Role::Driver, driver_env);
+    let mut executor = pod(job, Role::Executor, executor_env);
     executor["instances"] = json!(job.take_as(&key::EXECUTOR_INSTANCES, positive));
     let image = job.take(&IMAGE).filter(|image| !image.trim().is_empty());
     if image.is_none() && [&driver, &executor].iter().any(|pod| pod["image"].is_null()) {
@@ -82,10 +68,11 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
                 .to_owned(),
         );
     }
-    let dependencies = Value::from_iter(DEPENDENCIES.map(|(field, key)| (field, job.take_list(key))));
+    let dependencies = dependencies(job, remarks);
     let dynamic_allocation = dynamic_allocation(job);
     let mut spec = without_empty(json!({
-        "type": match job.kind { Kind::Python => "Python", Kind::R => "R", _ => "Scala" },
+        // Its quota check charges every type but Java the overhead of Python.
+        "type": match job.kind { Kind::Python => "Python", Kind::R => "R", _ => "Java" },
         "mode": "cluster",
         "sparkVersion": job.release,
         "image": image,
@@ -93,7 +80,7 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
         "mainClass": job.main_class.take(),
         "proxyUser": job.proxy_user.take(),
         "arguments": job.arguments,
-        "deps": without_empty(dependencies),
+        "deps": dependencies,
         "dynamicAllocation": dynamic_allocation,
         "sparkConf": job.settings,
     }));
@@ -103,12 +90,36 @@ fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     Ok(json!({"apiVersion": API_VERSION, "kind": "SparkApplication", "metadata": metadata, "spec": spec}))
 }
 
+/// The operator's own `spark-submit` looks at each of these before there is a driver, whether a field or a key names it.
+fn dependencies(job: &mut Submission, remarks: &mut Remarks) -> Value {
+    if job.get(&key::PACKAGES).is_some_and(|packages| !packages.trim().is_empty()) {
+        // Its pod may write nowhere else.
+        job.settings.entry(IVY_FOLDER.into()).or_insert_with(|| "/tmp/.ivy2".to_owned());
+    }
+    let mut fields = Value::from_iter(PACKAGES.map(|(field, key)| (field, job.take_list(key))));
+    for (field, key) in FILES {
+        let files = job.take_list(key);
+        let is_unreadable = |file: &&String| {
+            file.split_once("://").is_some_and(|(scheme, _)| !READABLE_SCHEMES.contains(&&*scheme.to_lowercase()))
+        };
+        let unreadable = Vec::from_iter(files.iter().filter(is_unreadable).map(|file| quote(&excerpt(file))));
+        if !unreadable.is_empty() {
+            let what = format!("cannot fetch {}, since its own image has no connector for that", listed(unreadable));
+            let fix = "give an https:// URL, or local:///PATH for a file in the job's image; \
+                       if your operator has the connector and credentials, --allow does-not-fit";
+            remarks.refuse(Some(&key.into()), &what, fix);
+        }
+        fields[field] = files.into();
+    }
+    without_empty(fields)
+}
+
 /// The operator passes the resource's name as `--name`, which beats any `spark.app.name`.
 fn name(job: &mut Submission, remarks: &mut Remarks) -> String {
     let Some(given) = job.take(&key::APP_NAME).filter(|name| !name.trim().is_empty()) else {
-        return label(job.short_name());
+        return label(job.short_name(), MAX_JOB_NAME);
     };
-    let name = label(&given);
+    let name = label(&given, MAX_JOB_NAME);
     if name != given {
         let given = quote(&excerpt(&given));
         remarks.notes.push(format!("{} becomes {name}, since {given} is no valid name for a resource", key::APP_NAME));
@@ -117,15 +128,15 @@ fn name(job: &mut Submission, remarks: &mut Remarks) -> String {
 }
 
 /// A DNS-1035 label, which the operator demands of a name.
-fn label(text: &str) -> String {
+fn label(text: &str, max: usize) -> String {
     let words: Vec<_> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let mut label = words.join("-").to_ascii_lowercase();
     if !label.starts_with(|c: char| c.is_ascii_lowercase()) {
         label = format!("spark-{label}").trim_end_matches('-').to_owned();
     }
-    if label.len() > LONGEST_NAME {
+    if label.len() > max {
         // The end stays, since a date there often tells runs apart.
-        label.replace_range(LONGEST_NAME / 2..label.len() - LONGEST_NAME / 2, "-");
+        label.replace_range(max / 2..label.len() - max / 2, "-");
     }
     label
 }
@@ -133,7 +144,7 @@ fn label(text: &str) -> String {
 fn namespace(job: &mut Submission, remarks: &mut Remarks) -> Option<String> {
     let namespace = job.take(&NAMESPACE)?;
     let has_valid_characters = namespace.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
-    if !has_valid_characters || namespace.len() > LONGEST_NAME || namespace.trim_matches('-') != namespace {
+    if !has_valid_characters || namespace.len() > MAX_NAME || namespace.trim_matches('-') != namespace {
         let what = format!("cannot run in {}, which is no valid name for a namespace", quote(&excerpt(&namespace)));
         remarks.refuse(Some(&NAMESPACE), &what, "use at most 63 small letters, digits and inner hyphens");
     }
@@ -164,14 +175,12 @@ fn positive(text: &str) -> Option<i32> {
 fn dynamic_allocation(job: &mut Submission) -> Option<Value> {
     job.take_as(&key::DYNAMIC_ALLOCATION, |text| text.eq_ignore_ascii_case("true").then_some(()))?;
     let mut count = |key: &Key| job.take_as(key, |text| text.parse::<i32>().ok());
-    let (initial, min, max) = (count(&key::INITIAL_EXECUTORS), count(&key::MIN_EXECUTORS), count(&key::MAX_EXECUTORS));
-    let tracks = job.take_as(&key::SHUFFLE_TRACKING, |text| text.to_ascii_lowercase().parse::<bool>().ok());
     Some(without_empty(json!({
         "enabled": true,
-        "initialExecutors": initial,
-        "minExecutors": min,
-        "maxExecutors": max,
-        "shuffleTrackingEnabled": tracks,
+        "initialExecutors": count(&key::INITIAL_EXECUTORS),
+        "minExecutors": count(&key::MIN_EXECUTORS),
+        "maxExecutors": count(&key::MAX_EXECUTORS),
+        "shuffleTrackingEnabled": job.take_as(&key::SHUFFLE_TRACKING, |text| text.to_ascii_lowercase().parse::<bool>().ok()),
     })))
 }
 
@@ -183,7 +192,8 @@ fn environments(job: &mut Submission, remarks: &mut Remarks) -> [Env; 2] {
         Env::from_iter(unset.map(|(name, value)| (name.clone(), json!({"name": name, "value": literal(value)}))))
     });
     job.move_secret_env_to_secrets(&PREFIXES);
-    let (secret, mut needed) = (format!("{}-secrets", label(job.short_name())), BTreeSet::new());
+    let secret = format!("{}-secrets", label(job.short_name(), MAX_NAME));
+    let mut needed = BTreeSet::new();
     for (key, name) in job.take_secrets() {
         let variables = PREFIXES.map(|prefix| key.strip_prefix(prefix));
         let is_variable = variables.iter().any(Option::is_some);
