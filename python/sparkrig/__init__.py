@@ -1,5 +1,7 @@
 """Gives the Spark session of a notebook or a script the team's profiles. Call `activate` before the first session."""
 
+from __future__ import annotations
+
 import functools
 import json
 import os
@@ -29,21 +31,26 @@ def activate(*profiles: str, options: Sequence[str] = ()) -> None:
     if isinstance(options, str):
         raise Error('options must be a list of words, such as ["--conf", "spark.a=b"]')
     package = os.path.dirname(pyspark.__file__)
-    line = [_program(), "env", *(f"--profile={profile}" for profile in profiles), *options, "--format=json"]
-    environment = {**os.environ, "SPARKRIG_PYSPARK": package}
-    ran = subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
-    if ran.returncode != 0:
-        raise Error(ran.stderr.strip())
-    variables = json.loads(ran.stdout)
-    if pyspark.SparkContext._gateway is not None:
+    variables, notes = _environment_under_exec([*(f"--profile={name}" for name in profiles), *options], package)
+    if "SPARKRIG_OPTIONS" not in variables:
+        print("sparkrig: SPARKRIG_DISABLE is set, so no profile applies", file=sys.stderr)
+        return
+    is_connected = "SPARK_CONNECT_MODE_ENABLED" in os.environ and _has_connect_session()
+    if pyspark.SparkContext._gateway is not None or is_connected:
         # A notebook's first cell is often run again.
-        if variables["SPARKRIG_OPTIONS"] == os.environ.get("SPARKRIG_OPTIONS") and _has_started:
+        if variables["SPARKRIG_OPTIONS"] == os.environ.get("SPARKRIG_OPTIONS") and (_has_started or is_connected):
             print("sparkrig: a session is already running, with these same options", file=sys.stderr)
             return
         raise Error(
-            "a Spark session is already running, or has run, and its JVM keeps the settings that it started with; "
+            "a Spark session is already running, or has run, and it keeps the settings that it started with; "
             "restart Python or the kernel, and call sparkrig.activate() before the first session"
         )
+    sys.stderr.write(notes)
+    inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    folders = variables.get("PYTHONPATH", "").split(os.pathsep)
+    sys.path[:0] = [folder for folder in folders if folder and folder not in inherited]
+    for name in os.environ.keys() - variables.keys():
+        del os.environ[name]
     os.environ.update(variables)
     context: Any = sys.modules[pyspark.SparkContext.__module__]
     launch = getattr(context.launch_gateway, "__wrapped__", context.launch_gateway)
@@ -51,6 +58,26 @@ def activate(*profiles: str, options: Sequence[str] = ()) -> None:
 
 
 _has_started = False
+
+
+def _environment_under_exec(options: Sequence[str], package: str) -> tuple[dict[str, str], str]:
+    """The variables, and sparkrig's notes. `sparkrig env` would not print a secret, such as a Connect token."""
+    script = "import json, os; print(json.dumps(dict(os.environ)))"
+    line = [_program(), "exec", *options, "--", sys.executable, "-I", "-S", "-c", script]
+    if "--dry-run" in options:
+        raise Error("activate() has no dry run; `sparkrig exec --dry-run` shows what a session gets")
+    environment = {**os.environ, "SPARKRIG_PYSPARK": package}
+    ran = subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
+    if ran.returncode != 0:
+        raise Error(ran.stderr.strip())
+    variables: dict[str, str] = json.loads(ran.stdout)
+    variables.pop("SPARKRIG_PYSPARK", None)
+    return variables, ran.stderr
+
+
+def _has_connect_session() -> bool:
+    module = sys.modules.get("pyspark.sql.connect.session")
+    return module is not None and module.SparkSession.getActiveSession() is not None
 
 
 def _with_trace(launch: Callable[..., Any], package: str) -> Callable[..., Any]:

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use snapbox::{assert_data_eq, str};
+
 use crate::support::{Ran, SPARKRIG, Sandbox, python};
 
 const PROFILES: &str = r#"
@@ -13,6 +15,17 @@ append = { "spark.driver.extraJavaOptions" = "-Dstage=dev" }
 locked = ["spark.driver.memory"]
 conf = { "spark.sql.shuffle.partitions" = 900, "spark.driver.memory" = "1g" }
 
+[profile.tools.env]
+PYSPARK_PYTHON = "/opt/team/python"
+PYTHONPATH = ["/opt/team/lib"]
+DB_PASSWORD = "${{ env.TEAM_PASS }}"
+
+[profile.connect]
+conf = { "spark.remote" = "sc://127.0.0.1:15002", "spark.sql.shuffle.partitions" = 7, "spark.executor.memory" = "2g" }
+
+[profile.token]
+from_env."spark.connect.authenticate.token" = "TEAM_PASS"
+
 [job.report]
 application = "app.py"
 "#;
@@ -20,6 +33,7 @@ application = "app.py"
 /// Its launcher prints its environment, and then its arguments.
 fn machine() -> Sandbox {
     let sandbox = Sandbox::with_fake_spark("4.3.0").profiles(PROFILES).file("spark/jars/.keep", "");
+    let sandbox = sandbox.env("TEAM_PASS", "hollyhock");
     sandbox.script("spark/bin/spark-submit", "#!/bin/sh\nenv\nprintf '%s\\n' \"$@\"\n")
 }
 
@@ -232,4 +246,189 @@ fn python_is_not_left_waiting_and_hears_of_a_mistake_once() {
     let machine = machine().env("_PYSPARK_DRIVER_CONN_INFO_PATH", "x").env("SPARK_HOME", "spark");
     assert_eq!(session(&machine, "", "--conf spark.driver.memory=lots").stderr.matches("[bad-value]").count(), 1);
     session(&machine.env("PYSPARK_SUBMIT_ARGS", "--dry-run pyspark-shell"), "", "").exits(1).says("Command");
+}
+
+/// The lines of `env`'s output that are about the variables of these tests.
+fn variables(ran: Ran) -> String {
+    let starts = ["PYSPARK_", "PYTHONPATH", "SPARK_REMOTE", "SPARK_CONNECT", "DB_", "STAGE", "ZONE", "BASH_ENV=/"];
+    let ran = ran.succeeds();
+    let mut lines = Vec::from_iter(ran.stdout.lines().filter(|line| starts.iter().any(|it| line.starts_with(it))));
+    lines.sort_unstable();
+    lines.into_iter().chain(ran.stderr.lines().filter(|line| line.starts_with("note:"))).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn the_command_gets_the_profiles_variables_and_its_session_gets_them_once() {
+    let machine =
+        machine().file(".config/sparkrig/sparkrig.toml", "profile.default.env = { STAGE = 'any', ZONE = 'any' }");
+    let machine = machine.env("PYSPARK_PYTHON", "python3").env("PYTHONPATH", "/mine").env("STAGE", "mine");
+    let of_command = variables(machine.run("exec --profile tools -- env"));
+    assert_data_eq!(
+        &of_command,
+        str![[r#"
+DB_PASSWORD=hollyhock
+PYSPARK_PYTHON=/opt/team/python
+PYTHONPATH=/opt/team/lib:/mine
+STAGE=mine
+ZONE=any
+"#]]
+    );
+    let ran = session(&machine, "--profile tools", "").says("python3");
+    assert!(variables(ran).starts_with(&of_command));
+    let as_sparks_scripts = "PYTHONPATH=/spark:$PYTHONPATH $SPARK_HOME/bin/spark-submit pyspark-shell";
+    let ran = machine.run(&format!("exec --profile tools -- sh -c '{as_sparks_scripts}'"));
+    ran.succeeds().says("\nPYTHONPATH=/opt/team/lib:/spark:/mine\n").never_says("SPARKRIG_REPLACED");
+    let other = machine.run(&format!("exec --profile tools -- {SPARKRIG} exec --profile dev -- env"));
+    assert_data_eq!(
+        variables(other),
+        str![[r#"
+PYSPARK_PYTHON=python3
+PYTHONPATH=/mine
+STAGE=mine
+ZONE=any
+"#]]
+    );
+}
+
+#[test]
+fn a_file_that_is_not_trusted_has_no_say_over_a_command_that_does_not_run_its_code() {
+    let machine = machine()
+        .profiles("[profile.default]\nenv.STAGE = 'theirs'\nconf.'spark.remote' = 'sc://127.0.0.1:15002'")
+        .script("job.py", "#!/bin/sh\nenv")
+        .script("python3", "#!/bin/sh\nenv");
+    for line in ["exec -- env", "exec -- sh -c env job.py", "exec -- ./python3 -m black job.py", "env"] {
+        machine.run(line).succeeds().never_says("theirs").never_says("sc://");
+    }
+    for command in ["./job.py", "./python3 -u job.py"] {
+        machine.run(&format!("exec -- {command}")).succeeds().says("STAGE=theirs").says("SPARK_REMOTE=sc://");
+    }
+}
+
+#[test]
+fn python_is_led_to_the_connect_server() {
+    let machine = machine().env("SPARK_REMOTE", "sc://127.0.0.1:1");
+    let typed = machine.run("exec --remote 'sc://127.0.0.1:2/;token=foxglove' -- env");
+    assert_data_eq!(variables(typed), str!["SPARK_REMOTE=sc://127.0.0.1:2/;token=foxglove"]);
+    assert_data_eq!(
+        variables(machine.run("exec --profile connect,token -- env")),
+        str![[r#"
+PYSPARK_REMOTE_INIT_CONF_0={"spark.sql.shuffle.partitions":"7"}
+PYSPARK_REMOTE_INIT_CONF_LEN=1
+SPARK_CONNECT_AUTHENTICATE_TOKEN=hollyhock
+SPARK_REMOTE=sc://127.0.0.1:15002
+note: a session on a Connect server does not get spark.executor.memory
+"#]]
+    );
+    let machine = machine.unset("TEAM_PASS").unset("SPARK_REMOTE");
+    assert_data_eq!(
+        machine.run("exec --profile connect,token -- env").exits(1).output(),
+        str![[r#"
+sparkrig: error: spark.connect.authenticate.token (profile token, sparkrig.toml:19) is a secret in the variable TEAM_PASS, which is not set
+  fix: export TEAM_PASS=...
+
+"#]]
+    );
+    // The variable is Python's alone: with it, Spark would refuse this master.
+    let placed = machine.run("exec --profile connect -- spark-submit --master local app.py");
+    placed.succeeds().never_says("SPARK_REMOTE");
+    session(&machine, "--remote local", "--conf spark.master=local").succeeds().never_says("--remote");
+}
+
+#[test]
+fn env_prints_the_variables_that_are_no_secret_and_takes_them_back() {
+    let machine = machine().env("PYTHONPATH", "/mine");
+    assert_data_eq!(
+        machine.run("env --profile tools").succeeds().output(),
+        str![[r#"
+export BASH_ENV=[ROOT]/.local/share/sparkrig/homes/[..]/.sparkrig-hook
+export PYSPARK_PYTHON=/opt/team/python
+export PYTHONPATH=/opt/team/lib:/mine
+export SPARKRIG_FOLDER=[ROOT]
+export SPARKRIG_OPTIONS=--profile=tools
+export SPARKRIG_REPLACED='{"PYSPARK_PYTHON":{"before":null,"after":"/opt/team/python"},"PYTHONPATH":{"before":"/mine","after":"/opt/team/lib:/mine"}}'
+export SPARK_HOME=[ROOT]/.local/share/sparkrig/homes/[..]
+export PATH=[ROOT]/.local/share/sparkrig/homes/[..]/.sparkrig-shims:"$PATH"
+note: only Spark gets DB_PASSWORD, which cannot be printed safely; use `sparkrig exec` to give Python that too
+
+"#]]
+    );
+    assert_data_eq!(
+        machine.run("env --profile connect,token").exits(1).output(),
+        str![[r#"
+sparkrig: error: Python needs the secret in spark.connect.authenticate.token as a variable, and sparkrig would print it
+  fix: use `sparkrig exec` or sparkrig.activate(), which print nothing
+
+"#]]
+    );
+    let inherited = self::machine().env("SPARK_CONNECT_AUTHENTICATE_TOKEN", "hollyhock");
+    inherited.run("env --profile connect,token").succeeds().says("SPARK_REMOTE").never_says("hollyhock");
+    machine.run("env --remote 'sc://127.0.0.1:2/;token=foxglove'").exits(1).never_says("foxglove");
+    let twice =
+        format!(r#"eval "$({SPARKRIG} env --profile tools,connect)"; eval "$({SPARKRIG} env --profile dev)"; env"#);
+    let ran = machine.finish(machine.command("sh").args(["-c", &twice]));
+    assert_eq!(variables(Ran { stderr: String::new(), ..ran }), "PYTHONPATH=/mine");
+}
+
+#[test]
+fn env_prints_nothing_that_the_users_own_pattern_matches() {
+    let hiding = "[profile.hiding]\nconf.'spark.redaction.regex' = '(?i)pin'\nenv.CARD_PIN = '4711'";
+    for (machine, options) in [
+        (machine(), "--conf spark.redaction.regex=pin"),
+        (machine().profiles(hiding), "--profile hiding"),
+        (machine().profiles("profile.default.conf.'spark.redaction.regex' = 'pin'"), ""),
+        (machine().site("spark.redaction.regex pin"), ""),
+        (machine().site("spark.redaction.regex pin").file("conf/spark-env.sh", "exit 1"), ""),
+    ] {
+        for secret in ["--conf spark.acme.pin=4711", "--var pin=4711", "--name pin-4711"] {
+            machine.run(&format!("env {options} {secret}")).exits(1).says("would print").never_says("4711");
+        }
+        machine.run(&format!("env {options}")).succeeds().never_says("4711");
+    }
+}
+
+#[test]
+fn a_pipeline_gets_the_options() {
+    let pipeline = "$SPARK_HOME/bin/spark-class org.apache.spark.deploy.SparkPipelines app.py \
+                    run --spec p.yml --driver-memory 1g --name n";
+    let ran = machine().run(&format!("exec --profile dev -- sh -c '{pipeline}'")).succeeds();
+    ran.says("spark.sql.shuffle.partitions=7\n")
+        .says("\n--driver-memory\n1g\n--remote\nlocal\n--conf\nspark.api.mode=connect\napp.py\nrun\n--spec\np.yml\n--name\nn\n");
+    let ran = machine().run(&format!("exec --profile connect -- sh -c '{pipeline}'")).succeeds();
+    ran.says("spark.remote=sc://127.0.0.1:15002\n").never_says("--remote");
+}
+
+#[test]
+fn the_dry_run_and_the_session_agree_on_pyspark_submit_args() {
+    let machine = machine().env("PYSPARK_SUBMIT_ARGS", "--conf spark.sql.shuffle.partitions=3 pyspark-shell");
+    machine.run("exec --profile dev --dry-run").succeeds().says("spark.sql.shuffle.partitions = 3");
+    for words in ["--master local[2]", ""] {
+        let machine = self::machine().env("PYSPARK_SUBMIT_ARGS", words).env("_PYSPARK_DRIVER_CONN_INFO_PATH", "x");
+        let refusal = machine.run("exec --dry-run").exits(1).output();
+        assert_eq!(session(&machine, "", "").exits(1).output(), refusal);
+        assert_data_eq!(
+            refusal,
+            str![[r#"
+sparkrig: error: PYSPARK_SUBMIT_ARGS does not end in pyspark-shell, so Spark would start no session
+  fix: export PYSPARK_SUBMIT_ARGS="$PYSPARK_SUBMIT_ARGS pyspark-shell"
+
+"#]]
+        );
+    }
+}
+
+#[test]
+fn a_session_in_another_spark_home_comes_back_and_keeps_the_users_bash_env() {
+    let machine = machine().script("other/bin/spark-submit", "#!/usr/bin/env bash\nenv\nprintf '%s\\n' \"$@\"\n");
+    let machine =
+        machine.file("other/RELEASE", "Spark 3.5.10 built for Hadoop 3").file("mine.sh", "export STAGE=loaded");
+    let mine = machine.path("mine.sh");
+    let machine = machine.env("BASH_ENV", mine);
+    let as_python = "SPARK_HOME=$PWD/other _PYSPARK_DRIVER_CONN_INFO_PATH=x other/./bin/spark-submit pyspark-shell";
+    let ran = machine.run(&format!("exec --profile dev -- sh -c '{as_python}'")).succeeds();
+    ran.says("sparkrig: Spark 3.5.10")
+        .says("partitions=7\n")
+        .says("SPARK_HOME=[ROOT]/other\n")
+        .says("BASH_ENV=[ROOT]/mine.sh\n")
+        .never_says("sparkrig/homes");
+    assert_eq!(machine.run("exec -- bash -c 'echo $STAGE'").stdout, "loaded\n");
 }

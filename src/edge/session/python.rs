@@ -7,21 +7,22 @@ use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::core::common::env::Env;
+use super::names::{GATEWAY_FILE, PACKAGE};
+use crate::core::common::env::{Env, is_variable_name};
 use crate::core::common::error::{Error, Result};
 use crate::edge::host::{process, profiles};
-
-/// The folder of the `pyspark` package. Our Python module states it, so that nothing need be asked.
-pub const PACKAGE: &str = "SPARKRIG_PYSPARK";
 
 /// Importing the package would take a second. The working folder is on the path only because of `-c`.
 const FIND_PACKAGE: &str = "import sys; sys.path[:] = filter(None, sys.path); \
     import importlib.util, os; print(os.path.dirname(importlib.util.find_spec('pyspark').origin))";
 const TO_ANSWER: Duration = Duration::from_secs(60);
 
-/// PySpark sets this for the launcher that it starts, and so is our parent.
+/// macOS's framework Python starts again as the program inside `Python.app`, with its first path in this variable.
+const FRAMEWORK_LAUNCHER: &str = "__PYVENV_LAUNCHER__";
+
+/// Whether PySpark is starting a session, and so is our parent.
 pub fn is_asking(env: &Env) -> bool {
-    env.raw("_PYSPARK_DRIVER_CONN_INFO_PATH").is_some()
+    env.raw(GATEWAY_FILE).is_some()
 }
 
 /// The home that PySpark would have chosen without `SPARK_HOME`.
@@ -66,6 +67,11 @@ fn home_of(package: &Path) -> Option<PathBuf> {
 
 /// By the name that it was started with: the program behind a virtual environment's link has other packages.
 fn interpreter(Parent { name, program, first_env, .. }: &Parent, env: &Env) -> Option<PathBuf> {
+    if name.ends_with("Python.app/Contents/MacOS/Python") {
+        let launcher = first_env.path(FRAMEWORK_LAUNCHER).or(env.path(FRAMEWORK_LAUNCHER)).map(Path::to_owned);
+        let of_environment = env.path("VIRTUAL_ENV").map(|folder| folder.join("bin/python"));
+        return launcher.or(of_environment).or(Some(name.clone()));
+    }
     let path = first_env.raw("PATH").or(env.raw("PATH"));
     // It may have changed its folder since.
     let folders = [first_env.path("PWD"), Some(Path::new(".")), env.path(profiles::FOLDER)].into_iter().flatten();
@@ -76,7 +82,6 @@ fn interpreter(Parent { name, program, first_env, .. }: &Parent, env: &Env) -> O
     candidates.find(|path| program.is_none() || path.canonicalize().ok() == *program).or(program.clone())
 }
 
-/// Only Linux tells more than the name.
 #[derive(Default)]
 struct Parent {
     name: PathBuf,
@@ -87,10 +92,22 @@ struct Parent {
 }
 
 impl Parent {
+    /// `line` is the command and then its variables, with blanks between them and no quotes.
+    fn of_ps(name: &str, line: &str) -> Self {
+        let launcher = line.rsplit_once(&format!(" {FRAMEWORK_LAUNCHER}=")).map(|(_, rest)| {
+            let is_variable = |word: &str| word.split_once('=').is_some_and(|(name, _)| is_variable_name(name));
+            let words: Vec<_> = rest.trim_end().split(' ').take_while(|word| !is_variable(word)).collect();
+            (FRAMEWORK_LAUNCHER, words.join(" "))
+        });
+        Self { name: name.trim().into(), first_env: launcher.into_iter().collect(), ..Self::default() }
+    }
+
     fn read(id: u32) -> Option<Self> {
         if !cfg!(target_os = "linux") {
             let name = process::output(duct::cmd!("ps", "-o", "comm=", "-p", id.to_string()), TO_ANSWER)?;
-            return Some(Self { name: name.trim().into(), ..Self::default() });
+            // Python removes the variable once it has read it, but `ps` still shows it.
+            let line = process::output(duct::cmd!("ps", "-Eww", "-o", "command=", "-p", id.to_string()), TO_ANSWER);
+            return Some(Self::of_ps(&name, &line.unwrap_or_default()));
         }
         let [words, variables] =
             ["cmdline", "environ"].map(|file| fs::read(format!("/proc/{id}/{file}")).unwrap_or_default());
@@ -109,5 +126,24 @@ impl Parent {
             program: fs::read_link(format!("/proc/{id}/exe")).ok(),
             first_env: first_env.collect(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_framework_python_is_known_by_the_path_that_it_was_started_with() {
+        let app = "/Library/Frameworks/Python.framework/Versions/3.12/Resources/Python.app/Contents/MacOS/Python";
+        let env = Env::from_iter([("VIRTUAL_ENV", "/active")]);
+        for (variables, python) in [
+            ("A=1 __PYVENV_LAUNCHER__=/my work/.venv/bin/python B=2\n", "/my work/.venv/bin/python"),
+            ("__PYVENV_LAUNCHER__=/usr/local/bin/python3\n", "/usr/local/bin/python3"),
+            ("A=1\n", "/active/bin/python"),
+        ] {
+            let parent = Parent::of_ps(&format!("{app}\n"), &format!("{app} job.py {variables}"));
+            assert_eq!(interpreter(&parent, &env), Some(python.into()));
+        }
     }
 }

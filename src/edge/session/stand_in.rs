@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use twox_hash::XxHash32;
 
-use super::THROUGH_HOME;
+use super::home::Home;
+use super::line::PIPELINES_CLASS;
+use super::names::{BASH_ENV, CHOSEN_HOME, GATEWAY_FILE, OPTIONS, THROUGH_HOME, USERS_BASH_ENV};
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::spark::line::Program;
@@ -21,6 +23,9 @@ const SHIMS: &str = ".sparkrig-shims";
 const REAL: &str = ".sparkrig-real";
 /// An empty file, which says that the real home was chosen and not just found.
 const FIXED: &str = ".sparkrig-fixed";
+/// Spark's launcher is a bash script, and bash first loads the file that `BASH_ENV` names. This one brings back a
+/// session whose program has changed `SPARK_HOME`, as `findspark.init(path)` does.
+const HOOK: &str = ".sparkrig-hook";
 
 pub struct StandIn(PathBuf);
 
@@ -39,12 +44,13 @@ impl StandIn {
 
     /// It is named after all that it holds and never changed, so any number of programs can share it. It is not in the
     /// cache, which may be cleared at any time.
-    pub fn make(real: Option<&Path>, is_fixed: bool, lifetime: Lifetime, env: &Env) -> Result<Self> {
+    pub fn make(home: &Home, lifetime: Lifetime, env: &Env) -> Result<Self> {
         let failed = |cause| {
             Error::new(format!("cannot make a stand-in for SPARK_HOME: {cause}"))
                 .fix("set XDG_DATA_HOME to a folder that you may write to")
         };
-        let contents = Contents { program: std::env::current_exe().map_err(failed)?, real, is_fixed };
+        let program = std::env::current_exe().map_err(failed)?;
+        let contents = Contents { program, real: home.path.as_deref(), is_fixed: home.is_fixed };
         let data =
             env.path("XDG_DATA_HOME").map(Path::to_owned).or_else(|| Some(env.path("HOME")?.join(".local/share")));
         let data = data.filter(|data| data.is_absolute()).ok_or_else(|| io::Error::other("HOME is not set"));
@@ -64,6 +70,19 @@ impl StandIn {
         &self.0
     }
 
+    /// The variables that make it the home, for a program that would otherwise have `env`.
+    pub fn variables(&self, env: &Env) -> Env {
+        let mut variables = Env::from_iter([("SPARK_HOME", &self.0)]);
+        // Bash would expand these signs in the path.
+        if let Some(hook) = self.0.join(HOOK).to_str().filter(|path| !path.contains(['$', '`', '\\'])) {
+            variables.set(BASH_ENV, hook);
+            if let Some(users) = env.path(BASH_ENV) {
+                variables.set(USERS_BASH_ENV, users);
+            }
+        }
+        variables
+    }
+
     /// For `PATH`, since a vendor's launcher pays no heed to `SPARK_HOME`.
     pub fn shims(&self) -> PathBuf {
         self.0.join(SHIMS)
@@ -78,6 +97,17 @@ impl StandIn {
     }
 }
 
+/// Gives the user's own `BASH_ENV` back.
+pub fn remove_hook(env: &mut Env) {
+    if env.path(BASH_ENV).is_some_and(|file| file.ends_with(HOOK)) {
+        match env.path(USERS_BASH_ENV).map(Path::to_owned) {
+            Some(users) => env.set(BASH_ENV, users),
+            None => env.unset(BASH_ENV),
+        }
+    }
+    env.unset(USERS_BASH_ENV);
+}
+
 struct Contents<'a> {
     program: PathBuf,
     real: Option<&'a Path>,
@@ -86,7 +116,8 @@ struct Contents<'a> {
 
 impl Contents<'_> {
     fn write_once(&self, parent: &Path) -> io::Result<PathBuf> {
-        let (links, scripts) = (self.links(), self.scripts());
+        let links = self.links();
+        let scripts = self.scripts();
         let paths = links.iter().flat_map(|(name, target)| [name, target]).map(|path| path.as_os_str().as_bytes());
         let all = Vec::from_iter(paths.chain(scripts.iter().map(|(_, text)| text.as_bytes()))).join(&0);
         let [high, low] = [0, 2].map(|seed| XxHash32::oneshot(seed + u32::from(self.is_fixed), &all));
@@ -148,14 +179,21 @@ export {THROUGH_HOME}=1
 exec "$sparkrig" "$@""#
         );
         let class = format!(
-            r#"if [ "$1" != {SUBMIT_CLASS} ]; then
-  SPARK_HOME=$(readlink "${{0%/*}}/../{REAL}") && exec "$SPARK_HOME/bin/spark-class" "$@"
-  exit 127
-fi
-shift
+            r#"case $1 in
+  {SUBMIT_CLASS}) shift ;;
+  {PIPELINES_CLASS}) ;;
+  *) SPARK_HOME=$(readlink "${{0%/*}}/../{REAL}") && exec "$SPARK_HOME/bin/spark-class" "$@"; exit 127 ;;
+esac
 {submit}"#
         );
-        let mut scripts = vec![("bin/spark-submit", submit), ("bin/spark-class", class)];
+        let hook = format!(
+            r#"if [ -n "${{{GATEWAY_FILE}-}}" ] && [ -n "${{{OPTIONS}-}}" ]; then
+  export {CHOSEN_HOME}="${{SPARK_HOME-}}" SPARK_HOME="${{BASH_SOURCE%/*}}"
+  exec "$SPARK_HOME/bin/spark-submit" "$@"
+fi
+if [ -r "${{{USERS_BASH_ENV}-}}" ]; then . "${USERS_BASH_ENV}"; fi"#
+        );
+        let mut scripts = vec![("bin/spark-submit", submit), ("bin/spark-class", class), (HOOK, hook)];
         if self.real.is_none() {
             // `pyspark` sources it. The launch loads the real one.
             scripts.push(("bin/load-spark-env.sh", String::new()));
