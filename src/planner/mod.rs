@@ -110,12 +110,6 @@ fn with_stated_version(install: Install, choices: &Choices) -> Result<Install> {
     }
 }
 
-/// Fails for a profile or cluster that is unknown or has a fault. It asks nothing that depends on the Spark.
-pub fn check_names(request: Request) -> Result<()> {
-    let Inputs { choices, profiles, .. } = read(request)?;
-    Selection::new(&profiles.library, choices.asked(), &Context::default()).map(drop)
-}
-
 fn is_calculation(choices: &Choices) -> bool {
     matches!(choices.destination, Destination::Manager(_))
 }

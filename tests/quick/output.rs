@@ -194,7 +194,7 @@ fn the_emr_export_is_judged_by_emrs_defaults() {
     export("--conf spark.driver.maxResultSize=4g --conf spark.task.cpus=2").never_says("warning");
     export("--conf spark.dynamicAllocation.minExecutors=5").never_says("warning");
     export("--executor-cores 16").says("14g (the default of EMR Serverless)").says("spark.executor.memory=29g");
-    export("--conf spark.dynamicAllocation.maxExecutors=2").says("initialExecutors=3 (the default of EMR Serverless)");
+    export("--conf spark.dynamicAllocation.maxExecutors=2").never_says("warning").says("initialExecutors=2");
     export("--executor-memory 24g --conf spark.emr-serverless.memoryOverheadFactor=0.5").says("refuses this executor");
 }
 

@@ -78,8 +78,10 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
     let (version, mut notes) = (inputs.install.version(), Vec::new());
     let Environment { env, added: added_env, offered: offered_env } =
         environment::merge(&inputs.env, selection.fields.env.values(), &inputs.install.exports);
+    let platform = inputs.choices.destination.platform();
+    let is_read = |key: &Key| key.is_sparks() || platform.is_some_and(|platform| platform.has_own_key(key));
     let (mut offered, foreign): (Vec<_>, Vec<_>) =
-        offers(inputs, &selection, &env).partition(|setting| setting.key.is_sparks());
+        offers(inputs, &selection, &env).partition(|setting| is_read(&setting.key));
     indirect::settle_remote(&mut offered, &mut notes);
     let last = |key: &Key| offered.iter().rfind(|setting| setting.key == *key).map(|setting| setting.value.as_str());
     let submitted_to = target(last(&key::MASTER), last(&key::DEPLOY_MODE), last(&key::REMOTE).is_some(), inputs);
