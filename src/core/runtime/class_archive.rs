@@ -122,9 +122,10 @@ impl ClassArchive {
     pub fn class_path(&self, front: &[PathBuf], install: &Install) -> String {
         let mut entries = vec![self.folder.join(EMPTY_JAR).display().to_string()];
         entries.extend(front.iter().map(|entry| format!("{UNCHECKED_ROOT}{}", entry.display())));
+        // Spark 4 names this jar before the others. Java 21 refuses an archive if its check sees a jar twice.
         if install.version() >= Version(4, 0) {
             let first = install.jars.names().iter().filter(|name| name.starts_with("slf4j-api-"));
-            entries.extend(first.map(|name| self.jars.join(name).display().to_string()));
+            entries.extend(first.map(|name| format!("{UNCHECKED_ROOT}{}", self.jars.join(name).display())));
         }
         entries.push(self.jars.join("*").display().to_string());
         entries.join(":")
