@@ -427,3 +427,13 @@ fn the_rest_of_a_password_with_a_space_is_not_printed() {
     let ran = machine().run("--conf spark.ssl.keyPassword=abc second-half app.py").says("split-argument");
     assert!(!ran.stderr.contains("second-half"), "{}", ran.stderr);
 }
+
+#[test]
+fn a_key_that_ends_in_path_is_a_list_only_if_it_holds_several_entries() {
+    let replacing = |first: &str| {
+        let machine = Sandbox::with_fake_spark("4.3.0").site(&format!("spark.acme.CONFIG_PATH {first}"));
+        findings(&machine.plan("--conf spark.acme.CONFIG_PATH=/b.conf app.py"))
+    };
+    assert!(replacing("/a.conf").is_empty() && replacing("s3a://bucket/a.conf").is_empty());
+    assert_eq!(replacing("/a:/b"), ["warning replaced"]);
+}

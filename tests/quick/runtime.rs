@@ -18,17 +18,21 @@ const FORMATS: &str = "META-INF/services/org.apache.spark.sql.sources.DataSource
 
 pub fn with_sparks_jars(machine: Sandbox, release: &str) -> Sandbox {
     let (scala, hadoop) = if release.starts_with('3') { ("2.12", "3.3.4") } else { ("2.13", "3.5.0") };
-    let defaults =
-        [("s3a", "s3a.S3AFileSystem"), ("abfss", "azurebfs.SecureAzureBlobFileSystem")].map(|(name, class)| {
-            format!("<property><name>fs.{name}.impl</name><value>org.apache.hadoop.fs.{class}</value></property>")
-        });
+    let defaults = [
+        ("s3a", "s3a.S3AFileSystem"),
+        ("abfss", "azurebfs.SecureAzureBlobFileSystem"),
+        ("wasbs", "azure.NativeAzureFileSystem$Secure"),
+    ]
+    .map(|(name, class)| {
+        format!("<property><name>fs.{name}.impl</name><value>org.apache.hadoop.fs.{class}</value></property>")
+    });
     let core = [
         Class::named("org.apache.spark.serializer.KryoSerializer").file(),
         Class::named("org.apache.spark.scheduler.SparkListener").file(),
         Class::named("org.apache.spark.sql.Parquet").returning("shortName", "parquet").file(),
         (FORMATS.into(), "org.apache.spark.sql.Parquet".into()),
     ];
-    let hadoops = [("core-default.xml".into(), defaults.concat().into())];
+    let hadoops = [("core-default.xml".into(), format!("<configuration>{}</configuration>", defaults.concat()).into())];
     machine
         .file(&format!("spark/jars/spark-core_{scala}-{release}.jar"), jar(&core))
         .file(&format!("spark/jars/hadoop-client-api-{hadoop}.jar"), jar(&hadoops))

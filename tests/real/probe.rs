@@ -242,11 +242,11 @@ fn a_pip_install_with_no_spark_home() {
 fn a_script_in_front() {
     let machine = machine(SPARK_4)
         .file("etc/spark-defaults.conf", "spark.master yarn")
-        .file("etc/spark-env.sh", "MARK=$VENDOR$FOUND");
-    // As Bigtop's does, the script first sources a file that computes a variable.
-    let machine = machine.file("detect", "for place in /bin; do\n  export FOUND=$place\ndone\n");
+        .file("etc/spark-env.sh", "MARK=$VENDOR${JAVA_HOME:+/bin}");
+    let finder = format!("for place in {}; do\n  export JAVA_HOME=$place\ndone\n", machine.variable("JAVA_HOME"));
+    let machine = machine.file("bigtop-detect-javahome", finder).unset("JAVA_HOME");
     let script = format!(
-        "#!/bin/bash\n. $HOME/detect\nexport VENDOR=yes SPARK_HOME={}\nexport SPARK_CONF_DIR=${{SPARK_CONF_DIR:-$HOME/etc}}\nexec $SPARK_HOME/bin/spark-submit \"$@\"\n",
+        "#!/bin/bash\n. $HOME/bigtop-detect-javahome\nexport VENDOR=yes SPARK_HOME={}\nexport SPARK_CONF_DIR=${{SPARK_CONF_DIR:-$HOME/etc}}\nexec $SPARK_HOME/bin/spark-submit \"$@\"\n",
         machine.variable("SPARK_HOME")
     );
     let path = format!("{}:{}", machine.path("vendor").display(), std::env::var("PATH").unwrap());

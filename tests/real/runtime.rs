@@ -63,7 +63,7 @@ fn sparks_own_jars_earn_no_finding_and_doctor_lists_them() {
         let jars = format!("'{}/jars/*'", machine.variable("SPARK_HOME"));
         let listener = "--conf spark.extraListeners=org.apache.spark.scheduler.StatsReportListener";
         assert_eq!(machine.plan(&format!("--jars {jars} {listener} app.py"))["findings"], json!([]));
-        fix(&machine, "gs://bucket/app.py", "error class-not-found");
+        fix(&machine, "gs://bucket/app.py", "warning class-not-found");
         machine
             .run("doctor")
             .succeeds()
@@ -85,12 +85,70 @@ fn a_main_class_that_java_cannot_start() {
         && jar xf signed.jar && jar cf fat.jar acme META-INF";
     machine.finish(machine.command("sh").args(["-c", build])).succeeds();
     for (line, finding, cause) in [
-        ("--class Job app.jar", "error class-not-found", "Failed to load class"),
-        ("--class 'acme.Job$Part' app.jar", "error class-not-found", "NoSuchMethodException"),
+        ("--class Job app.jar", "warning class-not-found", "Failed to load class"),
+        ("--class 'acme.Job$Part' app.jar", "warning class-not-found", "NoSuchMethodException"),
         ("--class acme.Job fat.jar", "warning incompatible", "SecurityException"),
     ] {
         fix(&machine, line, finding);
         assert_fails(&machine, line, cause);
     }
-    assert_runs(&machine, &format!("{} signed.jar", fix(&machine, "--class Job app.jar", "error class-not-found")));
+    assert_runs(&machine, &format!("{} signed.jar", fix(&machine, "--class Job app.jar", "warning class-not-found")));
+}
+
+/// One launch has all that sparkrig could misjudge: plain Spark runs it, and so must sparkrig, with no finding.
+#[test]
+fn a_launch_that_hadoops_files_and_bash_env_make_valid() {
+    let source = "public class Files extends org.apache.hadoop.fs.RawLocalFileSystem {
+        java.net.URI uri = java.net.URI.create(\"file:///\");
+        public void initialize(java.net.URI u, org.apache.hadoop.conf.Configuration c) throws java.io.IOException {
+            super.initialize(u, c); uri = java.net.URI.create(u.getScheme() + \":///\"); }
+        public java.net.URI getUri() { return uri == null ? super.getUri() : uri; }
+        public static void main(String[] a) { System.out.println(\"ran \" + System.getenv(\"LARGE_11\").length()); } }";
+    let property = |scheme: &str, inside: &str| format!("<property><name>fs.{scheme}.impl</name>{inside}</property>");
+    let site = [
+        property("twice", "<value>Gone</value>"),
+        property("twice", "<value>Files</value>"),
+        property("final", "<value>Files</value><final>true</final>"),
+        property("final", "<value>Gone</value>"),
+        property("empty", "<value>Files</value>"),
+        property("empty", "<value></value>"),
+        property("cdata", "<value><![CDATA[Files]]></value>"),
+        "<property name='fs.short.impl' value='Files'/>".to_owned(),
+    ];
+    let mut machine = machine(SPARK_4)
+        .file("Files.java", source)
+        .file("conf/core-site.xml", format!("<configuration>{}</configuration>", site.concat()))
+        .file("conf/spark-env.sh", "MARK=1");
+    let jars = format!("{}/jars/*", machine.variable("SPARK_HOME"));
+    machine.run_program("javac", &format!("-proc:none -cp '{jars}' Files.java")).succeeds();
+    machine.run_program("jar", "cf files.jar Files.class").succeeds();
+    machine.run_program("jar", "cf thin.jar Files.java").succeeds();
+    for number in 0..12 {
+        machine = machine.env(&format!("LARGE_{number}"), "x".repeat(100_000));
+    }
+    let root = machine.root().display().to_string();
+    let files = ["twice", "final", "empty", "cdata", "short"].map(|scheme| format!("{scheme}://{root}/Files.java"));
+    let line = format!("--strict --files {} --class Files thin.jar", files.join(","));
+    let runs = |machine: &Sandbox, options: &str| {
+        assert_eq!(machine.run(&format!("{options} {line}")).succeeds().stdout, "ran 100000\n");
+    };
+
+    let java = format!("{}/bin", machine.variable("JAVA_HOME"));
+    let machine = machine.unset("PATH").unset("PYSPARK_PYTHON");
+    runs(&machine, &format!("--driver-java-options '-cp conf:files.jar:{jars}'"));
+
+    // Only `BASH_ENV` puts a Java on this `PATH`.
+    let machine = machine.file("bin/.keep", "").file("startup.sh", format!("PATH={java}:/usr/bin:/bin"));
+    std::os::unix::fs::symlink("/bin/bash", machine.path("bin/bash")).unwrap();
+    let machine =
+        machine.unset("JAVA_HOME").env("PATH", format!("{root}/bin")).env("BASH_ENV", format!("{root}/startup.sh"));
+    runs(&machine, "--driver-class-path files.jar");
+
+    // An agent's jar joins the class path.
+    let agent = "public class Agent { public static void premain(String options) {} }";
+    machine.write("Agent.java", agent);
+    machine.write("manifest", "Premain-Class: Agent\n");
+    let build = "javac Agent.java && jar cfm agent.jar manifest Agent.class Files.class";
+    assert!(std::process::Command::new("sh").args(["-c", build]).current_dir(&root).status().unwrap().success());
+    runs(&machine.file("conf/java-opts", "-javaagent:agent.jar\n"), "");
 }

@@ -1,21 +1,20 @@
 //! What a launch asks of its class path: on its line, in its settings and in its code.
 
 use super::launch::Launch;
-use super::libraries::application;
 use super::mistake::{Mistake, Severity};
 use crate::core::code::{UseKind, in_main, scheme, sql_words};
 use crate::core::common::prose::excerpt;
+use crate::core::runtime::Service;
 use crate::core::runtime::class_file::ClassFile;
 use crate::core::runtime::class_path::{ClassPath, file_of};
-use crate::core::runtime::items;
 use crate::core::runtime::library::{self, Library};
-use crate::core::runtime::services::Service;
+use crate::core::runtime::{contents, items};
 use crate::core::settings::{Setting, Source};
 use crate::core::spark::key;
 use crate::core::spark::line::Kind;
 use crate::core::spark::master::Master;
 
-const MOST_DEMANDS: usize = 200;
+const MAX_DEMANDS: usize = 200;
 pub const CATALOGS: &str = "spark.sql.catalog.";
 
 /// Spark loads the classes of these as it starts, whatever the job does.
@@ -75,8 +74,8 @@ impl Demand<'_> {
         }
     }
 
-    pub fn mistake(&self, severity: Severity, message: String, fix: String) -> Mistake {
-        let mistake = Mistake::new(severity, message, fix);
+    pub fn mistake(&self, message: String, fix: String) -> Mistake {
+        let mistake = Mistake::new(Severity::Breaks, message, fix);
         match self.setting {
             Some(setting) => mistake.about(setting),
             None if self.is_for_fetching => mistake.in_words(),
@@ -86,6 +85,23 @@ impl Demand<'_> {
 }
 
 impl<'a> Launch<'a> {
+    /// Whether the line runs a jar of the user's.
+    pub fn runs_jar(&self) -> bool {
+        let line = self.line();
+        line.kind == Kind::Jvm && line.first_option == 0 && line.application().is_some_and(|it| it != "spark-internal")
+    }
+
+    /// By `--class`, or else by the manifest of the application's jar.
+    pub fn main_class(&self, path: &ClassPath) -> Option<String> {
+        if !self.runs_jar() {
+            return None;
+        }
+        self.line().last("--class").map(|class| class.text().into_owned()).or_else(|| {
+            let jar = path.jar(path.application()?)?;
+            contents::attribute(&contents::manifest(jar), "Main-Class").map(str::to_owned)
+        })
+    }
+
     /// Each once, and without what every Spark has.
     pub fn demands(&self, path: &ClassPath) -> Vec<Demand<'a>> {
         let mut demands = Vec::new();
@@ -96,7 +112,7 @@ impl<'a> Launch<'a> {
             .for_each(|it| add(&mut demands, it));
         for setting in self.written().filter(|setting| names_classes(&setting.key)) {
             let classes = items(&setting.value).filter(|item| is_class(item) && *item != KRYO);
-            for class in classes.take(MOST_DEMANDS) {
+            for class in classes.take(MAX_DEMANDS) {
                 if self.is_loaded(setting, &demands) {
                     add(&mut demands, self.demand_of(setting, None, class));
                 }
@@ -117,7 +133,8 @@ impl<'a> Launch<'a> {
 
     fn fetched_files(&self) -> impl Iterator<Item = Demand<'a>> {
         let application = self.line().application.and_then(|at| {
-            let (name, by) = (scheme(&self.line().text(at))?.to_owned(), format!("the application {}", self.word(at)));
+            let name = scheme(&self.line().text(at))?.to_owned();
+            let by = format!("the application {}", self.word(at));
             Some(Demand { service: Some(Service::FileSystem), name, by, setting: None, is_for_fetching: true })
         });
         let lists = [&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES].into_iter();
@@ -132,7 +149,7 @@ impl<'a> Launch<'a> {
     }
 
     fn used_in_jar(&self, path: &ClassPath) -> Vec<Demand<'a>> {
-        let (Some(entry), Some(main)) = (application(path), self.main_class(path)) else { return Vec::new() };
+        let (Some(entry), Some(main)) = (path.application(), self.main_class(path)) else { return Vec::new() };
         // A Scala object's code is in a class of its own.
         let files = [format!("{main}$"), main.clone()].map(|class| path.jar(entry)?.read(&file_of(&class)));
         let classes = files.iter().flatten().filter_map(|bytes| ClassFile::parse(bytes));
@@ -206,7 +223,7 @@ fn in_code<'a>(kind: UseKind, name: &str, by: String) -> Option<Demand<'a>> {
 fn add<'a>(demands: &mut Vec<Demand<'a>>, demand: Demand<'a>) {
     let is_built_in = demand.service.is_some_and(|service| service.is_built_in(&demand.name));
     let is_same = |other: &Demand| other.service == demand.service && other.name == demand.name;
-    if !is_built_in && demands.len() < MOST_DEMANDS && !demands.iter().any(is_same) {
+    if !is_built_in && demands.len() < MAX_DEMANDS && !demands.iter().any(is_same) {
         demands.push(demand);
     }
 }

@@ -4,14 +4,13 @@ use super::demand::CATALOGS;
 use super::launch::Launch;
 use crate::core::code::{Assigned, UseKind};
 use crate::core::common::prose::{excerpt, quote};
+use crate::core::runtime::Service;
 use crate::core::runtime::artifact::Artifact;
 use crate::core::runtime::class_path::{ClassPath, Entry, Role};
 use crate::core::runtime::library::{self, Library, NeededSetting};
-use crate::core::runtime::services::Service;
-use crate::core::runtime::{Runtime, contents, items};
+use crate::core::runtime::{Runtime, items};
 use crate::core::settings::{Origin, Setting, Source, join};
 use crate::core::spark::key::{self, Key};
-use crate::core::spark::line::Kind;
 
 /// With these the code adds jars while it runs.
 const ADDS_JARS: [&str; 5] = ["ADD JAR", "add jar", "addJar", "addArtifact", "addURL"];
@@ -19,12 +18,6 @@ const ADDS_JARS: [&str; 5] = ["ADD JAR", "add jar", "addJar", "addArtifact", "ad
 impl<'a> Launch<'a> {
     pub fn runtime(&self) -> Option<Runtime<'a>> {
         self.facts.runtime(self.inputs, self.merged)
-    }
-
-    /// Whether the line runs a jar of the user's.
-    pub fn runs_jar(&self) -> bool {
-        let line = self.line();
-        line.kind == Kind::Jvm && line.first_option == 0 && line.application().is_some_and(|it| it != "spark-internal")
     }
 
     pub fn mentions_in_code(&self, text: &str) -> bool {
@@ -60,17 +53,6 @@ impl<'a> Launch<'a> {
     /// Whether each jar that the application will have was read, or is a well-known library.
     pub fn sees_class_path(&self, path: &ClassPath) -> bool {
         path.shows_system() && path.has_read_all_brought() && !ADDS_JARS.iter().any(|call| self.mentions_in_code(call))
-    }
-
-    /// By `--class`, or else by the manifest of the application's jar.
-    pub fn main_class(&self, path: &ClassPath) -> Option<String> {
-        if !self.runs_jar() {
-            return None;
-        }
-        self.line().last("--class").map(|class| class.text().into_owned()).or_else(|| {
-            let jar = path.jar(application(path)?)?;
-            contents::attribute(&contents::manifest(jar), "Main-Class").map(str::to_owned)
-        })
     }
 
     /// `lib.jar (--jars)`.
@@ -124,8 +106,8 @@ impl<'a> Launch<'a> {
         if !packages.contains(&package) {
             packages.push(package);
         }
-        let (packages, settings) =
-            (self.packages_with(&packages.join(",")), self.set_all(self.unset_settings(library)).text);
+        let packages = self.packages_with(&packages.join(","));
+        let settings = self.set_all(self.unset_settings(library)).text;
         match settings.as_str() {
             "" => packages,
             _ if settings.starts_with("--") => format!("{packages} {settings}"),
@@ -206,8 +188,4 @@ impl<'a> Launch<'a> {
         };
         is_hidden_in_code || self.merged.code.may_set(key)
     }
-}
-
-pub fn application<'p, 'a>(path: &'p ClassPath<'a>) -> Option<&'p Entry<'a>> {
-    path.brought.first().filter(|entry| matches!(entry.role, Role::Application))
 }

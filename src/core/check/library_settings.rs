@@ -2,9 +2,9 @@ use super::demand::{CATALOGS, is_users};
 use super::launch::{Launch, conf};
 use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::{excerpt, listed};
+use crate::core::runtime::Service;
 use crate::core::runtime::class_path::ClassPath;
 use crate::core::runtime::library::{self, Library};
-use crate::core::runtime::services::Service;
 use crate::core::settings::Setting;
 use crate::core::spark::key::Key;
 

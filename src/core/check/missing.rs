@@ -32,7 +32,7 @@ pub static CHECK: Check = Check {
 static IMAGE: Key = Key::named("spark.kubernetes.container.image");
 static UPLOAD_PATH: Key = Key::named("spark.kubernetes.file.upload.path");
 
-const MOST_FILES_REPORTED: usize = 50;
+const MAX_FILES_REPORTED: usize = 50;
 /// What Python code that makes a file or a folder mentions.
 const MAKES_FILES: [&str; 16] = [
     "zipfile",
@@ -75,7 +75,8 @@ fn refused_here(launch: &Launch) -> Severity {
 }
 
 fn application(launch: &Launch) -> Option<Mistake> {
-    let (line, target) = (launch.line(), &launch.merged.submitted_to);
+    let line = launch.line();
+    let target = &launch.merged.submitted_to;
     let Some(at) = line.application else {
         let is_needed =
             launch.inputs.choices.action == Action::Launch && line.kind == Kind::Jvm && line.unfinished.is_none();
@@ -101,7 +102,7 @@ fn files(launch: &Launch) -> Vec<Mistake> {
     let absent = named_files(launch.merged)
         .into_iter()
         .filter(|(_, path)| launch.facts.missing_paths.contains(path) && seen.insert(path.clone()))
-        .take(MOST_FILES_REPORTED)
+        .take(MAX_FILES_REPORTED)
         .filter(|(setting, path)| !may_be_made(launch, setting, path));
     let mistakes = absent.map(|(setting, path)| {
         let shown = quote(&launch.redactor.value(&setting.key, &path.to_string_lossy()));
@@ -140,7 +141,8 @@ fn may_be_made(launch: &Launch, setting: &Setting, path: &Path) -> bool {
 
 fn ivy_cache(launch: &Launch) -> Option<Mistake> {
     let runtime = launch.runtime().filter(|runtime| runtime.is_known())?;
-    let (packages, folder) = (runtime.submitted(&key::PACKAGES)?, runtime.ivy_folder()?);
+    let packages = runtime.submitted(&key::PACKAGES)?;
+    let folder = runtime.ivy_folder()?;
     let fault = if folder.is_relative() {
         "is not an absolute path"
     } else if runtime.machine.can_write_in(&folder.join("cache")) {
@@ -151,7 +153,7 @@ fn ivy_cache(launch: &Launch) -> Option<Mistake> {
     let shown = quote(&launch.redactor.value(ivy::FOLDER_KEY, &folder.to_string_lossy()));
     let message = format!("{} needs Ivy's folder {shown}, which {fault}", launch.cite(packages));
     let fix = launch.set(ivy::FOLDER_KEY, "/tmp/ivy").text;
-    Some(Mistake::new(Severity::Refused, message, fix).keyed(&ivy::FOLDER_KEY.into()))
+    Some(Mistake::new(Severity::Breaks, message, fix).keyed(&ivy::FOLDER_KEY.into()))
 }
 
 fn hadoop(launch: &Launch) -> Option<Mistake> {
@@ -169,7 +171,8 @@ fn hadoop(launch: &Launch) -> Option<Mistake> {
 }
 
 fn image(launch: &Launch) -> Option<Mistake> {
-    let (target, has) = (&launch.merged.target, |key: &str| launch.job.conf.has(key));
+    let target = &launch.merged.target;
+    let has = |key: &str| launch.job.conf.has(key);
     let may_be_set_in_code = launch.merged.code.may_override.iter().any(|setting| setting.key.ends_with(".image"));
     if !matches!(target.master, Master::Kubernetes(_)) || has(&IMAGE) || may_be_set_in_code || may_be_set_unseen(launch)
     {
@@ -187,11 +190,13 @@ fn image(launch: &Launch) -> Option<Mistake> {
 
 /// A key that we see no value for may have one from a site file or a script that we cannot read.
 fn may_be_set_unseen(launch: &Launch) -> bool {
-    launch.inputs.install.hides_site() || launch.inputs.install.adds_options
+    launch.inputs.install.hides_site() || launch.inputs.install.unread.is_some()
 }
 
 fn upload_path(launch: &Launch) -> Option<Mistake> {
-    let (line, target, settings) = (launch.line(), &launch.merged.submitted_to, &launch.merged.settings);
+    let line = launch.line();
+    let target = &launch.merged.submitted_to;
+    let settings = &launch.merged.settings;
     let has_driver_pod = matches!(target.master, Master::Kubernetes(_)) && target.mode == DeployMode::Cluster;
     if !has_driver_pod || settings.submitted(&UPLOAD_PATH).is_some() || may_be_set_unseen(launch) {
         return None;

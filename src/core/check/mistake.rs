@@ -24,7 +24,8 @@ pub enum Severity {
     Doubtful,
     /// The application will fail or hang.
     Breaks,
-    /// `spark-submit` itself refuses the launch.
+    /// `spark-submit` itself refuses its words, settings or variables. What rests on our model of the class path or of
+    /// the machine is never this sure.
     Refused,
 }
 
@@ -62,7 +63,7 @@ impl Mistake {
         match entry.role {
             Role::Application => self.in_words(),
             Role::Named(setting) => self.about(setting),
-            Role::Dependency | Role::Installed => self,
+            Role::Installed => self,
         }
     }
 

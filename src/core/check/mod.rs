@@ -110,7 +110,7 @@ pub fn compares(key: &str) -> bool {
 pub type Replan<'a> = &'a dyn Fn(&[(Key, String)], &mut dyn FnMut(&Launch));
 
 /// Each tried fix plans the launch again, so a file with thousands of mistakes must not have them all tried.
-const MOST_TRIED_FIXES: usize = 8;
+const MAX_TRIED_FIXES: usize = 8;
 
 /// Errors first.
 pub fn run(launch: &Launch, replan: Replan) -> Vec<Finding> {
@@ -121,7 +121,7 @@ pub fn run(launch: &Launch, replan: Replan) -> Vec<Finding> {
         found
     };
     let with_values: Vec<usize> = (0..found.len()).filter(|&at| !found[at].1.fix.values.is_empty()).collect();
-    for at in with_values.into_iter().take(MOST_TRIED_FIXES) {
+    for at in with_values.into_iter().take(MAX_TRIED_FIXES) {
         if let Some(fix) = follow_up::completed(launch, &found, at, find_with) {
             found[at].1.fix = fix;
         }
@@ -162,7 +162,8 @@ fn finding(launch: &Launch, (check, mistake): Found) -> Finding {
         Some((key, shown)) if !shown.is_public() => launch.redactor.known_values(&sentence.replace(&***key, shown)),
         _ => launch.redactor.known_values(sentence),
     };
-    let (message, fix) = (hide(&mistake.message), hide(&mistake.fix.text));
+    let message = hide(&mistake.message);
+    let fix = hide(&mistake.fix.text);
     let key = key.map(|(_, shown)| shown.into_owned());
     Finding { check, level: if stops { Level::Error } else { Level::Warning }, key, message, fix }
 }

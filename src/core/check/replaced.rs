@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
+use crate::core::code::scheme;
 use crate::core::common::prose::{counted, excerpt};
 use crate::core::settings::{Origin, Property, Setting, Source, join};
 use crate::core::spark::catalog::{self, Kind};
@@ -51,7 +52,8 @@ fn lost_list(launch: &Launch, property: &Property) -> Option<Mistake> {
     };
     let mut lost = property.overridden().filter(is_lost).peekable();
     lost.peek()?;
-    let (key, separator) = (&winner.key, winner.key.separator());
+    let key = &winner.key;
+    let separator = winner.key.separator();
     let is_list = separator != "," && *key != key::REDACTION_REGEX && !key.contains("Env.")
         || [&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES, &key::PACKAGES].contains(&key)
         || ["spark.sql.extensions", "spark.jars.repositories"].contains(&&**key)
@@ -64,6 +66,10 @@ fn lost_list(launch: &Launch, property: &Property) -> Option<Mistake> {
     let kept: HashSet<String> = winner.value.split(separator).map(name).collect();
     let loser = lost
         .find(|loser| loser.value.split(separator).map(name).any(|item| !item.is_empty() && !kept.contains(&item)))?;
+    // A name such as `CONFIG_PATH` may be that of one file.
+    if key.ends_with("PATH") && (!loser.value.contains(separator) || scheme(&loser.value).is_some()) {
+        return None;
+    }
     let message = format!(
         "{} replaces the whole of {} from {}",
         launch.cite(winner),
@@ -98,7 +104,8 @@ fn hidden_site(launch: &Launch) -> Option<Mistake> {
     } else {
         "copy what you need into your file, or move your settings into a profile"
     };
-    let (path, keys) = (site.document.path.display(), counted(lost.len() as u64, "key"));
+    let path = site.document.path.display();
+    let keys = counted(lost.len() as u64, "key");
     let message = format!("--properties-file hides {path}, and with it {keys}, such as {}", excerpt(lost.first()?));
     Some(Mistake::new(Severity::Doubtful, message, fix))
 }

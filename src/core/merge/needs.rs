@@ -103,11 +103,11 @@ impl Merged {
 
 impl Needs {
     pub fn of(inputs: &Inputs, merged: &Merged) -> Self {
-        let (choices, line) = (&inputs.choices, &inputs.line);
+        let Inputs { choices, line, .. } = inputs;
         let options = choices.sizing.over(&merged.selection.fields.sizing);
         let has_job = !merged.target.is_remote && !line.is_kill_or_status() && choices.action != Action::Inspect;
         let is_asked_for = has_job && options.enabled != Some(false);
-        let hidden_settings = if is_asked_for { hidden_settings(inputs) } else { None };
+        let hidden_settings = if has_job { hidden_settings(&inputs.install) } else { None };
         let fills = is_asked_for && hidden_settings.is_none();
         let (shape_source, note) = shape_source(merged, fills, choices.destination);
         let is_here = choices.destination.is_here() && !line.is_kill_or_status();
@@ -134,17 +134,27 @@ impl Needs {
 }
 
 /// Why anything that we filled might override a value that we cannot see.
-fn hidden_settings(inputs: &Inputs) -> Option<String> {
-    if inputs.install.hides_site() && !inputs.install.adds_properties_file {
-        Some("nothing is sized and no site value is shown, since the launcher's conf folder cannot be located; set SPARK_CONF_DIR".to_owned())
-    } else if inputs.install.adds_options {
-        Some(
-            "nothing is sized, since the launcher's script adds options of its own, which are not shown here"
-                .to_owned(),
-        )
+fn hidden_settings(install: &Install) -> Option<String> {
+    let Some(script) = &install.unread else {
+        let note = "nothing is sized and no site value is shown, since the launcher's conf folder cannot be located; \
+                    set SPARK_CONF_DIR";
+        return install.hides_site().then(|| note.to_owned());
+    };
+    let site = if script.names_properties_file {
+        "; its --properties-file may take the place of the site's file"
+    } else if install.hides_site() {
+        "; set SPARK_CONF_DIR to see the site's values"
     } else {
-        None
-    }
+        ""
+    };
+    let version = match install.release {
+        None => format!("; this assumes Spark {}", install.version()),
+        Some(_) => String::new(),
+    };
+    let path = script.path.display();
+    Some(format!(
+        "nothing is sized, since the script {path} was not read, and what it sets is not shown{version}{site}"
+    ))
 }
 
 fn shape_source(merged: &Merged, fills: bool, destination: Destination) -> (ShapeSource, Option<String>) {
@@ -184,7 +194,7 @@ fn shape_source(merged: &Merged, fills: bool, destination: Destination) -> (Shap
 
 /// The files and folders that Spark will look for on this machine, each with the setting that names it.
 pub fn named_files(merged: &Merged) -> Vec<(&Setting, PathBuf)> {
-    let (target, conf) = (&merged.submitted_to, &merged.conf);
+    let Merged { submitted_to: target, conf, .. } = merged;
     let drives_here = target.mode == DeployMode::Client;
     let reads_here = target.reads_files_here();
     let lists = if reads_here { vec![&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES] } else { Vec::new() };

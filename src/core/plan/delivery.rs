@@ -5,6 +5,7 @@ use crate::core::merge::needs_site;
 use crate::core::request::Inputs;
 use crate::core::settings::Setting;
 use crate::core::spark::install::Install;
+use crate::core::spark::key;
 
 #[derive(Clone, Copy)]
 pub enum Delivery {
@@ -26,12 +27,17 @@ pub enum Obstacle {
     /// The file takes the place of the site's, so it must hold the site's values too.
     UnknownSite,
     Detached,
+    /// The script's pattern would beat the one in the file, which keeps Spark from showing the secrets.
+    OwnRedaction,
 }
 
 impl Delivery {
     pub fn of(Inputs { install, line, .. }: &Inputs) -> Self {
-        if install.detachment.is_some() {
+        if install.unread.as_ref().is_some_and(|script| script.may_detach) {
             return Self::Impossible(Obstacle::Detached);
+        }
+        if install.may_replace(&key::REDACTION_REGEX) {
+            return Self::Impossible(Obstacle::OwnRedaction);
         }
         let is_sparks_own = install.is_plain_submit_script || install.is_stock && line.program.is_shell();
         let reader = if is_sparks_own { Reader::ThroughLauncher } else { Reader::ThroughHolder };
@@ -44,24 +50,24 @@ impl Delivery {
 
 impl Obstacle {
     pub fn error(self, install: &Install, secret: &Setting) -> Error {
+        if let Self::UnknownSite = self {
+            return needs_site(install, secret, "is a secret, and its private file must also hold the site's defaults");
+        }
+        let Setting { key, origin, .. } = secret;
+        Error::new(format!("{key} ({origin}) is a secret, and cannot reach Spark safely: {}", self.reason()))
+            .fix("call sparkrig inside that script, or set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit")
+    }
+
+    fn reason(self) -> &'static str {
         match self {
-            Self::UnknownSite => {
-                needs_site(install, secret, "is a secret, and its private file must also hold the site's defaults")
-            }
-            Self::Detached => Error::new(format!(
-                "{} ({}) is a secret, and cannot reach Spark: the launcher's script starts Spark as another user or \
-                 in a separate session, where the private file cannot be read",
-                secret.key, secret.origin
-            ))
-            .fix("call sparkrig inside that script, or set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit"),
+            Self::UnknownSite => "the launcher's own settings cannot be read",
+            Self::Detached => "the launcher's script may start Spark as another user or in a separate session",
+            Self::OwnRedaction => "the launcher's script may set its own spark.redaction.regex",
         }
     }
 
     pub fn note(self, setting: &Setting) -> String {
-        let reason = match self {
-            Self::UnknownSite => "the launcher's own settings cannot be read",
-            Self::Detached => "the launcher's script starts Spark as another user or in a separate session",
-        };
+        let reason = self.reason();
         format!(
             "{} may reach Spark changed: it must go on the command line, since {reason}; \
              text that is not ASCII needs a UTF-8 locale there, such as LANG=C.UTF-8",

@@ -1,6 +1,5 @@
 //! What a jar's file name or a package's coordinates say about it.
 
-use super::library::{self, Library};
 use crate::core::spark::version::Version;
 
 const SCALAS: [&str; 4] = ["2.10", "2.11", "2.12", "2.13"];
@@ -53,10 +52,6 @@ impl Artifact {
             }
         }
         Self { group: None, name, version: version.to_owned(), scala, spark }
-    }
-
-    pub fn library(&self) -> Option<&'static Library> {
-        library::all().iter().find(|library| library.is_artifact(self))
     }
 }
 

@@ -26,7 +26,7 @@ pub const EMPTY_JAR: &str = "empty.jar";
 
 const UNCHECKED_ROOT: &str = "/dev/null/../..";
 /// A launch opens each entry that stands in front of Spark's jars.
-const MOST_IN_FRONT: usize = 200;
+const MAX_IN_FRONT: usize = 200;
 
 /// Without these a damaged archive crashes Java, and one that it refuses earns a warning on standard output.
 /// One that is cut off crashes it all the same, so its length is checked before each launch.
@@ -87,7 +87,7 @@ impl fmt::Display for Unused {
             Self::Damaged => write!(f, "it is damaged; {again}"),
             Self::WritableByOthers(path) => write!(f, "another user may write to {}", path.display()),
             Self::NeedsUtf8Locale => f.write_str("its path needs a UTF-8 locale, such as LANG=C.UTF-8"),
-            Self::UnknownLauncher => f.write_str("the launcher's script was not understood"),
+            Self::UnknownLauncher => f.write_str("a script in front of Spark may choose other jars or another Java"),
             Self::JavaOption(start) => write!(f, "one of the driver's Java options starts with {start}"),
             Self::SetBy(name) => write!(f, "{name} may change the driver's class path or Java options"),
             Self::LargeHeap => write!(f, "the driver's heap is over {LARGEST_COMPACT_HEAP}"),
@@ -100,7 +100,7 @@ impl fmt::Display for Unused {
                 if package.is_empty() { "the unnamed package".to_owned() } else { package.replace('/', ".") }
             ),
             Self::UnreadEntry(entry) => write!(f, "it is not known which classes {} brings", entry.display()),
-            Self::LongClassPath => write!(f, "over {MOST_IN_FRONT} entries stand in front of Spark's jars"),
+            Self::LongClassPath => write!(f, "over {MAX_IN_FRONT} entries stand in front of Spark's jars"),
         }
     }
 }
@@ -157,11 +157,12 @@ impl ClassArchive {
 
     /// Java takes a class from the archive without a look at the entries in front.
     fn refuse_shared_package(&self, runtime: Runtime, entry: &Path) -> Result<(), Unused> {
-        let (machine, unread) = (runtime.machine, || Unused::UnreadEntry(entry.to_owned()));
+        let machine = runtime.machine;
+        let unread = || Unused::UnreadEntry(entry.to_owned());
         let mut shared = None;
         if machine.is_file(entry) {
             let jar = machine.jar(entry).map_err(|_| unread())?;
-            if contents::attribute(&contents::manifest(&*jar), "Class-Path").is_some() {
+            if contents::names_other_jars(&*jar) {
                 return Err(unread());
             }
             jar.each_name(&mut |name| {
@@ -234,7 +235,7 @@ fn entries_in_front(runtime: Runtime) -> Result<Vec<PathBuf>, Unused> {
     let lists = [&key::DRIVER_CLASS_PATH, &key::DRIVER_DEFAULT_CLASS_PATH].into_iter().filter_map(value);
     let mut entries: Vec<_> = lists.flat_map(|list| expand(machine, list)).collect();
     entries.extend(install.conf_dir.iter().flat_map(|folder| expand(machine, &folder.to_string_lossy())));
-    if entries.len() > MOST_IN_FRONT {
+    if entries.len() > MAX_IN_FRONT {
         return Err(Unused::LongClassPath);
     }
     let is_there = |entry: &PathBuf| machine.is_file(entry) || !matches!(machine.jar(entry), Err(Unopened::Missing));

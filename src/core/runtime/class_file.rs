@@ -139,7 +139,8 @@ impl<'a> ClassFile<'a> {
             let descriptor = self.text(number(rest, 2)?).unwrap_or_default();
             let mut code = &[][..];
             for _ in 0..number(rest, 2)? {
-                let (attribute, length) = (self.text(number(rest, 2)?), number(rest, 4)?);
+                let attribute = self.text(number(rest, 2)?);
+                let length = number(rest, 4)?;
                 let content = rest.split_off(..length)?;
                 if attribute == Some("Code") {
                     let mut content = content.get(4..)?;
@@ -174,7 +175,10 @@ impl<'a> ClassFile<'a> {
     pub fn certain_calls(&self, method: &str) -> Vec<Call<'a>> {
         let method = self.methods().unwrap_or_default().into_iter().find(|found| found.name == method);
         let code = method.map_or(&[][..], |method| method.code);
-        let (mut calls, mut at, mut skippable_until, mut last_text) = (Vec::new(), 0, 0, None);
+        let mut calls = Vec::new();
+        let mut at = 0;
+        let mut skippable_until = 0;
+        let mut last_text = None;
         while let Some(&opcode) = code.get(at)
             && let Some(length) = instruction_length(opcode)
             && let Some(mut operands) = code.get(at + 1..at + length)

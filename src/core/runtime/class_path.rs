@@ -1,11 +1,9 @@
 //! The driver's class path, as far as this machine shows it.
 
 use std::cell::OnceCell;
-use std::collections::{HashSet, VecDeque};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-
-use url::Url;
 
 use super::artifact::Artifact;
 use super::class_file::ClassFile;
@@ -19,8 +17,22 @@ use crate::core::spark::path::local_path;
 
 /// Classes that come with Java.
 const JAVAS_OWN: [&str; 8] = ["java/", "javax/", "jdk/", "sun/", "com/sun/", "org/w3c/", "org/xml/", "org/ietf/"];
-const MOST_ENTRIES: usize = 5000;
-const MOST_SUPERTYPES: usize = 200;
+const MAX_ENTRIES: usize = 5000;
+/// The starts of Java options that add classes, or that may bring such options.
+const ADDING_CLASSES: [&str; 12] = [
+    "@",
+    "-XX:Flags",
+    "-XX:VMOptionsFile",
+    "-cp",
+    "-classpath",
+    "--class-path",
+    "-Djava.class.path",
+    "-Djava.system.class.loader",
+    "-Djava.ext.dirs",
+    "-Xbootclasspath",
+    "-javaagent",
+    "--module-path",
+];
 
 /// A jar, a folder of classes or a package.
 pub struct Entry<'a> {
@@ -40,8 +52,6 @@ pub enum Role<'a> {
     Application,
     /// The user or a profile named it in this setting.
     Named(&'a Setting),
-    /// A package or a manifest brings it along.
-    Dependency,
     /// Spark's own, or the site's.
     Installed,
 }
@@ -72,7 +82,8 @@ pub struct ClassPath<'a> {
     /// What the launch brings: its application, its jars, its packages and the user's extra class path.
     pub brought: Vec<Entry<'a>>,
     installed: OnceCell<Vec<Entry<'a>>>,
-    /// The well-known libraries among the packages that Ivy's cache does not hold in full.
+    pub(super) hadoop: OnceCell<Option<BTreeMap<String, String>>>,
+    /// The well-known libraries among the packages, unless Ivy's cache shows all that they bring.
     unfetched: Vec<&'static Library>,
     /// Whether the launch brings something that we can neither read nor know by its name.
     pub has_unknown: bool,
@@ -97,8 +108,14 @@ pub fn file_of(class: &str) -> String {
 
 impl<'a> ClassPath<'a> {
     pub fn new(runtime: Runtime<'a>, application: Option<&str>) -> Self {
-        let (brought, unfetched) = (Vec::new(), Vec::new());
-        let mut path = Self { runtime, brought, installed: OnceCell::new(), unfetched, has_unknown: false };
+        let mut path = Self {
+            runtime,
+            brought: Vec::new(),
+            installed: OnceCell::new(),
+            hadoop: OnceCell::new(),
+            unfetched: Vec::new(),
+            has_unknown: false,
+        };
         application.into_iter().for_each(|jar| path.add_jar(jar, Role::Application));
         for key in [&*key::DRIVER_CLASS_PATH, &key::JARS, "spark.yarn.dist.jars", &key::PACKAGES] {
             // A flag or the code may stand in place of a value that still reaches the driver.
@@ -148,7 +165,7 @@ impl<'a> ClassPath<'a> {
                 names.filter_map(|name| Some(folder.as_ref()?.join(name))).collect()
             }
         };
-        if paths.is_empty() || !target.reads_files_here() || self.brought.len() > MOST_ENTRIES {
+        if paths.is_empty() || !target.reads_files_here() || self.brought.len() > MAX_ENTRIES {
             self.has_unknown = true;
         } else {
             self.brought.extend(paths.into_iter().map(|path| Entry::file(path, role, false)));
@@ -160,73 +177,43 @@ impl<'a> ClassPath<'a> {
             self.has_unknown = true;
             return;
         };
-        let folder = if self.runtime.is_known() { self.runtime.ivy_folder() } else { None };
-        let cached = folder.map(|folder| self.runtime.cached_package(&folder, coordinates)).unwrap_or_default();
-        match artifact.library() {
-            _ if cached.is_complete => {}
-            Some(library) => self.unfetched.push(library),
-            None => self.has_unknown = true,
+        let cached = self.runtime.cached_package(coordinates);
+        if cached.as_ref().is_none_or(|cached| cached.has_dependencies) {
+            self.unfetched.extend(artifact.library());
+            self.has_unknown |= artifact.library().is_none();
         }
-        let (name, opened) = (coordinates.to_owned(), OnceCell::new());
-        self.brought.push(Entry { name, artifact, role, path: cached.jar, is_system: false, opened });
-        self.brought.extend(cached.dependencies.into_iter().map(|path| Entry::file(path, Role::Dependency, false)));
+        let name = coordinates.to_owned();
+        let path = cached.map(|cached| cached.jar);
+        self.brought.push(Entry { name, artifact, role, path, is_system: false, opened: OnceCell::new() });
     }
 
-    /// Spark's jars, the site's class paths, and the jars that manifests name.
+    /// Spark's jars, and the site's class paths.
     fn installed(&self) -> &[Entry<'a>] {
         self.installed.get_or_init(|| {
+            if !self.runtime.is_known() {
+                return Vec::new();
+            }
             let Runtime { install, env, machine, .. } = self.runtime;
-            let mut paths = Vec::new();
-            if self.runtime.is_known() {
-                let extra = self.runtime.submitted(&key::DRIVER_CLASS_PATH).into_iter().flat_map(Setting::parts);
-                let extra = extra.filter(|part| part.source.is_inherited());
-                let extra = extra.chain(self.runtime.submitted(&key::DRIVER_DEFAULT_CLASS_PATH));
-                paths.extend(extra.flat_map(|setting| expand(machine, &setting.value)));
-                paths.extend(install.conf_dir.clone());
-                if let Some(home) = &install.home {
-                    let mut jars: Vec<_> = jars_in(&home.join("jars"), install.jars.names()).collect();
-                    // Java gives them no order, and most searches end in these.
-                    let is_likely = |name: &str| ["spark-", "scala-l", "hadoop-"].iter().any(|it| name.starts_with(it));
-                    jars.sort_by_key(|jar| !jar.file_name().and_then(|name| name.to_str()).is_some_and(is_likely));
-                    paths.extend(jars);
-                }
-                let variables = ["HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_DIST_CLASSPATH"];
-                paths.extend(variables.iter().filter_map(|name| env.text(name)).flat_map(|list| expand(machine, list)));
-                for option in self.runtime.java_options() {
-                    let agent = option.strip_prefix("-javaagent:").and_then(|agent| agent.split('=').next());
-                    paths.extend(
-                        agent.or(option.strip_prefix("-Xbootclasspath/a:")).iter().flat_map(|it| expand(machine, it)),
-                    );
-                }
+            let extra = self.runtime.submitted(&key::DRIVER_CLASS_PATH).into_iter().flat_map(Setting::parts);
+            let extra = extra.filter(|part| part.source.is_inherited());
+            let extra = extra.chain(self.runtime.submitted(&key::DRIVER_DEFAULT_CLASS_PATH));
+            let mut paths: Vec<_> = extra.flat_map(|setting| expand(machine, &setting.value)).collect();
+            paths.extend(install.conf_dir.clone());
+            if let Some(home) = &install.home {
+                let mut jars: Vec<_> = jars_in(&home.join("jars"), install.jars.names()).collect();
+                // Java gives them no order, and most searches end in these.
+                let is_likely = |name: &str| ["spark-", "scala-l", "hadoop-"].iter().any(|it| name.starts_with(it));
+                jars.sort_by_key(|jar| !jar.file_name().and_then(|name| name.to_str()).is_some_and(is_likely));
+                paths.extend(jars);
             }
-            let mut entries: Vec<_> = paths.into_iter().map(|path| Entry::file(path, Role::Installed, true)).collect();
-            let mut waiting: VecDeque<_> = self.brought.iter().flat_map(|it| self.named_by_manifest(it)).collect();
-            let mut seen = HashSet::new();
-            while seen.len() < MOST_ENTRIES
-                && let Some(entry) = waiting.pop_front()
-            {
-                if seen.insert(entry.path.clone()) {
-                    waiting.extend(
-                        self.named_by_manifest(&entry).into_iter().take(MOST_ENTRIES.saturating_sub(waiting.len())),
-                    );
-                    entries.push(entry);
-                }
-            }
-            entries
+            let variables = ["HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_DIST_CLASSPATH"];
+            paths.extend(variables.iter().filter_map(|name| env.text(name)).flat_map(|list| expand(machine, list)));
+            paths.into_iter().map(|path| Entry::file(path, Role::Installed, true)).collect()
         })
     }
 
-    fn named_by_manifest(&self, entry: &Entry<'a>) -> Vec<Entry<'a>> {
-        let (Some(jar), Some(path)) = (self.jar(entry), &entry.path) else { return Vec::new() };
-        let (manifest, machine) = (contents::manifest(jar), self.runtime.machine);
-        let Some(urls) = contents::attribute(&manifest, "Class-Path") else { return Vec::new() };
-        // If the jar is a link, the way that it was named decides where these URLs start.
-        let folders = [path, &machine.real_path(path)].map(|jar| machine.real_path(&jar.with_file_name(".")));
-        let folders = folders.map(|folder| Url::from_directory_path(folder).ok());
-        let urls = urls.split_whitespace().take(MOST_ENTRIES);
-        let urls = urls.flat_map(|url| folders.iter().flatten().filter_map(move |folder| folder.join(url).ok()));
-        let paths = urls.filter_map(|url| url.to_file_path().ok());
-        paths.map(|path| Entry::file(path, Role::Dependency, entry.is_system)).collect()
+    pub fn application(&self) -> Option<&Entry<'a>> {
+        self.brought.first().filter(|entry| matches!(entry.role, Role::Application))
     }
 
     /// In the order in which the driver looks.
@@ -270,11 +257,16 @@ impl<'a> ClassPath<'a> {
     pub fn has_read_all_brought(&self) -> bool {
         // Java passes over a missing entry of its own class path. A missing jar has a finding of its own.
         let is_read = |entry: &Entry| match self.open(entry) {
-            Ok(_) => true,
+            Ok(jar) => !contents::names_other_jars(jar),
             Err(Unopened::Missing) => entry.is_system || entry.path.is_none(),
             Err(_) => entry.is_system || !entry.name.ends_with(".jar"),
         };
-        !self.has_unknown && self.brought.iter().all(is_read)
+        !self.has_unknown && !self.options_add_classes() && self.brought.iter().all(is_read)
+    }
+
+    fn options_add_classes(&self) -> bool {
+        let adds_classes = |option: &String| ADDING_CLASSES.iter().any(|start| option.starts_with(start));
+        self.runtime.java_options().iter().any(adds_classes)
     }
 
     /// Whether we see all that the JVM starts with.
@@ -282,7 +274,12 @@ impl<'a> ClassPath<'a> {
         let Runtime { install, env, .. } = self.runtime;
         // A Spark without Hadoop gets it from a variable, which a script that we do not see may set.
         let has_hadoop = || install.hadoop().is_some() || env.text("SPARK_DIST_CLASSPATH").is_some();
-        self.runtime.is_known() && install.scala().is_some() && has_hadoop()
+        let names_others = |entry: &Entry| entry.is_system && self.jar(entry).is_some_and(contents::names_other_jars);
+        self.runtime.is_known()
+            && install.scala().is_some()
+            && has_hadoop()
+            && !self.options_add_classes()
+            && !self.brought.iter().any(names_others)
     }
 
     /// Whether something that we do not find is certain not to be there. `library` is the one that it belongs to.
@@ -306,36 +303,12 @@ impl<'a> ClassPath<'a> {
         let entries = self.brought.iter().filter(|entry| entry.is_users()).chain(installed);
         entries.filter_map(|entry| Some((entry, entry.artifact.library()?)))
     }
-
-    /// A supertype that is not on the class path. Without it the class cannot be loaded.
-    pub fn missing_supertype(&self, class: &str) -> Option<String> {
-        let (mut waiting, mut seen) = (vec![class.to_owned()], HashSet::new());
-        while seen.len() < MOST_SUPERTYPES
-            && let Some(name) = waiting.pop()
-        {
-            let Some(found) = self.find(&name) else { continue };
-            // Spark's own classes fit each other.
-            if found.entry.is_sparks_own(self.runtime.install) {
-                continue;
-            }
-            for supertype in found.class().iter().flat_map(ClassFile::supertypes).map(|name| name.replace('/', ".")) {
-                if !self.has(&supertype) {
-                    return Some(supertype);
-                }
-                if !supertype.starts_with("java") && !supertype.starts_with("scala.") && seen.insert(supertype.clone())
-                {
-                    waiting.push(supertype);
-                }
-            }
-        }
-        None
-    }
 }
 
 /// A class path as Java reads it, where `lib/*` stands for the jars in `lib`.
 pub fn expand(machine: &dyn Machine, class_path: &str) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for item in class_path.split(':').filter(|item| !item.is_empty()).take(MOST_ENTRIES) {
+    for item in class_path.split(':').filter(|item| !item.is_empty()).take(MAX_ENTRIES) {
         match item.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/')) {
             Some(folder) => {
                 let folder = Path::new(if folder.is_empty() { "." } else { folder });

@@ -49,6 +49,11 @@ pub fn manifest(jar: &dyn Jar) -> String {
     unwrapped(&jar.read(MANIFEST).unwrap_or_default())
 }
 
+/// Whether its manifest puts more jars on the class path.
+pub fn names_other_jars(jar: &dyn Jar) -> bool {
+    attribute(&manifest(jar), "Class-Path").is_some_and(|urls| !urls.is_empty())
+}
+
 /// What a jar's samples say about all of it.
 pub struct Contents<'a> {
     jar: &'a dyn Jar,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Runtime;
+use crate::core::common::error::Error;
 use crate::core::spark::java::options;
 use crate::core::spark::key;
 use crate::core::spark::master::DeployMode;
@@ -24,17 +25,11 @@ impl Java {
     }
 }
 
-/// Why Spark cannot run on this machine's Java.
-pub struct JavaFault {
-    pub message: String,
-    pub fix: String,
-    /// Whether `spark-submit` itself fails. Otherwise Spark fails when the application starts a context.
-    pub stops_launcher: bool,
-}
-
 impl Runtime<'_> {
-    pub fn java_fault(&self, java: Option<&Java>) -> Option<JavaFault> {
-        let (stock, spark) = (self.stock(), self.install.version());
+    /// Why Spark cannot run on this Java.
+    pub fn java_fault(&self, java: Option<&Java>) -> Option<Error> {
+        let stock = self.stock();
+        let spark = self.install.version();
         let wanted = stock.map_or("Java".to_owned(), |it| format!("Java {} to {}", it.oldest_java, it.newest_java));
         let fix = format!("set JAVA_HOME to the folder of a {wanted}: the one that holds bin/java");
         let Some(java) = java else {
@@ -42,13 +37,13 @@ impl Runtime<'_> {
                 Some(home) => format!("JAVA_HOME is {}, which has no bin/java that can be run", home.display()),
                 None => "JAVA_HOME is not set, and there is no java on PATH".to_owned(),
             };
-            return Some(JavaFault { message, fix, stops_launcher: true });
+            return Some(Error::new(message).fix(fix));
         };
-        let (version, stock) = (java.version()?, stock?);
+        let version = java.version()?;
+        let stock = stock?;
         if (stock.oldest_java..=stock.newest_java).contains(&version) {
             return None;
         }
-        let stops_launcher = version < stock.oldest_java;
         // Later Javas took away what these Sparks' Hadoop uses to find the user, and what Spark 3.4 uses for memory.
         let first_that_fails = if spark < Version(3, 5) {
             21
@@ -60,7 +55,7 @@ impl Runtime<'_> {
         let is_too_new = version >= first_that_fails && self.has_old_hadoop();
         let program = java.program.display();
         let message = format!("Spark {spark} cannot run on Java {version}, which is the version of {program}");
-        (stops_launcher || is_too_new).then_some(JavaFault { message, fix, stops_launcher })
+        (version < stock.oldest_java || is_too_new).then(|| Error::new(message).fix(fix))
     }
 
     fn has_old_hadoop(&self) -> bool {
@@ -84,7 +79,9 @@ impl Runtime<'_> {
     /// The options of the JVM that runs `spark-submit`. A later one beats an earlier one.
     pub fn java_options(&self) -> Vec<String> {
         let variable = |name| self.env.text(name);
-        let mut texts = Vec::from(["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "SPARK_SUBMIT_OPTS"].map(variable));
+        let file = self.install.conf_dir.as_ref().and_then(|folder| self.machine.text(&folder.join("java-opts")));
+        let mut texts = vec![variable("JAVA_TOOL_OPTIONS"), variable("JDK_JAVA_OPTIONS")];
+        texts.extend([file.as_deref(), variable("SPARK_SUBMIT_OPTS")]);
         if self.target.mode == DeployMode::Client {
             let keys = [&key::DRIVER_DEFAULT_JAVA_OPTIONS, &key::DRIVER_JAVA_OPTIONS];
             texts.extend(keys.map(|key| self.submitted(key).map(|setting| setting.value.as_str())));

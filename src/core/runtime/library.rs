@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::Service;
 use super::artifact::Artifact;
-use super::services::Service;
 use crate::core::spark::build::Build;
 use crate::core::spark::version::Version;
 
@@ -18,7 +18,8 @@ pub struct Library {
     pub title: String,
     formats: Vec<String>,
     pub schemes: Vec<String>,
-    pub old_schemes: Vec<String>,
+    old_schemes: Vec<String>,
+    schemes_dropped_in: BTreeMap<String, String>,
     jdbc: Vec<String>,
     pub class: String,
     classes: Vec<String>,
@@ -94,7 +95,20 @@ pub fn providing(service: Service, name: &str) -> Option<&'static Library> {
     all().iter().find(|library| library.names(service).iter().any(|known| known.eq_ignore_ascii_case(name)))
 }
 
+impl Artifact {
+    pub fn library(&self) -> Option<&'static Library> {
+        all().iter().find(|library| library.is_artifact(self))
+    }
+}
+
 impl Library {
+    /// Whether a scheme is of this library's store, and is one that this Hadoop has dropped.
+    pub fn has_dropped(&self, scheme: &str, hadoop: Option<&str>) -> bool {
+        let hadoop = hadoop.and_then(Version::parse);
+        let since = self.schemes_dropped_in.get(scheme).and_then(|since| Version::parse(since));
+        self.old_schemes.iter().any(|old| old == scheme) || since.zip(hadoop).is_some_and(|(since, it)| it >= since)
+    }
+
     pub fn names(&self, service: Service) -> &[String] {
         match service {
             Service::Format => &self.formats,

@@ -1,11 +1,11 @@
 //! All that a launch would run on, for `sparkrig doctor`.
 
 use super::Runtime;
+use super::Service;
 use super::class_path::ClassPath;
 use super::java::Java;
 use super::library::{self, Library};
 use super::python::Python;
-use super::services::Service;
 use crate::core::common::error::Error;
 
 pub struct Report {
@@ -29,19 +29,20 @@ pub struct Provided {
 
 impl Report {
     pub fn of(runtime: Runtime) -> Self {
-        let (install, java) = (runtime.install, runtime.java());
+        let install = runtime.install;
+        let java = runtime.java();
         let names = [runtime.driver_python().name, runtime.worker_python().name];
         let pythons = names.map(|name| (name.to_owned(), runtime.python(name)));
-        let (mut faults, mut notes) = (Vec::new(), Vec::new());
+        let mut faults = Vec::new();
+        let mut notes = Vec::new();
         if install.launcher.is_none() {
             faults
                 .push(Error::new("no spark-submit was found").fix("put Spark's bin folder on PATH, or set SPARK_HOME"));
         } else if !install.shows_runtime() {
-            notes
-                .push("the launcher's script was not understood, and may choose other jars, Java or Python".to_owned());
+            notes.push("a script in front of Spark may choose other jars, Java or Python".to_owned());
         } else {
             faults.extend(spark_fault(runtime));
-            faults.extend(runtime.java_fault(java.as_ref()).map(|fault| Error::new(fault.message).fix(fault.fix)));
+            faults.extend(runtime.java_fault(java.as_ref()));
             notes.extend(python_note(runtime, &pythons[0]));
         }
         let path = ClassPath::new(runtime, None);

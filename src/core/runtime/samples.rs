@@ -1,7 +1,7 @@
 //! The few names that stand for a jar. They are picked while it is indexed, since a second pass would be slow.
 
 /// How many of each kind. Each is unpacked, and a launch may have hundreds of jars.
-const MOST: usize = 8;
+const MAX_OF_A_KIND: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Samples {
@@ -33,7 +33,7 @@ impl Samples {
 }
 
 fn keep(names: &mut Vec<String>, name: &[u8]) {
-    if names.len() < MOST
+    if names.len() < MAX_OF_A_KIND
         && let Ok(name) = str::from_utf8(name)
     {
         names.push(name.to_owned());

@@ -1,9 +1,11 @@
 //! The formats, file systems and JDBC drivers that the jars on a class path register.
 
-use super::class_path::{ClassPath, Entry};
-use super::library;
+use std::collections::BTreeMap;
 
-const MOST_PROVIDERS: usize = 200;
+use super::class_path::{ClassPath, Entry};
+use super::{Service, library};
+
+const MAX_PROVIDERS: usize = 200;
 /// Providers that come with Spark and whose names cannot be read, by how their classes start.
 const STOCK_NAMES: [(&str, &str); 4] = [
     ("org.apache.derby.", "derby"),
@@ -11,36 +13,6 @@ const STOCK_NAMES: [(&str, &str); 4] = [
     ("org.apache.hadoop.hive.", ""),
     ("org.apache.spark.sql.execution.datasources.binaryfile.", "binaryFile"),
 ];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Service {
-    Format,
-    FileSystem,
-    Driver,
-}
-
-impl Service {
-    fn file(self) -> &'static str {
-        match self {
-            Self::Format => "META-INF/services/org.apache.spark.sql.sources.DataSourceRegister",
-            Self::FileSystem => "META-INF/services/org.apache.hadoop.fs.FileSystem",
-            Self::Driver => "META-INF/services/java.sql.Driver",
-        }
-    }
-
-    /// Whether every Spark has it, so that no jar need be opened.
-    pub fn is_built_in(self, name: &str) -> bool {
-        let names = match self {
-            Self::Format => {
-                "binaryfile com.databricks.spark.csv console csv foreach foreachbatch hive jdbc json memory noop orc \
-                 parquet rate socket text"
-            }
-            Self::FileSystem => "file ftp har hdfs http https ivy local spark swebhdfs viewfs webhdfs",
-            Self::Driver => "derby hive2",
-        };
-        names.split(' ').any(|known| known.eq_ignore_ascii_case(name))
-    }
-}
 
 /// A class that a jar registers.
 pub struct Provider<'p, 'a> {
@@ -58,7 +30,7 @@ impl<'a> ClassPath<'a> {
         let bytes = self.jar(entry).and_then(|jar| jar.read(service.file())).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let classes = text.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|it| !it.is_empty());
-        classes.take(MOST_PROVIDERS).map(|class| Provider { class: class.to_owned(), entry, service }).collect()
+        classes.take(MAX_PROVIDERS).map(|class| Provider { class: class.to_owned(), entry, service }).collect()
     }
 
     /// The names that a provider answers to. `None` if only running it would tell.
@@ -89,37 +61,32 @@ impl<'a> ClassPath<'a> {
     pub fn provided(&self, service: Service) -> Vec<String> {
         let mut names: Vec<String> = self.providers(service).filter_map(|it| self.names(&it)).flatten().collect();
         if service == Service::FileSystem {
-            for file in self.hadoop_files() {
-                names.extend(file_systems(&file).filter(|(_, class)| self.has(class)).map(|(it, _)| it.to_owned()));
-            }
-            let chosen = self.runtime.settings.winners().filter_map(|setting| {
-                let scheme = setting.key.strip_prefix("spark.hadoop.fs.")?.strip_suffix(".impl")?;
-                (!scheme.contains('.') && self.has(&setting.value)).then(|| scheme.to_owned())
-            });
-            names.extend(chosen);
+            let hadoop = self.hadoop_settings().into_iter().flatten().map(|(key, class)| (key.as_str(), class));
+            let winners = self.runtime.settings.winners();
+            let spark =
+                winners.filter_map(|setting| Some((setting.key.strip_prefix("spark.hadoop.")?, &setting.value)));
+            names.extend(hadoop.chain(spark).filter_map(|(key, class)| {
+                let scheme = key.strip_prefix("fs.")?.strip_suffix(".impl")?;
+                (!scheme.contains('.') && self.has(class)).then(|| scheme.to_owned())
+            }));
         }
         names.sort_unstable();
         names.dedup();
         names
     }
 
-    /// The text of each of Hadoop's configuration files on the class path, the strongest first.
-    pub fn hadoop_files(&self) -> Vec<String> {
-        let names = ["hive-site.xml", "hdfs-site.xml", "core-site.xml", "core-default.xml"];
-        let files = names.iter().filter_map(|name| self.jar(self.holders(name).next()?)?.read(name));
-        files.map(|bytes| without_comments(&String::from_utf8_lossy(&bytes))).collect()
+    /// Those of Hadoop's configuration files on the class path. `None` if one cannot be read.
+    pub fn hadoop_settings(&self) -> Option<&BTreeMap<String, String>> {
+        let file = |name: &str| {
+            let entry = self.holders(name).next()?;
+            let text = String::from_utf8_lossy(&self.jar(entry)?.read(name)?).into_owned();
+            Some((entry.path.as_ref()?.join(name), text))
+        };
+        let read = || {
+            let names = ["core-default.xml", "core-site.xml", "hdfs-site.xml", "hive-site.xml"];
+            let files: Vec<_> = names.into_iter().filter_map(file).collect();
+            self.runtime.machine.hadoop_settings(&files, self.runtime.env)
+        };
+        self.hadoop.get_or_init(read).as_ref()
     }
-}
-
-fn without_comments(xml: &str) -> String {
-    xml.split("<!--").map(|part| part.split_once("-->").map_or(part, |(_, after)| after)).collect()
-}
-
-/// Each `fs.SCHEME.impl` in one of Hadoop's files, as its scheme and its class.
-pub fn file_systems(file: &str) -> impl Iterator<Item = (&str, &str)> {
-    file.split("<property").filter_map(|property| {
-        let inside = |start, end| Some(property.split_once(start)?.1.split_once(end)?.0.trim());
-        let scheme = inside("<name>", "</name>")?.strip_prefix("fs.")?.strip_suffix(".impl")?;
-        Some((scheme, inside("<value>", "</value>")?)).filter(|(scheme, _)| !scheme.contains('.'))
-    })
 }

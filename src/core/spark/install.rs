@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::build::Build;
 use super::version::Version;
-pub use super::wrapper::Detachment;
+use super::wrapper::Unread;
 
 #[derive(Clone, Debug, Default)]
 pub struct Install {
@@ -18,28 +18,20 @@ pub struct Install {
     pub conf_dir: Option<PathBuf>,
     /// The launcher is a script or program other than Spark's own, which may accept what Spark does not.
     pub is_wrapped: bool,
-    /// The launcher is the very script that Spark ships.
+    /// The launcher is Spark's own, so it never calls sparkrig again for the same launch.
     pub is_stock: bool,
-    /// The launcher is that script, or leads to it through scripts that were understood.
+    /// The launcher is Spark's own script, or leads to it through scripts that were read.
     pub reaches_sparks_script: bool,
     /// The launcher is Spark's own `spark-submit`, with nothing in front and nothing added to it.
     pub is_plain_submit_script: bool,
-    /// A script in front puts options of its own on the line.
-    pub adds_options: bool,
-    /// Those options may choose the master or the deploy mode.
-    pub adds_master: bool,
-    /// One of them is `--properties-file`, which takes the site file's place.
-    pub adds_properties_file: bool,
-    /// The variables that it exports.
+    /// The variables that the scripts in front export.
     pub exports: Vec<(String, String)>,
-    /// Those that it exports with a value that cannot be read.
-    pub computed_exports: Vec<String>,
-    /// The files that it sources to compute such values.
-    pub setup_files: Vec<PathBuf>,
-    /// `exports` and `setup_files` do not give all of the environment that Spark starts in.
-    pub has_unknown_environment: bool,
-    /// A script in front may start Spark as another user or in a container.
-    pub detachment: Option<Detachment>,
+    /// The names of those that they only fill, as with `${NAME:-value}`.
+    pub defaults: Vec<String>,
+    /// The file that one of them sources to set `JAVA_HOME`.
+    pub java_finder: Option<PathBuf>,
+    /// A script in front that may set anything.
+    pub unread: Option<Unread>,
 }
 
 /// The file names in Spark's `jars` folder. It is listed when they are first asked for, since most launches never ask.
@@ -103,12 +95,16 @@ impl Install {
     /// Whether Spark starts on this machine, with the jars and the variables that we see.
     pub fn shows_runtime(&self) -> bool {
         let is_followed = self.launcher.is_some() && (!self.is_wrapped || self.reaches_sparks_script);
-        let hides_variables = self.has_unknown_environment || !self.computed_exports.is_empty();
-        is_followed && !hides_variables && !self.adds_options && !self.hides_site() && self.detachment.is_none()
+        is_followed && self.java_finder.is_none() && !self.hides_site()
     }
 
     /// Whether the launcher may read a site file that we cannot find, or a script's file in its place.
     pub fn hides_site(&self) -> bool {
-        self.launcher.is_some() && self.conf_dir.is_none() || self.adds_properties_file
+        self.launcher.is_some() && self.conf_dir.is_none()
+    }
+
+    /// Whether an unread script names a key, so that the site's value for it may not reach Spark.
+    pub fn may_replace(&self, key: &str) -> bool {
+        self.unread.as_ref().is_some_and(|script| script.keys.contains(key))
     }
 }

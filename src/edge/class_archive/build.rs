@@ -6,9 +6,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::jars_folder;
 use super::manifest::{Gain, MANIFEST, Manifest, Stamps, archive_files, jar_files, java_files};
-use super::store::{Scope, Store, make_folder};
+use super::store::{Scope, Store, jars_folder, make_folder};
 use super::training::Training;
 use crate::core::common::error::{Error, Result};
 use crate::core::runtime::Runtime;
@@ -26,7 +25,8 @@ pub struct Built {
 }
 
 pub fn build(runtime: Runtime, scope: Scope, progress: &dyn Fn(&str)) -> Result<Built> {
-    let (jars, java_home) = (suitable_jars(runtime)?, suitable_java(runtime)?);
+    let jars = suitable_jars(runtime)?;
+    let java_home = suitable_java(runtime)?;
     let store = Store::create(scope, runtime.env)?;
     let _lock = store.lock(progress)?;
     let folder = store.folder(&jars, &java_home);
@@ -61,9 +61,11 @@ fn write(
     progress: &dyn Fn(&str),
 ) -> Result<Manifest> {
     let unwritable = |cause: io::Error| store.unwritable(&cause);
-    let (training, folder) = (Training::new(runtime, &java_home)?, &archive.folder);
+    let training = Training::new(runtime, &java_home)?;
+    let folder = &archive.folder;
     // Taken first, so that a change during the training makes the archive stale.
-    let (of_jars, of_java) = (Stamps::of(jar_files(&archive.jars))?, Stamps::of(java_files(&java_home))?);
+    let of_jars = Stamps::of(jar_files(&archive.jars))?;
+    let of_java = Stamps::of(java_files(&java_home))?;
     make_folder(folder, store.scope).and_then(|()| write_empty_jar(folder)).map_err(unwritable)?;
     training.train(&archive, progress)?;
     for file in archive_files(folder) {
@@ -71,14 +73,15 @@ fn write(
     }
     let gain = training.compare(&archive, progress)?;
     let of_archive = Stamps::of(archive_files(folder))?;
-    let (jars, packages) = (archive.jars, archive.packages);
+    let jars = archive.jars;
+    let packages = archive.packages;
     let manifest = Manifest { jars, java_home, of_jars, of_java, of_archive, packages, gain };
     write_manifest(&manifest, &archive.folder).map_err(unwritable)?;
     Ok(manifest)
 }
 
 fn write_empty_jar(folder: &Path) -> io::Result<()> {
-    zip::ZipWriter::new(File::create(folder.join(EMPTY_JAR))?).finish()?;
+    rawzip::ZipArchiveWriter::new(File::create(folder.join(EMPTY_JAR))?).finish().map_err(io::Error::other)?;
     Ok(())
 }
 
@@ -115,10 +118,15 @@ fn require_room(store: &Store) -> Result<()> {
 }
 
 fn suitable_jars(runtime: Runtime) -> Result<PathBuf> {
-    let (install, name_spark) = (runtime.install, "set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit");
+    let install = runtime.install;
+    let name_spark = "set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit";
     if !install.shows_runtime() {
-        let error = Error::new("no launch would use an archive, since the launcher's script was not understood");
-        return Err(error.fix(name_spark));
+        let error = Error::new("no launch would use an archive, since a script may choose other jars or another Java");
+        return Err(error.fix(if install.java_finder.is_some() {
+            "set JAVA_HOME, also for the launches"
+        } else {
+            name_spark
+        }));
     }
     let jars = jars_folder(runtime)?;
     if install.hadoop().is_none() {
@@ -137,7 +145,7 @@ fn suitable_jars(runtime: Runtime) -> Result<PathBuf> {
 fn suitable_java(runtime: Runtime) -> Result<PathBuf> {
     let java = runtime.java();
     if let Some(fault) = runtime.java_fault(java.as_ref()) {
-        return Err(Error::new(fault.message).fix(fault.fix));
+        return Err(fault);
     }
     let fix = format!("set JAVA_HOME to the folder of a Java {OLDEST_JAVA} or later, also for the launches");
     let Some((version, home)) = java.and_then(|java| java.version().zip(java.home)) else {

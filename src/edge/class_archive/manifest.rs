@@ -2,22 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
 
-use super::store::Store;
 use crate::core::common::error::Error;
-use crate::core::runtime::class_archive::{CLASSES, ClassArchive, EMPTY_JAR, Unused};
+use crate::core::runtime::class_archive::{CLASSES, EMPTY_JAR, Unused};
 use crate::core::runtime::class_path::jars_in;
 use crate::edge::host::files::unreadable;
 use crate::edge::host::install::{file_names, stored_names};
 
 /// It is written last. A folder without it holds an archive that is being built, or whose build was stopped.
 pub const MANIFEST: &str = "manifest.json";
+const BLOCK_BYTES: u64 = 256 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
@@ -53,10 +54,6 @@ impl Manifest {
             Ok(())
         }
     }
-
-    pub fn archive(self, store: &Store) -> ClassArchive {
-        ClassArchive { folder: store.folder(&self.jars, &self.java_home), jars: self.jars, packages: self.packages }
-    }
 }
 
 /// In the order of the class path, which must stay the same too.
@@ -83,9 +80,9 @@ struct Stamp {
     bytes: u64,
     modified: i64,
     /// The time of the last change, which no program can set back. A new link or a copy moves it too, so if it
-    /// differs the checksum decides.
+    /// differs the hash decides.
     changed: (i64, i64),
-    checksum: u32,
+    hash: u64,
 }
 
 impl Stamps {
@@ -106,8 +103,10 @@ impl Stamps {
 impl Stamp {
     fn of(path: &Path) -> io::Result<Self> {
         let file = path.metadata()?;
-        let (bytes, modified, changed) = (file.len(), file.mtime(), (file.ctime(), file.ctime_nsec()));
-        Ok(Self { checksum: checksum(path)?, path: path.to_owned(), bytes, modified, changed })
+        let bytes = file.len();
+        let modified = file.mtime();
+        let changed = (file.ctime(), file.ctime_nsec());
+        Ok(Self { hash: hash(path)?, path: path.to_owned(), bytes, modified, changed })
     }
 
     fn fits(&self) -> bool {
@@ -117,16 +116,17 @@ impl Stamp {
         if file.len() != self.bytes || is_jar && file.mtime() != self.modified {
             return false;
         }
-        (file.ctime(), file.ctime_nsec()) == self.changed || checksum(&self.path).is_ok_and(|it| it == self.checksum)
+        (file.ctime(), file.ctime_nsec()) == self.changed || hash(&self.path).is_ok_and(|it| it == self.hash)
     }
 }
 
-fn checksum(path: &Path) -> io::Result<u32> {
-    let (mut file, mut hasher) = (BufReader::with_capacity(1 << 18, File::open(path)?), crc32fast::Hasher::new());
-    while let bytes @ [_, ..] = file.fill_buf()? {
-        hasher.update(bytes);
-        let length = bytes.len();
-        file.consume(length);
+fn hash(path: &Path) -> io::Result<u64> {
+    let file = File::open(path)?;
+    let mut block = Vec::with_capacity(BLOCK_BYTES as usize);
+    let mut hash = 0;
+    while (&file).take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
+        hash = XxHash3_64::oneshot_with_seed(hash, &block);
+        block.clear();
     }
-    Ok(hasher.finalize())
+    Ok(hash)
 }

@@ -5,12 +5,9 @@ mod manifest;
 mod store;
 mod training;
 
-use std::path::PathBuf;
-
 pub use build::{Built, build};
-pub use store::{Scope, Store};
+pub use store::{Scope, Store, jars_folder};
 
-use crate::core::common::error::Error;
 use crate::core::runtime::Runtime;
 use crate::core::runtime::class_archive::{ClassArchive, Unused};
 use crate::edge::host::locale;
@@ -21,20 +18,12 @@ pub fn find(runtime: Runtime) -> Option<Result<ClassArchive, Unused>> {
     let mut first_fault = None;
     for store in stores {
         match store.open(&jars_folder(runtime).ok()?, runtime.java().and_then(|java| java.home).as_deref()) {
-            Some(Ok(manifest)) => return Some(for_locale(manifest.archive(&store), runtime)),
+            Some(Ok(manifest)) => return Some(for_locale(store.archive(manifest), runtime)),
             Some(Err(fault)) => first_fault = first_fault.or(Some(fault)),
             None => {}
         }
     }
     first_fault.map(Err)
-}
-
-/// With links followed, so that every way to a Spark finds the same archive.
-pub fn jars_folder(runtime: Runtime) -> Result<PathBuf, Error> {
-    let jars = runtime.install.home.as_ref().and_then(|home| home.join("jars").canonicalize().ok());
-    jars.ok_or_else(|| {
-        Error::new("Spark's jars were not found").fix("set SPARK_HOME to the folder that holds bin and jars")
-    })
 }
 
 fn for_locale(archive: ClassArchive, runtime: Runtime) -> Result<ClassArchive, Unused> {

@@ -11,7 +11,8 @@ use twox_hash::XxHash32;
 use super::manifest::{MANIFEST, Manifest, archive_files};
 use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
-use crate::core::runtime::class_archive::{Unused, can_be_named};
+use crate::core::runtime::Runtime;
+use crate::core::runtime::class_archive::{ClassArchive, Unused, can_be_named};
 use crate::edge::host::install::file_names;
 
 const SHARED_VARIABLE: &str = "SPARKRIG_SHARED_CACHE";
@@ -83,6 +84,10 @@ impl Store {
         self.root.join(format!("{}-{}", name(jars), name(java_home)))
     }
 
+    pub fn archive(&self, Manifest { jars, java_home, packages, .. }: Manifest) -> ClassArchive {
+        ClassArchive { folder: self.folder(&jars, &java_home), jars, packages }
+    }
+
     /// The folders of this Spark's archives, for any Java.
     fn folders(&self, jars: &Path) -> impl Iterator<Item = PathBuf> {
         let spark = name(jars);
@@ -144,6 +149,14 @@ impl Store {
         };
         Error::new(format!("cannot write in {}: {cause}", self.root.display())).fix(fix)
     }
+}
+
+/// With links followed, so that every way to a Spark finds the same archive.
+pub fn jars_folder(runtime: Runtime) -> Result<PathBuf> {
+    let jars = runtime.install.home.as_ref().and_then(|home| home.join("jars").canonicalize().ok());
+    jars.ok_or_else(|| {
+        Error::new("Spark's jars were not found").fix("set SPARK_HOME to the folder that holds bin and jars")
+    })
 }
 
 fn name(path: &Path) -> String {

@@ -3,112 +3,131 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::launcher::{script, sourced_file};
+use super::launcher::{recognise, script, sourced_file};
 use super::spark_env;
 use crate::core::common::env::Env;
-use crate::core::spark::install::{Detachment, Install, Jars};
-use crate::core::spark::wrapper::Wrapper;
+use crate::core::spark::install::{Install, Jars};
+use crate::core::spark::wrapper::{HDP_CHOOSER, Plain, Script, Unread, changes_variable};
 
-const MOST_SCRIPTS_IN_FRONT: usize = 4;
+const MAX_SCRIPTS: usize = 6;
 
 pub fn locate(launcher: Option<PathBuf>, env: &Env) -> Install {
-    let names_conf_dir = env.path("SPARK_CONF_DIR").is_some();
-    let (mut env, mut is_opaque) = (env.clone(), false);
-    // `spark-env.sh` was given the scripts' variables, and what it made of them stands.
-    let has_exports = spark_env::has_run(&env);
-    let mut install = Install { launcher, ..Install::default() };
-    let mut last = install.launcher.clone();
-    for scripts_read in 0.. {
-        let Some(path) = last.clone() else { break };
-        let mut text = script(&path).unwrap_or_default();
-        let is_sparks = text.contains("/find-spark-home");
-        if is_sparks {
-            let is_unchanged = only_calls_spark_class(&text);
-            install.is_stock = !install.is_wrapped;
-            install.reaches_sparks_script = !is_opaque;
-            install.is_plain_submit_script = last == install.launcher && is_unchanged;
-            if is_unchanged || !path.ends_with("spark-submit") {
-                break;
-            }
-            // A site may have edited Spark's own script.
-            text = text.lines().filter(|line| !line.contains("/find-spark-home")).collect::<Vec<_>>().join("\n");
-        }
-        if scripts_read > MOST_SCRIPTS_IN_FRONT {
-            is_opaque = true;
-            break;
-        }
-        let mut wrapper = Wrapper::read(&text, &env, &sourced_file);
-        if has_exports {
-            wrapper.exports.retain(|name, _| env.raw(name).is_none());
-        }
-        wrapper.exports.iter().for_each(|(name, value)| env.set(name, value));
-        if text.contains("pyenv") && text.contains("exec \"$program\"") {
-            last = env.path("PYENV_ROOT").and_then(|root| pyenv_target(&path, root, &env));
-            install.is_wrapped |= last.is_none();
-            continue;
-        }
-        is_opaque |= wrapper.is_opaque;
-        let target = wrapper.target.take();
-        let is_relative = target.as_ref().is_some_and(|target| target.is_relative() && target.iter().count() > 1);
-        let has_unknown_target = wrapper.has_unknown_target || is_relative;
-        let target = target.filter(|target| target.is_absolute() && !is_sparks);
-        if !is_sparks {
-            // Whatever stands in a Spark home's own `bin`, and leads nowhere else, is that Spark's launcher.
-            let stands_apart = target.is_some() || home_of(&path).is_none();
-            install.is_wrapped |= stands_apart || wrapper.is_opaque;
-            is_opaque |= stands_apart && has_unknown_target;
-        }
-        add_script(&mut install, wrapper, &text);
-        match target {
-            Some(target) => last = Some(target),
-            None => break,
-        }
-    }
+    let mut install = Install { launcher: launcher.clone(), ..Install::default() };
+    let mut env = env.clone();
+    let named_conf_dir = env.path("SPARK_CONF_DIR").map(Path::to_owned);
+    let last = launcher.map(|launcher| follow(launcher, &mut install, &mut env));
     install.home = env.path("SPARK_HOME").map(Path::to_owned).or_else(|| home_of(&last?));
     if let Some(home) = &install.home {
         install.jars = Jars::new(home.join("jars"), file_names);
         install.release = release(home, &install.jars);
     }
-    // Behind a script that was not understood, only the user can say where the site's files are.
-    if names_conf_dir || !is_opaque {
-        let usual_conf = install.home.as_ref().map(|home| home.join("conf"));
-        install.conf_dir = env.path("SPARK_CONF_DIR").map(Path::to_owned).or(usual_conf);
-    }
+    let conf_dir = env.path("SPARK_CONF_DIR").map(Path::to_owned);
+    install.conf_dir = match &install.unread {
+        None => conf_dir.or_else(|| Some(install.home.as_ref()?.join("conf"))),
+        Some(script) if script.names_properties_file => None,
+        // Only the user can say where the site's files are.
+        Some(_) => conf_dir.filter(|folder| Some(folder) == named_conf_dir.as_ref()),
+    };
     install
 }
 
-fn add_script(install: &mut Install, wrapper: Wrapper, text: &str) {
-    install.detachment = install.detachment.max(Detachment::of(text));
-    install.adds_options |= wrapper.adds_options;
-    install.adds_master |= wrapper.adds_master;
-    install.adds_properties_file |= wrapper.adds_properties_file;
-    // A variable that cannot be read hides as much as an option does. Those of `spark-env.sh` are seen when it runs.
-    if !text.contains("spark-env.sh") {
-        install.adds_options |= wrapper.computes_master() || wrapper.computes_size();
-        install.adds_master |= wrapper.computes_master();
+/// Goes from script to script, and gives the last program that it reaches. `env` gets the scripts' variables.
+fn follow(mut path: PathBuf, install: &mut Install, env: &mut Env) -> PathBuf {
+    for scripts_read in 1.. {
+        let Some(text) = script(&path) else {
+            install.is_wrapped |= home_of(&path).is_none();
+            break;
+        };
+        let next = match recognise(&text, &path, env) {
+            Script::Last => {
+                install.is_wrapped |= home_of(&path).is_none();
+                install.is_stock = !install.is_wrapped;
+                break;
+            }
+            Script::SparksShell => {
+                install.reaches_sparks_script = true;
+                install.is_stock = !install.is_wrapped;
+                break;
+            }
+            Script::Plain(mut plain) if plain.calls_spark_class => {
+                // Spark's own script sets it, and `spark_env` allows for that.
+                plain.exports.retain(|name, value| !(plain.finds_home && name == "PYTHONHASHSEED" && value == "0"));
+                add_variables(&plain, install, env);
+                install.is_wrapped |= !plain.finds_home;
+                install.reaches_sparks_script = true;
+                install.is_stock = !install.is_wrapped;
+                install.is_plain_submit_script = scripts_read == 1 && plain.finds_home && plain.exports.is_empty();
+                return if plain.finds_home { path } else { plain.target };
+            }
+            Script::Plain(plain) => {
+                add_variables(&plain, install, env);
+                install.is_wrapped = true;
+                Some(plain.target)
+            }
+            Script::HdpChooser => {
+                install.is_wrapped = true;
+                hdp_target(&path, env)
+            }
+            Script::PyenvShim => behind_pyenv_shim(&path, env),
+            Script::Unread => None,
+        };
+        match next.filter(|next| next.is_absolute() && next.is_file() && scripts_read < MAX_SCRIPTS) {
+            Some(next) => path = next,
+            None => {
+                leave_unread(&path, &text, install, env);
+                return install.unread.as_ref().and_then(|script| script.launcher.clone()).unwrap_or(path);
+            }
+        }
     }
-    install.exports.extend(wrapper.exports);
-    // A script that loads `spark-env.sh` as Spark does will skip it, and so computes nothing from it.
-    if !text.contains("SPARK_ENV_LOADED") && !text.contains("load-spark-env.sh") {
-        install.computed_exports.extend(wrapper.computed_exports);
-        install.setup_files.extend(wrapper.setup_files);
-        install.has_unknown_environment |= wrapper.is_opaque || wrapper.computes_inline;
+    path
+}
+
+fn add_variables(plain: &Plain, install: &mut Install, env: &mut Env) {
+    install.java_finder = install.java_finder.take().or(plain.java_finder.clone());
+    for (name, value) in &plain.exports {
+        // `spark-env.sh` was given the scripts' variables, and what it made of them stands.
+        let value = env.text(name).filter(|_| spark_env::has_run(env)).unwrap_or(value).to_owned();
+        if plain.overwritten.contains(name) {
+            install.defaults.retain(|other| other != name);
+        } else if install.exports.iter().all(|(other, _)| other != name) {
+            install.defaults.push(name.clone());
+        }
+        env.set(name, &value);
+        install.exports.push((name.clone(), value));
     }
 }
 
-/// Whether a script does no more than find Spark's home, fix Python's hash seed and call `spark-class`.
-fn only_calls_spark_class(script: &str) -> bool {
-    let mut lines = script.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
-    let is_known = |line: &str| {
-        line == "fi"
-            || ["-z \"${SPARK_HOME}\"", "/find-spark-home", "PYTHONHASHSEED=0"].iter().any(|part| line.contains(part))
+fn leave_unread(path: &Path, text: &str, install: &mut Install, env: &mut Env) {
+    install.is_wrapped = true;
+    install.exports.clear();
+    install.defaults.clear();
+    install.unread = Some(Unread::new(path, text));
+    for name in ["SPARK_HOME", "SPARK_CONF_DIR"] {
+        if changes_variable(text, name, path, env) {
+            env.unset(name);
+        }
+    }
+}
+
+/// The launcher of the Spark that `SPARK_MAJOR_VERSION` names, or else of the only one that is installed.
+fn hdp_target(script: &Path, env: &Env) -> Option<PathBuf> {
+    let chooser = sourced_file(&script.with_file_name(HDP_CHOOSER))?;
+    let root = Path::new(chooser.split('"').find(|text| text.starts_with('/') && text.ends_with("/current"))?);
+    let mut clients = match env.text("SPARK_MAJOR_VERSION") {
+        Some(version) => vec![format!("spark{version}-client")],
+        None => file_names(root),
     };
-    lines.next_back().is_some_and(|last| last.ends_with(".SparkSubmit \"$@\"")) && lines.all(is_known)
+    clients.retain(|name| name.starts_with("spark") && name.ends_with("-client"));
+    let name = script.file_name()?;
+    let launchers = clients.iter().map(|client| root.join(client).join("bin").join(name));
+    let [launcher] = launchers.filter(|launcher| launcher.is_file()).collect::<Vec<_>>().try_into().ok()?;
+    Some(launcher)
 }
 
 pub fn home_of(launcher: &Path) -> Option<PathBuf> {
     let launcher = launcher.canonicalize().ok()?;
-    let (bin, above) = (launcher.parent()?, launcher.parent()?.parent()?);
+    let bin = launcher.parent()?;
+    let above = bin.parent()?;
     let is_home = |home: &Path| ["jars", "RELEASE", "assembly"].iter().any(|part| home.join(part).exists());
     if !bin.join("find_spark_home.py").exists() {
         return is_home(above).then(|| above.to_owned());
@@ -129,14 +148,9 @@ pub fn home_of(launcher: &Path) -> Option<PathBuf> {
     [package.join("spark-distribution"), package].into_iter().find(|home| is_home(home))
 }
 
-/// `None` for a program that is not in a `shims` folder of pyenv's.
-pub fn behind_pyenv_shim(program: &Path, env: &Env) -> Option<PathBuf> {
-    let root = program.parent().filter(|folder| folder.ends_with("shims"))?.parent()?;
-    pyenv_target(program, root, env)
-}
-
-/// The program behind a pyenv shim, in the first of the selected versions that has it.
-fn pyenv_target(shim: &Path, root: &Path, env: &Env) -> Option<PathBuf> {
+/// The program behind a pyenv shim, in the first of the selected versions that has it. `None` for any other program.
+pub fn behind_pyenv_shim(shim: &Path, env: &Env) -> Option<PathBuf> {
+    let root = shim.parent().filter(|folder| folder.ends_with("shims"))?.parent()?;
     let folder = std::env::current_dir().ok()?;
     let files = folder.ancestors().map(|folder| folder.join(".python-version")).chain([root.join("version")]);
     let selected = env

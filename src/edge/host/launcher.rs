@@ -1,7 +1,8 @@
 //! Finds the real launcher, and never sparkrig itself.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -9,18 +10,20 @@ use crate::core::common::env::Env;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::listed;
 use crate::core::spark::line::Program;
-use crate::core::spark::wrapper::Wrapper;
+use crate::core::spark::wrapper::{Place, Script, calls_sparkrig};
 
 pub const VARIABLE: &str = "SPARKRIG_SPARK_SUBMIT";
 /// The launcher that a session would have started without the stand-in for its home.
 pub const OF_SESSION: &str = "SPARKRIG_SESSION_LAUNCHER";
-const LONGEST_SCRIPT: u64 = 64 << 10;
+/// Where a shell looks for programs when there is no `PATH`.
+const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+const MAX_SCRIPT_BYTES: u64 = 64 << 10;
 const SIZES_OF_SPARKRIG: Range<u64> = 1 << 20..256 << 20;
 
 /// The first of `SPARKRIG_SPARK_SUBMIT`, `PATH` and `$SPARK_HOME/bin` to hold one. This launch has been through those `tried`.
 pub fn find(program: Program, env: &Env, tried: &[PathBuf]) -> Result<PathBuf> {
     let usable = |name: &Path| {
-        let found = which::which_in_all(name, env.raw("PATH"), ".").into_iter().flatten();
+        let found = which::which_in_all(name, Some(search_path(env)), ".").into_iter().flatten();
         found
             .filter_map(|path| std::path::absolute(path).ok())
             .find(|path| !tried.contains(path) && !is_sparkrig(path, env))
@@ -57,6 +60,10 @@ pub fn find(program: Program, env: &Env, tried: &[PathBuf]) -> Result<PathBuf> {
         .ok_or_else(|| not_found(program, env, tried))
 }
 
+pub fn search_path(env: &Env) -> &OsStr {
+    env.raw("PATH").unwrap_or(DEFAULT_PATH.as_ref())
+}
+
 fn not_found(program: Program, env: &Env, tried: &[PathBuf]) -> Error {
     let shown = |name| env.path(name).map_or("not set".to_owned(), |value| value.display().to_string());
     let places = [VARIABLE, "PATH", "SPARK_HOME"].map(|name| format!("{name} ({})", shown(name)));
@@ -73,7 +80,8 @@ fn not_found(program: Program, env: &Env, tried: &[PathBuf]) -> Error {
 fn is_sparkrig(path: &Path, env: &Env) -> bool {
     match script(path) {
         Some(text) if text.contains("sparkrig") => {
-            Wrapper::read(&text, env, &sourced_file).target.is_some_and(|target| is_this_program(&target))
+            calls_sparkrig(&text)
+                || matches!(recognise(&text, path, env), Script::Plain(plain) if is_this_program(&plain.target))
         }
         Some(_) => false,
         None => is_this_program(path),
@@ -88,24 +96,20 @@ fn is_this_program(path: &Path) -> bool {
     path.ends_with("sparkrig") || fs::read_link(path).is_ok_and(|target| target.ends_with("sparkrig")) || is_copy()
 }
 
-/// A program's text, if it is a script.
-pub fn script(path: &Path) -> Option<String> {
-    let mut file = File::open(path).ok()?;
-    let mut bytes = vec![0; 2];
-    file.read_exact(&mut bytes).ok()?;
-    if bytes != b"#!" {
-        return None;
-    }
-    bytes.reserve(4096);
-    file.take(LONGEST_SCRIPT).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
+pub fn recognise(text: &str, path: &Path, env: &Env) -> Script {
+    let place = Place { path, real_path: &|path| path.canonicalize().ok(), text: &sourced_file };
+    Script::recognise(text, place, env)
 }
 
-/// The text of a file that a script sources.
-pub fn sourced_file(path: &Path) -> io::Result<String> {
-    let metadata = path.metadata()?;
-    if !metadata.is_file() || metadata.len() > LONGEST_SCRIPT {
-        return Err(io::ErrorKind::InvalidInput.into());
-    }
-    Ok(String::from_utf8_lossy(&fs::read(path)?).into_owned())
+/// A program's text, if it is a script. One without `#!` is run by `sh`.
+pub fn script(path: &Path) -> Option<String> {
+    let mut bytes = Vec::with_capacity(4096);
+    File::open(path).ok()?.take(MAX_SCRIPT_BYTES).read_to_end(&mut bytes).ok()?;
+    (bytes.starts_with(b"#!") || !bytes.contains(&0)).then(|| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The text of a small regular file that a script sources.
+pub fn sourced_file(path: &Path) -> Option<String> {
+    path.metadata().ok().filter(|file| file.is_file() && file.len() <= MAX_SCRIPT_BYTES)?;
+    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
 }

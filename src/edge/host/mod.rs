@@ -3,6 +3,7 @@
 pub mod built_ins;
 pub mod files;
 pub mod git;
+pub mod hadoop_site;
 pub mod http;
 pub mod install;
 pub mod launcher;

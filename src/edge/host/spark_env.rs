@@ -2,6 +2,7 @@
 //!
 //! Spark loads the file after its own and a vendor's scripts have run, and we load it before them. So the file is given
 //! what those scripts would have set, and `launcher_command` keeps them from undoing what the file did.
+//! The file that `BASH_ENV` names is loaded first, since each of Spark's scripts starts with it.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -9,11 +10,11 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::launcher::sourced_file;
-use crate::core::common::env::Env;
+use super::launcher::{search_path, sourced_file};
+use crate::core::common::env::{Env, is_variable_name};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::quote;
-use crate::core::spark::install::{Detachment, Install};
+use crate::core::spark::install::Install;
 use crate::core::spark::line::{Line, Program, own_option};
 use crate::core::spark::wrapper::SUBMIT_CLASS;
 
@@ -29,6 +30,13 @@ const SKIP_SUBMIT_SCRIPT: &str = "SPARKRIG_CARRIED_BASH";
 const LOAD_AGAIN: &str = "SPARKRIG_CARRIED_LOAD_AGAIN";
 /// The names of the variables that scripts in front export.
 const SET_IN_FRONT: &str = "SPARKRIG_CARRIED_SET_IN_FRONT";
+/// The names of the only variables whose originals are carried, where the environment is too large to carry all.
+const ONLY_ORIGINALS: &str = "SPARKRIG_CARRIED_ONLY";
+/// Each original takes its room once more, and the system limits the size of an environment.
+const MAX_CARRIED_BYTES: usize = 100 << 10;
+/// `load` sets or compares these.
+const SET_BY_LOAD: [&str; 7] =
+    ["PATH", "BASH_ENV", "SPARK_HOME", "SPARK_CONF_DIR", "SPARK_ENV_LOADED", "PYTHONHASHSEED", "SPARK_CONNECT_MODE"];
 
 /// The launcher that was chosen before `spark-env.sh` ran.
 pub fn chosen_launcher(env: &Env) -> Option<PathBuf> {
@@ -43,8 +51,13 @@ pub fn has_run(env: &Env) -> bool {
 /// Returns only where there is nothing to load. `arguments` start with the name that we were called by.
 /// Where standard output is ours to write data to, the script's goes to standard error.
 pub fn load(install: &Install, env: &Env, arguments: &[OsString], keeps_stdout: bool) -> Result<()> {
-    let Some(conf_dir) = &install.conf_dir else { return Ok(()) };
-    if env.text("SPARK_ENV_LOADED").is_some() || has_run(env) || !conf_dir.join("spark-env.sh").is_file() {
+    // Behind an unread script, the file may depend on anything. Spark loads it there, and we claim nothing from it.
+    let Some(conf_dir) = install.conf_dir.as_ref().filter(|_| install.unread.is_none() && !has_run(env)) else {
+        return Ok(());
+    };
+    let file = conf_dir.join("spark-env.sh");
+    let has_file = env.text("SPARK_ENV_LOADED").is_none() && file.is_file();
+    if !has_file && env.path("BASH_ENV").is_none() {
         return Ok(());
     }
     let this_program =
@@ -57,46 +70,47 @@ pub fn load(install: &Install, env: &Env, arguments: &[OsString], keeps_stdout: 
     let shared = seen.iter().rev().zip(typed.iter().rev()).take_while(|(seen, typed)| seen == typed).count();
     let script = script(install, program, 1 + arguments.len(), shared, keeps_stdout);
     let script_name = Path::new(if program == Program::PySpark { "bin/pyspark" } else { "bin/spark-class" });
-    let originals = env.iter().map(|(name, value)| ([OsStr::new(ORIGINAL), name].join(OsStr::new("")), value));
-    let cause = Command::new("bash")
+    let only = only_originals(install, env, &file);
+    let is_carried = |name: &OsStr| only.as_ref().is_none_or(|only| only.iter().any(|other| name == other.as_str()));
+    let originals = env.iter().filter(|(name, _)| is_carried(name));
+    let originals = originals.map(|(name, value)| ([OsStr::new(ORIGINAL), name].join(OsStr::new("")), value));
+    let bash = which::which_in("bash", Some(search_path(env)), ".").unwrap_or_else(|_| "bash".into());
+    let cause = Command::new(bash)
         .args(["-c", &script])
         .args([install.home.clone().unwrap_or_default().join(script_name), this_program])
         .args(arguments)
         .args(&seen[..seen.len() - shared])
         .envs(originals)
+        .envs(only.as_ref().map(|names| (ONLY_ORIGINALS, names.join(" "))))
+        // The script loads it itself, so that what it prints stays out of our output.
+        .env_remove("BASH_ENV")
         .envs(install.exports.iter().cloned())
         .envs(install.home.iter().map(|home| ("SPARK_HOME", home)))
         .envs(set_by_spark(program).iter().copied())
         .env("SPARK_CONF_DIR", conf_dir)
-        .env("SPARK_ENV_LOADED", "1")
         .env(SET_IN_FRONT, set_in_front(install).collect::<Vec<_>>().join(" "))
-        .envs(needs_sparks_own_load(install, env, conf_dir).then_some((LOAD_AGAIN, "1")))
         .env(LAUNCHER, install.launcher.clone().unwrap_or_default())
         .exec();
-    Err(Error::new(format!("cannot start bash to load {}/spark-env.sh: {cause}", conf_dir.display()))
+    Err(Error::new(format!("cannot start bash to load {}: {cause}", file.display()))
         .fix("put bash on PATH; Spark needs it too")
         .exit_status(127))
 }
 
-/// Whether the file may depend on something that only the script in front gives it.
-fn needs_sparks_own_load(install: &Install, env: &Env, conf_dir: &Path) -> bool {
-    if install.detachment == Some(Detachment::OtherUser) {
-        return true;
+/// Of a large environment, only the variables that the file or a script assigns. `None` stands for all.
+fn only_originals(install: &Install, env: &Env, file: &Path) -> Option<Vec<String>> {
+    let bytes: usize = env.iter().map(|(name, value)| ORIGINAL.len() + name.len() + value.len()).sum();
+    if bytes <= MAX_CARRIED_BYTES {
+        return None;
     }
-    if !install.has_unknown_environment {
-        return false;
-    }
-    let Ok(text) = sourced_file(&conf_dir.join("spark-env.sh")) else { return true };
-    let may_differ = |after_sign: &str| {
-        let name = after_sign.trim_start_matches('{').split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
-        name.is_none_or(|name| env.raw(name).is_none() || install.computed_exports.iter().any(|other| other == name))
-    };
-    let mut lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    lines.any(|line| line.contains('`') || line.split('$').skip(1).any(may_differ))
+    let text = sourced_file(file).unwrap_or_default();
+    let assigned = text.split([' ', '\t', '\n', ';']).filter_map(|word| word.split_once('='));
+    let assigned = assigned.map(|(name, _)| name.trim_end_matches('+')).filter(|name| is_variable_name(name));
+    Some(assigned.chain(set_in_front(install)).chain(SET_BY_LOAD).map(str::to_owned).collect())
 }
 
 fn set_in_front(install: &Install) -> impl Iterator<Item = &str> {
-    install.exports.iter().map(|(name, _)| name).chain(&install.computed_exports).map(String::as_str)
+    let java_home = install.java_finder.as_ref().map(|_| "JAVA_HOME");
+    install.exports.iter().map(|(name, _)| name.as_str()).chain(java_home)
 }
 
 /// What Spark's own scripts export before they load the file.
@@ -124,8 +138,8 @@ fn script(install: &Install, program: Program, ours: usize, shared: usize, keeps
     let values = |names: &mut dyn Iterator<Item = &str>| names.map(|name| format!("${{{name}-}}|")).collect::<String>();
     let fronts = values(&mut set_in_front(install).chain(["BASH_ENV"]));
     let sparks = values(&mut set_by_spark(program).iter().map(|&(name, _)| name));
-    let setup: String =
-        install.setup_files.iter().map(|file| format!(". {} >&2\n", quote(&file.to_string_lossy()))).collect();
+    let find_java = install.java_finder.as_ref().map(|file| format!(". {} >&2", quote(&file.to_string_lossy())));
+    let find_java = find_java.unwrap_or_default();
     let load_again = format!("export {LOAD_AGAIN}=1");
     let skip_scripts = if install.is_plain_submit_script {
         format!("export {SKIP_SUBMIT_SCRIPT}=\"$BASH\"")
@@ -136,8 +150,14 @@ fn script(install: &Install, program: Program, ours: usize, shared: usize, keeps
     let first_shared = ours - shared;
     format!(
         r#"sparkrig=("${{@:1:{ours}}}"); shift {ours}; set -- "$@" "${{sparkrig[@]:{first_shared}}}"
-{setup}sparkrig_before=("{fronts}" "{sparks}" "$*")
-set -a; . "$SPARK_CONF_DIR/spark-env.sh" {redirect}; set +a; IFS=' '
+if [[ ${{{ORIGINAL}BASH_ENV+set}} ]]; then export BASH_ENV=${{BASH_ENV-${ORIGINAL}BASH_ENV}}; fi
+if [[ -f ${{BASH_ENV-}} ]]; then . "$BASH_ENV" >/dev/null; fi
+{find_java}
+sparkrig_before=("{fronts}" "{sparks}" "$*")
+if [[ -z ${{SPARK_ENV_LOADED-}} && -f $SPARK_CONF_DIR/spark-env.sh ]]; then
+  export SPARK_ENV_LOADED=1; set -a; . "$SPARK_CONF_DIR/spark-env.sh" {redirect}; set +a
+else {load_again}; fi
+IFS=' '
 if [[ "{fronts}" != "${{sparkrig_before[0]}}" ]]; then {load_again}; fi
 if [[ "${{1-}}" == {SUBMIT_CLASS} && "$*" != "${{sparkrig_before[2]}}" ]]; then {load_again}; fi
 if [[ "{sparks}" != "${{sparkrig_before[1]}}" ]]; then {skip_scripts}; fi
@@ -159,17 +179,19 @@ pub fn launcher_command(launcher: &Path) -> Command {
             Some((OsStr::from_bytes(name.as_bytes().strip_prefix(ORIGINAL.as_bytes())?), value))
         })
         .collect();
-    if env.raw(LOAD_AGAIN).is_some() {
+    let loads_again = env.raw(LOAD_AGAIN).is_some();
+    if loads_again && env.raw(ONLY_ORIGINALS).is_none() {
         command.env_clear().envs(originals.iter());
         return command;
     }
-    if let (Some(bash), Some(home)) = (env.path(SKIP_SUBMIT_SCRIPT), env.path("SPARK_HOME")) {
+    if !loads_again && let (Some(bash), Some(home)) = (env.path(SKIP_SUBMIT_SCRIPT), env.path("SPARK_HOME")) {
         // This is the last line of that script.
         command = Command::new(bash);
         command.arg(home.join("bin/spark-class")).arg(SUBMIT_CLASS);
     }
-    // A script in front sets its variables once more, and may add to what it finds in them.
-    for name in env.text(SET_IN_FRONT).unwrap_or_default().split_whitespace() {
+    // What sets its variables once more may add to what it finds in them.
+    let set_again = env.text(if loads_again { ONLY_ORIGINALS } else { SET_IN_FRONT });
+    for name in set_again.unwrap_or_default().split_whitespace() {
         match originals.raw(name) {
             Some(value) => command.env(name, value),
             None => command.env_remove(name),

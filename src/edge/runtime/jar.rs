@@ -10,11 +10,11 @@ use flate2::read::DeflateDecoder;
 use rawzip::{CompressionMethod, FileReader, ZipArchive, ZipArchiveEntryWayfinder, ZipFileHeaderRecord};
 use twox_hash::XxHash3_64;
 
-use super::regular_file;
 use crate::core::runtime::contents::MANIFEST;
 use crate::core::runtime::{Jar, Samples, Unopened};
+use crate::edge::host::files;
 
-const MOST_FILES: usize = 2_000_000;
+const MAX_FILES: usize = 2_000_000;
 const LARGEST_FILE: u64 = 16 << 20;
 /// Holds the longest entry that a zip's directory can have.
 const BUFFER_BYTES: usize = 256 << 10;
@@ -54,11 +54,14 @@ impl Zip {
             samples: Samples::default(),
         };
         let archive = zip.archive()?;
-        let count = MOST_FILES.min(archive.entries_hint() as usize);
-        let (mut hashes, mut places) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        let (mut aliases, mut samples) = (Vec::new(), Samples::default());
+        let count = MAX_FILES.min(archive.entries_hint() as usize);
+        let mut hashes = Vec::with_capacity(count);
+        let mut places = Vec::with_capacity(count);
+        let mut aliases = Vec::new();
+        let mut samples = Samples::default();
         zip.each_entry(&archive, |entry| {
-            let (name, place) = (entry.file_path(), (entry.wayfinder(), entry.compression_method()));
+            let name = entry.file_path();
+            let place = (entry.wayfinder(), entry.compression_method());
             hashes.push(XxHash3_64::oneshot(name.as_ref()));
             places.push(place);
             samples.see(name.as_ref());
@@ -87,10 +90,11 @@ impl Zip {
         // Taken and not borrowed, since `visit` may look into another jar.
         let mut buffer = self.buffer.take();
         buffer.resize(BUFFER_BYTES, 0);
-        let (mut entries, mut count) = (archive.entries(&mut buffer), 0);
+        let mut entries = archive.entries(&mut buffer);
+        let mut count = 0;
         while let Some(entry) = entries.next_entry().map_err(|_| Unopened::Damaged)? {
             count += 1;
-            if count > MOST_FILES {
+            if count > MAX_FILES {
                 return Err(Unopened::Unreadable);
             }
             visit(&entry);
@@ -117,7 +121,8 @@ impl Jar for Zip {
     fn read(&self, name: &str) -> Option<Vec<u8>> {
         let hash = XxHash3_64::oneshot(name.as_bytes());
         let (place, method) = self.places[self.hashes.iter().position(|&other| other == hash)?];
-        let (archive, mut bytes) = (self.archive().ok()?, Vec::new());
+        let archive = self.archive().ok()?;
+        let mut bytes = Vec::new();
         let packed = archive.get_entry(place).ok()?.reader();
         let unpacked: Box<dyn Read> =
             if method == CompressionMethod::STORE { Box::new(packed) } else { Box::new(DeflateDecoder::new(packed)) };
@@ -153,4 +158,9 @@ impl Jar for Folder {
     fn samples(&self) -> Samples {
         Samples::default()
     }
+}
+
+/// Reading a pipe would empty it, or wait for ever.
+pub fn regular_file(path: &Path) -> Option<Vec<u8>> {
+    if path.is_file() { files::read(path).ok() } else { None }
 }

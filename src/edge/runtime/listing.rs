@@ -9,7 +9,7 @@ use flate2::read::MultiGzDecoder;
 use crate::core::runtime::Listing;
 
 /// A tar file has no index, and a launch cannot wait while a whole environment is unpacked.
-const MOST_BYTES: u64 = 8 << 20;
+const MAX_BYTES: u64 = 8 << 20;
 
 pub fn of_tar(path: &Path) -> Listing {
     let mut names = Vec::new();
@@ -22,7 +22,7 @@ fn add_names(path: &Path, names: &mut Vec<String>) -> io::Result<bool> {
     let file = BufReader::new(File::open(path)?);
     let is_plain = path.extension().is_some_and(|extension| extension == "tar");
     let unpacked: Box<dyn Read> = if is_plain { Box::new(file) } else { Box::new(MultiGzDecoder::new(file)) };
-    let mut archive = tar::Archive::new(unpacked.take(MOST_BYTES));
+    let mut archive = tar::Archive::new(unpacked.take(MAX_BYTES));
     for entry in archive.entries()? {
         names.push(String::from_utf8_lossy(&entry?.path_bytes()).trim_start_matches("./").to_owned());
     }

@@ -4,7 +4,7 @@ mod jar;
 mod listing;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -14,7 +14,8 @@ use rustix::fs::{Access, access};
 
 use crate::core::common::env::Env;
 use crate::core::runtime::{Jar, Listing, Machine, Unopened};
-use crate::edge::host::{files, install};
+use crate::edge::host::hadoop_site::Site;
+use crate::edge::host::{install, launcher};
 
 /// Several checks ask about the same jars, and each is opened once.
 #[derive(Default)]
@@ -39,11 +40,11 @@ impl Machine for Disk {
     }
 
     fn text(&self, file: &Path) -> Option<String> {
-        regular_file(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        jar::regular_file(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
     }
 
     fn program(&self, name: &Path, env: &Env) -> Option<PathBuf> {
-        let found = which::which_in(name, env.raw("PATH"), ".").ok()?;
+        let found = which::which_in(name, Some(launcher::search_path(env)), ".").ok()?;
         Some(install::behind_pyenv_shim(&found, env).unwrap_or(found))
     }
 
@@ -58,7 +59,8 @@ impl Machine for Disk {
     }
 
     fn home(&self) -> Option<PathBuf> {
-        let (accounts, id) = (self.text(Path::new("/etc/passwd"))?, rustix::process::getuid().as_raw().to_string());
+        let accounts = self.text(Path::new("/etc/passwd"))?;
+        let id = rustix::process::getuid().as_raw().to_string();
         let account = accounts.lines().find(|account| account.split(':').nth(2) == Some(&id))?;
         account.split(':').nth(5).map(PathBuf::from)
     }
@@ -67,15 +69,16 @@ impl Machine for Disk {
         self.jars.borrow_mut().entry(path.to_owned()).or_insert_with(|| jar::open(path, &self.buffer)).clone()
     }
 
+    fn hadoop_settings(&self, files: &[(PathBuf, String)], env: &Env) -> Option<BTreeMap<String, String>> {
+        let mut site = Site::new(env);
+        files.iter().try_for_each(|(path, text)| site.add_text(text, Some(path))).ok()?;
+        Some(site.names().filter_map(|name| Some((name.to_owned(), site.get(name)?))).collect())
+    }
+
     fn listing(&self, archive: &Path) -> Listing {
         let Ok(zip) = self.jar(archive) else { return listing::of_tar(archive) };
         let mut names = Vec::new();
         zip.each_name(&mut |name| names.push(name.to_owned()));
         Listing { is_complete: !names.is_empty(), names }
     }
-}
-
-/// Reading a pipe would empty it, or wait for ever.
-fn regular_file(path: &Path) -> Option<Vec<u8>> {
-    if path.is_file() { files::read(path).ok() } else { None }
 }

@@ -31,7 +31,8 @@ fn cold(release: &str) -> Sandbox {
         .file("spark/jars/slf4j-api-2.0.17.jar", jar(&[Class::named("org.slf4j.Logger").file()]))
         .file("jdk/lib/server/classes.jsa", "base")
         .file("jdk/lib/modules", "modules");
-    let (home, path) = (machine.path("spark"), format!("{}:/usr/bin:/bin", machine.variable("PATH")));
+    let home = machine.path("spark");
+    let path = format!("{}:/usr/bin:/bin", machine.variable("PATH"));
     machine.env("SPARK_HOME", home).env("PATH", path)
 }
 
@@ -168,7 +169,8 @@ fn a_notebook_server_under_pyspark_goes_without_it() {
 
 /// Changes a byte, and leaves the file's length and time as they were.
 fn change_in_place(path: PathBuf) {
-    let (mut bytes, time) = (fs::read(&path).unwrap(), path.metadata().unwrap().modified().unwrap());
+    let mut bytes = fs::read(&path).unwrap();
+    let time = path.metadata().unwrap().modified().unwrap();
     bytes[0] ^= 1;
     fs::write(&path, bytes).unwrap();
     File::open(path).unwrap().set_modified(time).unwrap();

@@ -1,5 +1,7 @@
 //! `class-not-found`, `library-settings` and Ivy's cache.
 
+use snapbox::{assert_data_eq, str};
+
 use super::jars::{Class, jar, text};
 use super::{FORMATS, assert_finds, assert_sound, machine, plan, with_code};
 use crate::support::Sandbox;
@@ -31,9 +33,9 @@ fn the_main_class_must_be_there_and_have_a_main() {
         ("com.acme.Helper", "has no main method"),
         ("com.acme.Job", "not static"),
     ] {
-        assert_finds(&machine, &format!("--class {class} app.jar"), "error class-not-found", &[mention]);
+        assert_finds(&machine, &format!("--class {class} app.jar"), NOT_FOUND, &[mention]);
     }
-    assert_finds(&machine, "app.jar", "error class-not-found", &["no --class"]);
+    assert_finds(&machine, "app.jar", NOT_FOUND, &["no --class"]);
     assert_finds(&machine, &format!("{CLUSTER_MODE} --class Report app.jar"), NOT_FOUND, &["com.acme.Report"]);
     assert_sound(&machine, "--class com.acme.Daily app.jar");
 }
@@ -144,21 +146,77 @@ fn a_library_that_we_never_heard_of_is_known_by_its_jar() {
 }
 
 #[test]
-fn ivys_cache_shows_what_a_package_and_its_dependencies_hold() {
+fn ivys_cache_shows_all_of_a_package_that_depends_on_no_other() {
     let machine = machine("4.3.0");
     let line = |class: &str| format!("--packages a:lib:1 --conf spark.plugins={class} app.py");
     assert_sound(&machine, &line("a.Gone"));
-    let descriptor = r#"<dependency org="b" name="dep" rev="2" conf="compile->compile(*)"/>
-        <dependency org="junit" name="junit" rev="4" conf="test->runtime(*)"/>"#;
     let machine = machine
-        .file("ivy/cache/a/lib/ivy-1.xml", descriptor)
+        .file("ivy/cache/a/lib/ivy-1.xml", r#"<dependency org="junit" name="junit" rev="4" conf="test->runtime(*)"/>"#)
         .file("ivy/cache/a/lib/jars/lib-1.jar", jar(&[Class::named("a.Lib").file()]));
-    assert_sound(&machine, &line("a.Gone"));
-    let machine = machine
-        .file("ivy/cache/b/dep/ivy-2.xml", "")
-        .file("ivy/cache/b/dep/bundles/dep-2.jar", jar(&[Class::named("b.Dep").file()]));
-    assert_sound(&machine, &line("b.Dep"));
+    assert_sound(&machine, &line("a.Lib"));
     assert_finds(&machine, &line("a.Gone"), NOT_FOUND, &["a.Gone"]);
+    let descriptor = r#"<dependency org="b" name="dep" rev="2" conf="compile->compile(*)"/>"#;
+    assert_sound(&machine.file("ivy/cache/a/lib/ivy-1.xml", descriptor), &line("a.Gone"));
+}
+
+#[test]
+fn hadoops_files_are_read_as_hadoop_reads_them() {
+    const THERE: &str = "org.apache.spark.sql.Parquet";
+    let property =
+        |value: &str, more: &str| format!("<property><name>fs.x.impl</name><value>{value}</value>{more}</property>");
+    let there = property(THERE, "");
+    let gone = property("a.Gone", "");
+    let with_site = |properties: &str| {
+        machine("4.3.0").file("hadoop/core-site.xml", format!("<configuration>{properties}</configuration>"))
+    };
+    for properties in [
+        format!("{gone}{there}"),
+        format!("{}{gone}", property(THERE, "<final>true</final>")),
+        format!("{there}{}", property("", "")),
+        format!("<!-- {gone} -->{}", property(&format!("<![CDATA[{THERE}]]>"), "")),
+        format!("<property name='fs.x.impl' value='{THERE}'/>"),
+        format!("{gone}<property name='ours' value='{THERE}'/>{}", property("${ours}", "")),
+        format!("{gone}<unclosed>"),
+    ] {
+        assert_sound(&with_site(&properties), "x://a/app.py");
+    }
+    for properties in [format!("{there}{gone}"), format!("{}{there}", property("a.Gone", "<final>true</final>"))] {
+        assert_finds(&with_site(&properties), "x://a/app.py", NOT_FOUND, &["a.Gone"]);
+    }
+}
+
+#[test]
+fn java_options_that_add_classes_silence_the_search() {
+    let machine = with_application(machine("4.3.0"));
+    let line = "--class a.Elsewhere --files x://a/b --conf spark.plugins=a.Plugin app.jar";
+    assert_sound(&machine, &format!("--driver-java-options '-cp more.jar' {line}"));
+    let machine = machine.file("conf/java-opts", "-Da=1\n-Xbootclasspath/a:more.jar\n");
+    assert_sound(&machine, line);
+    assert_finds(&machine.file("conf/java-opts", "-Da=1"), "--class a.Elsewhere app.jar", NOT_FOUND, &[]);
+}
+
+#[test]
+fn wasb_is_gone_from_hadoop_3_5() {
+    let mut shown = String::new();
+    for (spark, options) in
+        [("3.5.10", ""), ("4.3.0", ""), ("4.3.0", "--packages org.apache.hadoop:hadoop-azure:3.5.0")]
+    {
+        let machine = with_code(machine(spark), "spark.read.csv('wasbs://a@b/c')");
+        let finding = &plan(&machine, &format!("{options} app.py"))["findings"][0];
+        shown += &format!("{}\n  {}\n", finding["message"].as_str().unwrap(), finding["fix"].as_str().unwrap());
+    }
+    assert_data_eq!(
+        shown,
+        str![[r#"
+app.py:3 uses wasbs://, and Hadoop reads it with org.apache.hadoop.fs.azure.NativeAzureFileSystem$Secure, which is not on the class path
+  --packages org.apache.hadoop:hadoop-azure:3.3.4
+app.py:3 uses wasbs://, and Hadoop 3.5.0 has dropped it
+  write abfss:// in place of wasbs://, and --packages org.apache.hadoop:hadoop-azure:3.5.0
+app.py:3 uses wasbs://, and Hadoop 3.5.0 has dropped it
+  write abfss:// in place of wasbs://
+
+"#]]
+    );
 }
 
 #[test]
@@ -167,7 +225,12 @@ fn ivys_folder_must_be_absolute_and_writable() {
     for option in
         ["--conf spark.jars.ivy=/dev/null/ivy", "--conf spark.jars.ivy=ivy", "--driver-java-options -Duser.home=?"]
     {
-        assert_finds(&machine, &format!("{option} --packages a:b:1 app.py"), "error missing", &["spark.jars.ivy=/tmp"]);
+        assert_finds(
+            &machine,
+            &format!("{option} --packages a:b:1 app.py"),
+            "warning missing",
+            &["spark.jars.ivy=/tmp"],
+        );
         assert_sound(&machine, &format!("{option} app.py"));
     }
 }
@@ -181,14 +244,10 @@ fn a_file_on_the_line_is_fetched_before_jars_and_packages_are_added() {
         "--jars s3.jar --files s3a://a/b app.py",
         "--packages org.apache.hadoop:hadoop-aws:3.5.0 s3a://a/app.py",
     ] {
-        assert_finds(&machine, line, "error class-not-found", &["hadoop-aws:3.5.0 on --driver-class-path"]);
+        assert_finds(&machine, line, NOT_FOUND, &["hadoop-aws:3.5.0 on --driver-class-path"]);
         assert_sound(&machine, &format!("--driver-class-path s3.jar {line}"));
         assert_sound(&machine, &format!("{CLUSTER_MODE} {line}"));
     }
-    let site = "<!-- <property><name>fs.gs.impl</name><value>a.Old</value></property> -->\
-                <property><name>fs.gs.impl</name><value>org.apache.spark.sql.Parquet</value></property>";
-    assert_finds(&machine, "gs://a/app.py", "error class-not-found", &["gs://"]);
-    assert_sound(&machine.file("hadoop/core-site.xml", site), "gs://a/app.py");
 }
 
 #[test]
@@ -216,7 +275,8 @@ fn a_driver_that_java_does_not_start_with_must_be_named() {
 
 #[test]
 fn a_thin_jar_needs_its_libraries() {
-    let (old, new) = ("com.amazonaws.services.s3.AmazonS3", "software.amazon.awssdk.services.s3.S3Client");
+    let old = "com.amazonaws.services.s3.AmazonS3";
+    let new = "software.amazon.awssdk.services.s3.S3Client";
     let machine = machine("4.3.0")
         .file("hadoop-aws-3.5.0.jar", jar(&[Class::named("org.apache.hadoop.fs.s3a.S3AFileSystem").using(new).file()]))
         .file("old.jar", jar(&[Class::named(old).file()]))
@@ -254,7 +314,8 @@ fn a_library_needs_its_settings() {
 #[test]
 fn a_script_that_we_cannot_follow_silences_these_checks() {
     let machine = with_code(machine("4.3.0"), "spark.read.format('avro')").env("JAVA_HOME", "/none");
-    let (home, vendor) = (machine.path("spark"), machine.path("vendor"));
+    let home = machine.path("spark");
+    let vendor = machine.path("vendor");
     let machine = machine.env("SPARK_HOME", &home).env("SPARKRIG_SPARK_SUBMIT", vendor);
     let machine = machine.script("vendor", "#!/bin/sh\nexec \"$(find-spark)\" \"$@\"\n");
     assert_sound(&machine, "--packages a:b_2.11:1 app.py");
@@ -295,7 +356,7 @@ fn the_fix_for_a_main_class_fits_its_cause() {
         ("--class a.One damaged.jar", "the jar again"),
         ("two.jar", "a.One and a.Other"),
     ] {
-        assert_finds(&machine, line, "error class-not-found", &[fix]);
+        assert_finds(&machine, line, NOT_FOUND, &[fix]);
     }
 }
 
@@ -347,8 +408,8 @@ fn the_s3_connector_does_not_provide_the_old_scheme() {
 
 #[test]
 fn deltas_extension_misspelt_or_set_too_late() {
-    let (extension, catalog) =
-        ("io.delta.sql.DeltaSparkSessionExtension", "org.apache.spark.sql.delta.catalog.DeltaCatalog");
+    let extension = "io.delta.sql.DeltaSparkSessionExtension";
+    let catalog = "org.apache.spark.sql.delta.catalog.DeltaCatalog";
     let source = "org.apache.spark.sql.delta.sources.DeltaDataSource";
     let delta = jar(&[
         Class::named(extension).file(),

@@ -1,3 +1,5 @@
+use std::os::unix::fs::symlink;
+
 use super::jars::{Class, File, jar, text};
 use super::{FORMATS, assert_finds, assert_sound, machine};
 
@@ -81,11 +83,11 @@ fn two_versions_of_one_library() {
 #[test]
 fn java_must_be_there_and_suit_this_spark() {
     let with_java = |spark, java: &str| machine(spark).file("jdk/release", format!("JAVA_VERSION=\"{java}\"\n"));
-    assert_finds(&with_java("4.3.0", "1.8.0_392"), "app.py", "error incompatible", &["Java 8", "17 to 25"]);
+    assert_finds(&with_java("4.3.0", "1.8.0_392"), "app.py", WARNING, &["Java 8", "17 to 25"]);
     assert_finds(&with_java("3.5.10", "25"), "app.py", WARNING, &["Java 25"]);
     assert_finds(&with_java("3.4.4", "21.0.1"), "app.py", WARNING, &["Java 21"]);
-    assert_finds(&machine("4.3.0").env("JAVA_HOME", "jdk/bin"), "app.py", "error incompatible", &["JAVA_HOME"]);
-    assert_finds(&machine("4.3.0").env("JAVA_HOME", "/none"), "app.py", "error incompatible", &[]);
+    assert_finds(&machine("4.3.0").env("JAVA_HOME", "jdk/bin"), "app.py", WARNING, &["JAVA_HOME"]);
+    assert_finds(&machine("4.3.0").env("JAVA_HOME", "/none"), "app.py", WARNING, &[]);
     for (spark, java) in [("3.5.10", "1.8.0_392"), ("3.5.10", "21.0.1"), ("4.3.0", "25"), ("4.3.0", "")] {
         assert_sound(&with_java(spark, java), "app.py");
     }
@@ -97,7 +99,7 @@ fn classes_for_a_newer_java() {
     let (name, new) = Class::named("a.Main").with_main().for_java(21).file();
     let versioned = [(format!("META-INF/versions/21/{name}"), new.clone()), Class::named("a.Main").with_main().file()];
     let machine = machine("4.3.0").file("new.jar", jar(&[(name, new)])).file("both.jar", jar(&versioned));
-    assert_finds(&machine, "--class a.Main new.jar", "error incompatible", &["Java 21", "--release 17"]);
+    assert_finds(&machine, "--class a.Main new.jar", WARNING, &["Java 21", "--release 17"]);
     assert_finds(&machine, "--jars new.jar app.py", WARNING, &["Java 21"]);
     assert_sound(&machine, "--master yarn --deploy-mode cluster --class a.Main new.jar");
     assert_sound(&machine, "--jars both.jar --class a.Main both.jar");
@@ -124,4 +126,14 @@ fn a_fix_offers_no_second_version_and_no_build_for_another_spark() {
     assert_eq!(assert_finds(&machine("3.5.10"), line, WARNING, &[]), "--packages io.delta:delta-spark_2.12:3.3.3");
     let line = "--packages graphframes:graphframes:0.8.4-spark3.5-s_2.12 app.py";
     assert_eq!(assert_finds(&machine("4.3.0"), line, WARNING, &[]), "use its build for Scala 2.13 and Spark 4.3");
+}
+
+#[test]
+fn java_is_sought_where_bash_would_find_it() {
+    let machine = machine("4.3.0").file("startup.sh", "PATH=$HOME/jdk/bin:$HOME/venv/bin:$PATH").file("none/.keep", "");
+    symlink("/bin/bash", machine.path("none/bash")).unwrap();
+    let home = machine.path("spark");
+    let machine = machine.env("SPARK_HOME", home).env("PATH", "none");
+    assert_finds(&machine, "--class a.Any hdfs:///app.jar", WARNING, &["no java on PATH"]);
+    assert_sound(&machine.env("BASH_ENV", "./startup.sh"), "app.py");
 }

@@ -20,7 +20,8 @@ pub struct Class {
 
 impl Class {
     pub fn named(name: &str) -> Self {
-        let (name, parent) = (name.replace('.', "/"), "java/lang/Object".into());
+        let name = name.replace('.', "/");
+        let parent = "java/lang/Object".into();
         Self { name, parent, java: 8, constants: Vec::new(), methods: Vec::new() }
     }
 
@@ -47,8 +48,8 @@ impl Class {
 
     /// A `main` that calls a method of Spark's reader with a string, after the instructions in `before`.
     pub fn with_main_calling(mut self, before: &[u8], method: &str, argument: &str) -> Self {
-        let (argument, class) =
-            (self.reference(8, argument), self.reference(7, "org/apache/spark/sql/DataFrameReader"));
+        let argument = self.reference(8, argument);
+        let class = self.reference(7, "org/apache/spark/sql/DataFrameReader");
         let name = self.text(method);
         let signature = self.constant([&[12], &name[..], &name[..]].concat());
         let method = self.constant([&[10], &class[..], &signature[..]].concat());

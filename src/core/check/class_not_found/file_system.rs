@@ -2,17 +2,19 @@
 
 use crate::core::check::demand::Demand;
 use crate::core::check::launch::Launch;
-use crate::core::check::mistake::{Mistake, Severity};
+use crate::core::check::mistake::Mistake;
 use crate::core::common::prose::excerpt;
+use crate::core::runtime::Service;
 use crate::core::runtime::class_path::{ClassPath, Entry, Role, file_of};
 use crate::core::runtime::library::{self, Library};
-use crate::core::runtime::services::{Provider, Service, file_systems};
+use crate::core::runtime::services::Provider;
 
 pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
-    let (scheme, library) = (demand.name.as_str(), demand.library());
+    let scheme = demand.name.as_str();
+    let library = demand.library();
     let key = format!("fs.{scheme}.impl");
     let chosen = launch.merged.conf.get(&format!("spark.hadoop.{key}"));
-    let successor = library::all().iter().find(|library| library.old_schemes.iter().any(|old| old == scheme));
+    let successor = library::all().iter().find(|library| library.has_dropped(scheme, path.runtime.install.hadoop()));
     let is_judged = if demand.is_for_fetching {
         path.shows_system()
     } else {
@@ -28,37 +30,40 @@ pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mis
     if !is_judged || chosen.is_some_and(has) {
         return None;
     }
-    let files = path.hadoop_files();
-    let configured = files.iter().flat_map(|file| file_systems(file)).find(|(name, _)| *name == scheme);
+    let configured = path.hadoop_settings()?.get(&key).map(String::as_str);
+    // What is left of a dropped file system only refuses to start.
+    let is_dropped = successor.is_some_and(|it| it.schemes.contains(&demand.name))
+        && configured.is_none_or(|class| library::of_class(class) == successor);
     // Hadoop looks among the registered file systems only for a scheme that its configuration does not name.
     let is_provided = match configured {
-        Some((_, class)) => class.contains("${") || has(class) || !demand.is_for_fetching && !path.would_show(library),
+        _ if is_dropped => false,
+        Some(class) => class.contains("${") || has(class) || !demand.is_for_fetching && !path.would_show(library),
         // It looks once, and `spark-submit` makes it do so before it adds `--jars` and `--packages`.
         None => path.providers_of(Service::FileSystem, scheme).any(|Provider { entry, .. }| {
             entry.is_system || is_in_reach(entry) && (library.is_none() || !matches!(entry.role, Role::Named(_)))
         }),
     };
-    if is_provided || files.iter().any(|file| file.contains(":include")) {
+    if is_provided {
         return None;
     }
     let message = match configured {
-        Some((_, class)) => format!("Hadoop reads it with {}, which is not on the class path", excerpt(class)),
+        _ if is_dropped => format!("Hadoop {} has dropped it", path.runtime.install.hadoop().unwrap_or_default()),
+        Some(class) => format!("Hadoop reads it with {}, which is not on the class path", excerpt(class)),
         None => "Hadoop has no file system for it".to_owned(),
     };
-    let message = format!("{} uses {}://, and {message}", demand.by, excerpt(scheme));
-    let advice =
-        library.or(successor).map(|library| fix(launch, path, demand, library, configured.map(|(_, class)| class)));
-    let fix = advice.unwrap_or_else(|| "correct the URL, or add the connector for it to the class path".to_owned());
-    if !demand.is_for_fetching {
-        return Some(demand.mistake(Severity::Breaks, message, fix));
+    let mut message = format!("{} uses {}://, and {message}", demand.by, excerpt(scheme));
+    if demand.is_for_fetching && !is_dropped {
+        message += "; spark-submit fetches this before it adds --jars and --packages";
     }
-    let message = format!("{message}; spark-submit fetches this before it adds --jars and --packages");
-    Some(demand.mistake(Severity::Refused, message, fix))
+    let advice = library.or(successor).map(|library| fix(launch, path, demand, library, configured));
+    let fix = advice.unwrap_or_else(|| "correct the URL, or add the connector for it to the class path".to_owned());
+    Some(demand.mistake(message, fix))
 }
 
 fn fix(launch: &Launch, path: &ClassPath, demand: &Demand, library: &Library, configured: Option<&str>) -> String {
     let mut steps = Vec::new();
-    if !library.schemes.contains(&demand.name) {
+    let is_dropped = library.has_dropped(&demand.name, path.runtime.install.hadoop());
+    if is_dropped {
         steps.push(format!("write {}:// in place of {}://", library.schemes[0], demand.name));
     }
     if !demand.is_for_fetching {
@@ -73,7 +78,7 @@ fn fix(launch: &Launch, path: &ClassPath, demand: &Demand, library: &Library, co
         ));
     }
     let is_registered = configured.map_or(demand.is_for_fetching, |class| library::of_class(class) == Some(library));
-    if steps.is_empty() || !is_registered && library.schemes.contains(&demand.name) {
+    if steps.is_empty() || !is_registered && !is_dropped {
         steps.push(launch.set(&format!("spark.hadoop.fs.{}.impl", demand.name), &library.class).text);
     }
     steps.join(", and ")

@@ -6,10 +6,10 @@ use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
 use crate::core::code::Whereabouts;
 use crate::core::common::prose::{excerpt, nearest};
+use crate::core::runtime::Service;
 use crate::core::runtime::class_path::{ClassPath, Entry, file_of};
 use crate::core::runtime::items;
 use crate::core::runtime::library;
-use crate::core::runtime::services::Service;
 use crate::core::settings::join;
 use crate::core::spark::version::Version;
 
@@ -37,7 +37,8 @@ pub fn mistakes(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Mi
         return Vec::new();
     }
     // One finding is enough for all that one library would provide.
-    let (mut mistakes, mut reported) = (Vec::new(), Vec::new());
+    let mut mistakes = Vec::new();
+    let mut reported = Vec::new();
     for demand in demands {
         let library = demand.library();
         if library.is_some_and(|library| reported.contains(&&library.name)) {
@@ -68,7 +69,8 @@ fn shown(launch: &Launch, demand: &Demand) -> String {
 }
 
 fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
-    let (library, name) = (demand.library(), demand.name.as_str());
+    let library = demand.library();
+    let name = demand.name.as_str();
     if RENAMED_FOR_S3.contains(&name) || !launch.would_show(path, library) || path.has(name) {
         return None;
     }
@@ -86,7 +88,8 @@ fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> 
     };
     // Spark logs that an extension is missing, and goes on without it.
     let is_extension = demand.setting.is_some_and(|setting| &*setting.key == "spark.sql.extensions");
-    let mistake = demand.mistake(if is_extension { Severity::Doubtful } else { Severity::Breaks }, message, fix);
+    let severity = if is_extension { Severity::Doubtful } else { Severity::Breaks };
+    let mistake = Mistake { severity, ..demand.mistake(message, fix) };
     // `library-settings` would report the extension that was meant.
     Some(if is_extension && is_slip { mistake.root_cause() } else { mistake })
 }
@@ -96,7 +99,8 @@ fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
     let file = file_of(class);
     let name_at = file.rfind('/')?;
     let (package, name) = file.split_at(name_at);
-    let (mut neighbours, mut namesakes) = (Vec::new(), Vec::new());
+    let mut neighbours = Vec::new();
+    let mut namesakes = Vec::new();
     let is_likely = |entry: &&Entry| entry.is_users() || entry.is_sparks_own(path.runtime.install);
     for jar in path.entries().filter(is_likely).filter_map(|entry| path.jar(entry)) {
         jar.each_name(&mut |other| match other.strip_prefix(package).and_then(|rest| rest.strip_suffix(".class")) {
@@ -141,7 +145,7 @@ fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake>
             None => "add its connector to --packages or --jars".to_owned(),
         },
     };
-    Some(demand.mistake(Severity::Breaks, message, fix))
+    Some(demand.mistake(message, fix))
 }
 
 /// From Spark 4, Python code can provide a format, and Spark looks for such code in packages named `pyspark_*`.
@@ -157,7 +161,8 @@ fn may_be_in_python(launch: &Launch, path: &ClassPath) -> bool {
 }
 
 fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]) -> Option<Mistake> {
-    let (library, by) = (demand.library(), &demand.by);
+    let library = demand.library();
+    let by = &demand.by;
     // A class in the `driver` option is all that Spark then needs, and is judged as a class.
     if demands.iter().any(|other| other.service.is_none() && other.setting.is_none()) {
         return None;
@@ -180,7 +185,7 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
             Some(library) => format!("{}, and {}", launch.add_library(path, library), name_it(&library.class)),
             None => "add the driver's jar to --jars, and name its class in the option \"driver\"".to_owned(),
         };
-        return Some(demand.mistake(Severity::Breaks, message, fix));
+        return Some(demand.mistake(message, fix));
     }
     let is_found_by_java = providers.iter().any(|provider| provider.entry.is_system);
     if may_be_named || is_found_by_java || !path.shows_system() {
@@ -192,5 +197,5 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
          --packages",
         excerpt(&demand.name)
     );
-    Some(demand.mistake(Severity::Breaks, message, name_it(class)))
+    Some(demand.mistake(message, name_it(class)))
 }

@@ -66,7 +66,8 @@ fn sum(launch: &Launch, shape: &Shape, container: &Container) -> String {
         let origin = launch.winner(key).map_or("Spark's default".to_owned(), |setting| setting.origin.brief());
         format!("{key} {size} ({origin})")
     });
-    let (mut sum, total) = (terms.collect::<Vec<_>>().join(" + "), container.requested(shape.manager));
+    let mut sum = terms.collect::<Vec<_>>().join(" + ");
+    let total = container.requested(shape.manager);
     if parts.len() > 1 {
         sum += &format!(" = {total}");
     }
@@ -78,7 +79,9 @@ fn sum(launch: &Launch, shape: &Shape, container: &Container) -> String {
 }
 
 fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<Mistake> {
-    let (role, memory, cores) = (container.role.name(), container.role.key("memory"), container.role.key("cores"));
+    let role = container.role.name();
+    let memory = container.role.key("memory");
+    let cores = container.role.key("cores");
     let (key, cause, fix) = match obstacle(shape, &container)? {
         Obstacle::Memory(Limit { value, origin }) => {
             let fits =
@@ -131,7 +134,8 @@ fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<
 }
 
 fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
-    let (job, executor) = (launch.job, launch.job.executor());
+    let job = launch.job;
+    let executor = launch.job.executor();
     let by_cores = shape.manager == Manager::Standalone && !job.is_dynamic();
     let counts = [&key::MIN_EXECUTORS, &key::INITIAL_EXECUTORS, &key::EXECUTOR_INSTANCES]
         .into_iter()
@@ -149,7 +153,8 @@ fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
         Fit::of(shape, moment, claim, companion.map(|companion| Claim::charged(shape, &companion)))
     };
     let fit = |heap| fit_at(Moment::Idle, heap);
-    let (needed, found) = (asked.unwrap_or(1).max(1), fit(executor.heap));
+    let needed = asked.unwrap_or(1).max(1);
+    let found = fit(executor.heap);
     let start = found.count();
     if start >= needed {
         return None;
@@ -189,7 +194,8 @@ fn local_driver(launch: &Launch) -> Option<Mistake> {
     if !launch.is_certain(&key::DEPLOY_MODE) {
         return None;
     }
-    let (machine, setting) = (launch.facts.machine?, launch.winner(&key::DRIVER_MEMORY)?);
+    let machine = launch.facts.machine?;
+    let setting = launch.winner(&key::DRIVER_MEMORY)?;
     // A bare number is bytes to the JVM, and a bad value.
     launch.job.memory(&key::DRIVER_MEMORY).filter(|&heap| heap > machine && setting.value.parse::<u64>().is_err())?;
     let message = format!(

@@ -39,8 +39,11 @@ fn refused_sizes(launch: &Launch, platform: &Platform, workers: &Workers) -> Vec
 }
 
 fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Container) -> Option<Mistake> {
-    let (role, sizes) = (container.role, (workers.sizes)(&launch.job, container.role));
-    let (memory, cores, smallest) = (role.key("memory"), role.key("cores"), sizes.first()?);
+    let role = container.role;
+    let sizes = (workers.sizes)(&launch.job, container.role);
+    let memory = role.key("memory");
+    let cores = role.key("cores");
+    let smallest = sizes.first()?;
     let Some(worker) = sizes.iter().find(|worker| worker.cores == container.cores) else {
         let counts = either(sizes.iter().map(|worker| worker.cores.to_string()));
         let message =

@@ -1,13 +1,15 @@
 mod java;
+mod subject;
 mod versions;
 
+use self::subject::Subject;
 use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::{excerpt, quote};
+use crate::core::runtime::Service;
 use crate::core::runtime::class_path::{ClassPath, Entry, Role, file_of};
 use crate::core::runtime::contents::Contents;
 use crate::core::runtime::library::{self, Library};
-use crate::core::runtime::services::Service;
 
 pub static CHECK: Check = Check {
     name: "incompatible",
@@ -25,22 +27,12 @@ pub static CHECK: Check = Check {
     find,
 };
 
-/// A jar, and what the launch is certain to load from it.
-struct Subject<'p, 'a> {
-    entry: &'p Entry<'a>,
-    contents: Option<Contents<'p>>,
-    main_class: Option<&'p str>,
-    /// The main class, the classes that settings name, and the formats, which Spark loads all together.
-    loaded: Vec<String>,
-}
-
 fn find(launch: &Launch) -> Vec<Mistake> {
     launch.with_class_path(|path| {
-        let (java, mut mistakes) = match java::version(launch, &path.runtime) {
-            Ok(java) => (java, Vec::new()),
-            Err(mistake) => (None, vec![*mistake]),
-        };
-        let (demands, main_class) = (launch.demands(path), launch.main_class(path));
+        let mut mistakes = Vec::from_iter(java::unsuitable(launch, &path.runtime));
+        let java = if mistakes.is_empty() { java::version(&path.runtime) } else { None };
+        let demands = launch.demands(path);
+        let main_class = launch.main_class(path);
         let used: Vec<&Library> = demands.iter().filter_map(|demand| demand.library()).collect();
         let mut entries: Vec<&Entry> = path.brought.iter().filter(|entry| entry.is_users()).collect();
         entries.extend(path.libraries(&used).map(|(entry, _)| entry).filter(|entry| !entry.is_users()));
@@ -92,20 +84,22 @@ fn missing_supertype(launch: &Launch, path: &ClassPath, subject: &Subject) -> Op
     if subject.loaded.is_empty() || !path.would_show(None) {
         return None;
     }
-    let (class, missing) = subject.loaded.iter().find_map(|class| Some((class, path.missing_supertype(class)?)))?;
-    let (jar, version) = (launch.cite_entry(subject.entry), launch.version());
-    let cause = format!("its class {} needs {}", excerpt(class), excerpt(&missing));
-    let library = subject.entry.artifact.library();
-    let (message, fix) = if missing.starts_with("org.apache.spark.") && library::of_class(&missing).is_none() {
-        let fix = library.map(|library| launch.replace_library(subject.entry, library));
-        let message = format!("{jar} was built for another Spark: {cause}, which Spark {version} lacks");
-        (message, fix.unwrap_or_else(|| format!("use a build of it for Spark {version}")))
-    } else if library.is_some_and(|library| !library.needs.is_empty()) {
-        // `class-not-found` knows which libraries it needs.
-        return None;
-    } else {
-        let message = format!("{jar} cannot be loaded: {cause}, which is not on the class path");
-        (message, "add the jar that has it to --jars".to_owned())
+    let is_missing =
+        |name: &String| name.starts_with("org.apache.spark.") && library::of_class(name).is_none() && !path.has(name);
+    let (class, missing) = subject.loaded.iter().find_map(|class| {
+        let found = path.find(class)?;
+        Some((class, found.class()?.supertypes().iter().map(|name| name.replace('/', ".")).find(is_missing)?))
+    })?;
+    let version = launch.version();
+    let message = format!(
+        "{} was built for another Spark: its class {} needs {}, which Spark {version} lacks",
+        launch.cite_entry(subject.entry),
+        excerpt(class),
+        excerpt(&missing)
+    );
+    let fix = match subject.entry.artifact.library() {
+        Some(library) => launch.replace_library(subject.entry, library),
+        None => format!("use a build of it for Spark {version}"),
     };
     Some(Mistake::new(Severity::Breaks, message, fix))
 }

@@ -1,6 +1,6 @@
 //! Whether a jar or a package was made for this Spark, its Scala and its Hadoop, and whether it is there twice.
 
-use super::Subject;
+use super::subject::Subject;
 use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
 use crate::core::runtime::class_path::{ClassPath, Entry, Role};
@@ -50,13 +50,15 @@ fn other_spark(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake>
         Some(scala) => (format!(" and Scala {scala}"), format!(" with Scala {}", build.scala)),
         None => Default::default(),
     };
-    let (jar, release) = (launch.cite_entry(entry), &build.release);
+    let jar = launch.cite_entry(entry);
+    let release = &build.release;
     let message = format!("{jar} is for Spark {spark}{its_scala}, and this is Spark {release}{this_scala}");
     Some(Mistake::new(Severity::Breaks, message, right_release(launch, entry, build)?))
 }
 
 fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mistake> {
-    let (entry, artifact) = (subject.entry, &subject.entry.artifact);
+    let entry = subject.entry;
+    let artifact = &subject.entry.artifact;
     // Spark's own Scala comes first on the class path, and hides another.
     if artifact.name.starts_with("scala-") && artifact.scala.is_none() {
         return None;
@@ -67,7 +69,8 @@ fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mist
     }
     let shown = subject.contents.as_ref().and_then(|contents| contents.scala(subject.main_class));
     let scala = shown.or(artifact.scala).filter(|&scala| scala != build.scala)?;
-    let (jar, wanted) = (launch.cite_entry(entry), &build.scala);
+    let jar = launch.cite_entry(entry);
+    let wanted = &build.scala;
     let message = format!("{jar} was built for Scala {scala}, and this Spark has Scala {wanted}");
     // `0.8.4-spark3.5-s_2.12` is for another Spark in any Scala.
     let names_other_spark = artifact.spark.is_some_and(|spark| spark.0 != build.version.0)
@@ -94,7 +97,8 @@ fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mist
 
 fn other_hadoop(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake> {
     let library = entry.artifact.library().filter(|library| library.follows == Some(Follows::Hadoop))?;
-    let (hadoop, version) = (launch.inputs.install.hadoop()?, &entry.artifact.version);
+    let hadoop = launch.inputs.install.hadoop()?;
+    let version = &entry.artifact.version;
     // A vendor adds numbers of its own to both.
     if version.is_empty()
         || hadoop.starts_with(version) && !hadoop[version.len()..].starts_with(char::is_numeric)
@@ -117,7 +121,8 @@ pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&Entry]) -> Vec<
     let twice = versioned.chunk_by(|one, other| one.0 == other.0).filter_map(|alike| {
         let first = alike[0].1;
         let (_, second) = alike.iter().find(|(_, entry)| are_versions_of_one(path, first, entry))?;
-        let (one, other) = (launch.cite_entry(first), launch.cite_entry(second));
+        let one = launch.cite_entry(first);
+        let other = launch.cite_entry(second);
         let message = format!("{one} and {other} are two versions of one library, and Spark will load only one");
         Some(Mistake::new(Severity::Doubtful, message, "remove one of the two").about_entry(first))
     });
@@ -132,7 +137,8 @@ fn are_versions_of_one(path: &ClassPath, one: &Entry, other: &Entry) -> bool {
     }
     // Unrelated libraries share names such as `annotations`, but no classes.
     let share_classes = || {
-        let (one, other) = (path.jar(one)?, path.jar(other)?);
+        let one = path.jar(one)?;
+        let other = path.jar(other)?;
         Some(one.samples().classes.iter().any(|class| other.has(class)))
     };
     let is_one_package = one.is_package() && one.artifact.group == other.artifact.group;

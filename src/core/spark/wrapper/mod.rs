@@ -1,137 +1,93 @@
-//! Reads a script that stands in front of Spark's launcher, without running it.
+//! Recognises the few real shapes of script in front of Spark. Any other script is unread, and nothing is claimed of it.
 
-mod call;
-mod detachment;
-mod mentions;
-mod reader;
-mod syntax;
-mod tokens;
+mod commands;
+mod plain;
+mod unread;
 mod variables;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use self::detachment::Detachment;
-pub use self::mentions::SUBMIT_CLASS;
-use self::mentions::{MASTER_VARIABLES, SIZE_VARIABLES, code_may_start_spark, file_name, names};
-use self::reader::Reader;
+pub use self::commands::SUBMIT_CLASS;
+use self::commands::{Command, file_name, length_of_block};
+use self::plain::FINDING_HOME;
+pub use self::plain::{Place, Plain};
+pub use self::unread::Unread;
+use self::variables::Variables;
 use crate::core::common::env::Env;
+use crate::core::spark::line::Program;
 
-/// Gives the text of a file that a script sources.
-pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<String>;
+/// The file beside HDP's script, with the function that chooses among the installed Sparks.
+pub const HDP_CHOOSER: &str = "spark-script-wrapper.sh";
+const HDP: &str = r#"CURRENT_DIR=$(cd `dirname $0`; pwd); . $CURRENT_DIR/spark-script-wrapper.sh
+    EXECUTABLE=$(find_script $0); exec $EXECUTABLE $@"#;
+const SHELLS: [&str; 7] = ["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"];
 
-#[derive(Debug, Default, PartialEq)]
-pub struct Wrapper {
-    pub exports: BTreeMap<String, String>,
-    /// The variables that it exports with a value that cannot be read.
-    pub computed_exports: BTreeSet<String>,
-    /// The files that it always sources, and that compute such values.
-    pub setup_files: Vec<PathBuf>,
-    /// It computes such a value outside those files.
-    pub computes_inline: bool,
-    /// The launcher that it hands the line to.
-    pub target: Option<PathBuf>,
-    /// It calls a launcher whose path cannot be read, or one of several.
-    pub has_unknown_target: bool,
-    pub adds_options: bool,
-    /// The options that it adds may choose the master or the deploy mode.
-    pub adds_master: bool,
-    pub adds_properties_file: bool,
-    /// It may locate Spark or set its master in a way that cannot be read, as by a condition or a command.
-    pub is_opaque: bool,
+pub enum Script {
+    /// It hands its line to no other program, so it is itself the launcher.
+    Last,
+    /// Spark's own `pyspark`, `spark-shell` or `spark-sql`.
+    SparksShell,
+    PyenvShim,
+    HdpChooser,
+    Plain(Plain),
+    Unread,
 }
 
-impl Wrapper {
-    pub fn read(script: &str, env: &Env, read_file: ReadFile) -> Self {
-        let mut reader = Reader::new(env, read_file);
-        if is_shell_script(script) {
-            reader.file(script);
-        } else if code_may_start_spark(script) {
-            reader.unread(script);
+impl Script {
+    pub fn recognise(text: &str, place: Place, env: &Env) -> Self {
+        if !is_shell_script(text) {
+            return if unread::starts_a_program(text) { Self::Unread } else { Self::Last };
         }
-        reader.finish()
-    }
-
-    /// Whether it exports a master or a deploy mode that cannot be read.
-    pub fn computes_master(&self) -> bool {
-        MASTER_VARIABLES.iter().any(|&name| self.computed_exports.contains(name))
-    }
-
-    /// Whether it exports a size that cannot be read.
-    pub fn computes_size(&self) -> bool {
-        SIZE_VARIABLES.iter().any(|&name| self.computed_exports.contains(name))
-    }
-}
-
-fn is_shell_script(script: &str) -> bool {
-    let Some(interpreter) = script.lines().next().and_then(|line| line.strip_prefix("#!")) else { return true };
-    names(interpreter).any(|path| ["sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"].contains(&file_name(path)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(script: &str) -> Wrapper {
-        Wrapper::read(script, &Env::default(), &|path| match path.to_str().unwrap() {
-            "/conf" => Ok("export SPARK_CONF_DIR=/etc/spark".into()),
-            "/early" => Ok("[ -n \"$A\" ] && return\nexport SPARK_CONF_DIR=/etc/spark".into()),
-            "/java" => Ok("D=${D-/etc}\n[ -r $D/none ] && . $D/none\nexport JAVA_HOME=$(locate)".into()),
-            "/loop" => Ok(". /loop".into()),
-            "/private" => Err(io::ErrorKind::PermissionDenied.into()),
-            _ => Err(io::ErrorKind::NotFound.into()),
-        })
-    }
-
-    #[test]
-    fn follows_plain_variables_to_the_launcher() {
-        let wrapper = read(
-            "#!/bin/sh\nLIB=/usr/lib\nexport SPARK_HOME=${SPARK_HOME:-$LIB/spark}\nexec \"$SPARK_HOME\"/bin/spark-submit \"$@\"\n",
-        );
-        let exports = [("SPARK_HOME".into(), "/usr/lib/spark".into())].into();
-        assert_eq!(
-            wrapper,
-            Wrapper { exports, target: Some("/usr/lib/spark/bin/spark-submit".into()), ..Wrapper::default() }
-        );
-    }
-
-    #[test]
-    fn follows_sourced_files() {
-        let expected = Wrapper {
-            exports: [("SPARK_CONF_DIR".into(), "/etc/spark".into())].into(),
-            computed_exports: ["JAVA_HOME".into()].into(),
-            setup_files: vec!["/java".into()],
-            ..Wrapper::default()
-        };
-        assert_eq!(read(". /java\nsource /conf\n. /none"), expected);
-        let conditional = read("if [ -e /java ]; then\n. /java\nfi");
-        assert!(conditional.computes_inline && !conditional.is_opaque);
-    }
-
-    #[test]
-    fn does_not_guess_at_conditions_commands_or_files_that_it_cannot_read() {
-        for line in [
-            ". /private",
-            ". /loop",
-            ". /early",
-            ". \"$(dirname \"$0\")/env.sh\"",
-            "for name in a b; do . /etc/$name.sh; done",
-            "export SPARK_HOME=$(locate)",
-            "export MASTER=$(locate)",
-            "if [ -d /a ]; then\nSPARK_CONF_DIR=/a\nfi",
-            "[ -n \"$A\" ] && . /conf",
-            "docker run spark /opt/spark/bin/spark-submit \"$@\"",
-            &format!("SPARK_HOME=/a\n{}", "SPARK_HOME=$SPARK_HOME$SPARK_HOME\n".repeat(64)),
-        ] {
-            assert!(read(line).is_opaque, "{line}");
+        let commands = commands::split(text);
+        if is_sparks_shell(&commands, place.path) {
+            Self::SparksShell
+        } else if is_pyenv_shim(&commands) {
+            Self::PyenvShim
+        } else if length_of_block(HDP, &commands) == Some(commands.len()) {
+            Self::HdpChooser
+        } else if let Some(plain) = Plain::read(&commands, place, env) {
+            Self::Plain(plain)
+        } else if commands.iter().any(unread::may_start_spark) {
+            Self::Unread
+        } else {
+            Self::Last
         }
     }
+}
 
-    #[test]
-    fn sees_options_that_the_script_adds() {
-        let sized = read("exec /opt/spark/bin/spark-submit \\\n --executor-memory 2g \"$@\"");
-        assert!(sized.adds_options && !sized.adds_master);
-        assert!(read("set -- --master yarn \"$@\"\nexec /opt/spark/bin/spark-submit \"$@\"").adds_master);
-    }
+/// Whether a script hands its arguments to a program called `sparkrig`.
+pub fn calls_sparkrig(text: &str) -> bool {
+    let is_sparkrig = |word: &&str| !word.contains('=') && file_name(word.trim_matches(['"', '\''])) == "sparkrig";
+    let calls =
+        |command: &Command| command.holds_arguments() && !command.prints() && command.words.iter().any(is_sparkrig);
+    commands::split(text).iter().any(calls)
+}
+
+/// Whether an unread script gives a variable another value than it has, as far as its plain assignments show.
+pub fn changes_variable(text: &str, name: &str, path: &Path, env: &Env) -> bool {
+    let variables = Variables::new(env, path);
+    let commands = commands::split(text);
+    let assigned = commands.iter().flat_map(|command| &command.words).filter_map(|word| commands::assignment(word));
+    let mut values = assigned.filter(|(other, _)| *other == name).filter_map(|(_, value)| variables.expand(value));
+    values.any(|value| Some(Path::new(&value)) != env.path(name))
+}
+
+fn is_shell_script(text: &str) -> bool {
+    let Some(interpreter) = text.lines().next().and_then(|line| line.strip_prefix("#!")) else { return true };
+    interpreter.split_whitespace().any(|path| SHELLS.contains(&file_name(path)))
+}
+
+fn is_sparks_shell(commands: &[Command], path: &Path) -> bool {
+    // HDP calls it `pyspark.distro`.
+    let is_shell = path.file_stem().and_then(|name| Program::named(name.to_str()?)).is_some_and(Program::is_shell);
+    is_shell && (0..commands.len()).any(|at| length_of_block(FINDING_HOME[0], &commands[at..]).is_some())
+}
+
+fn is_pyenv_shim(commands: &[Command]) -> bool {
+    let calls_pyenv = |command: &Command| match command.words[..] {
+        ["exec", pyenv, "exec", "\"$program\"", "\"$@\""] => file_name(pyenv.trim_matches('"')) == "pyenv",
+        _ => false,
+    };
+    let is_edited = commands.iter().flat_map(|command| &command.words).any(|word| word.starts_with("SPARK"));
+    commands.last().is_some_and(calls_pyenv) && !is_edited
 }

@@ -1,133 +1,94 @@
-//! A script's variables at one point, and what its words expand to there.
+//! A plain script's variables, and what its words expand to.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::path::Path;
 
-use super::tokens::enclosed;
 use crate::core::common::env::{Env, is_variable_name};
 
 /// No program can be given a longer variable.
-const LONGEST_VALUE: usize = 128 << 10;
+const MAX_VALUE_BYTES: usize = 128 << 10;
 /// The shell sets these itself, as it does those that start with `BASH`.
 const SHELLS_OWN: [&str; 9] = ["PWD", "OLDPWD", "HOSTNAME", "UID", "EUID", "PPID", "RANDOM", "OSTYPE", "SECONDS"];
+const OWN_FOLDER: &str = "(dirname \"$0\")";
 
-#[derive(Clone, PartialEq)]
-pub struct Variable {
-    /// `None` where it cannot be read.
-    pub value: Option<Rc<str>>,
-    pub is_set: bool,
-    pub is_exported: bool,
-    /// Its last assignment is in one of the wrapper's `setup_files`.
-    pub is_from_setup: bool,
-}
-
-#[derive(Clone)]
 pub struct Variables<'a> {
     env: &'a Env,
-    pub assigned: BTreeMap<Rc<str>, Variable>,
-    /// After `set -a`.
-    pub exports_all: bool,
+    script: &'a Path,
+    assigned: BTreeMap<String, String>,
+    exported: BTreeSet<String>,
 }
 
 impl<'a> Variables<'a> {
-    pub fn new(env: &'a Env) -> Self {
-        Self { env, assigned: BTreeMap::new(), exports_all: false }
+    pub fn new(env: &'a Env, script: &'a Path) -> Self {
+        Self { env, script, assigned: BTreeMap::new(), exported: BTreeSet::new() }
     }
 
-    pub fn get(&self, name: &str) -> Variable {
-        self.assigned.get(name).cloned().unwrap_or_else(|| {
-            let inherited = self.env.raw(name);
-            let is_shells_own = name.starts_with("BASH") || SHELLS_OWN.contains(&name);
-            let value = if is_shells_own { None } else { inherited.unwrap_or_default().to_str().map(Rc::from) };
-            Variable { value, is_set: inherited.is_some(), is_exported: inherited.is_some(), is_from_setup: false }
-        })
+    /// Empty if it is not set, and `None` if its value cannot be known.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        match self.assigned.get(name) {
+            Some(value) => Some(value),
+            None if !is_variable_name(name) || name.starts_with("BASH") || SHELLS_OWN.contains(&name) => None,
+            None => self.env.raw(name).unwrap_or_default().to_str(),
+        }
     }
 
-    pub fn assign(&mut self, name: &str, value: Option<String>, exports: bool) {
-        let is_exported = exports || self.exports_all || self.get(name).is_exported;
-        self.assigned.insert(
-            name.into(),
-            Variable { value: value.map(Rc::from), is_set: true, is_exported, is_from_setup: false },
-        );
+    pub fn assign(&mut self, name: &str, value: String) {
+        self.assigned.insert(name.to_owned(), value);
     }
 
     pub fn export(&mut self, name: &str) {
-        let variable = self.get(name);
-        if !variable.is_exported {
-            self.assigned.insert(name.into(), Variable { is_exported: true, ..variable });
-        }
+        self.exported.insert(name.to_owned());
     }
 
-    /// Keeps what is true whichever of two ways the script took.
-    pub fn merge(&mut self, other: &Self) {
-        self.exports_all |= other.exports_all;
-        let names: BTreeSet<_> = self.assigned.keys().chain(other.assigned.keys()).cloned().collect();
-        for name in names {
-            let (ours, theirs) = (self.get(&name), other.get(&name));
-            if ours != theirs {
-                let is_exported = ours.is_exported || theirs.is_exported;
-                self.assigned.insert(name, Variable { value: None, is_set: true, is_exported, is_from_setup: false });
-            }
-        }
+    /// The assigned variables that a program gets.
+    pub fn exports(mut self) -> BTreeMap<String, String> {
+        self.assigned.retain(|name, _| self.exported.contains(name) || self.env.raw(name).is_some());
+        self.assigned
     }
 
-    /// Removes quotes and expands variables; `None` for a word with anything else that a shell would act on.
-    pub fn expand(&mut self, word: &str) -> Option<String> {
-        let (mut text, mut is_known, mut is_quoted, mut rest) = (String::new(), true, false, word);
-        while let Some(first) = rest.chars().next() {
-            let mut length = first.len_utf8();
-            match first {
+    /// Removes quotes and fills in variables. `None` for a word with anything else that a shell would act on.
+    pub fn expand(&self, word: &str) -> Option<String> {
+        let mut text = String::new();
+        let mut is_quoted = false;
+        let mut chars = word.chars();
+        while let Some(c) = chars.next() {
+            match c {
                 '"' => is_quoted = !is_quoted,
-                '\'' if !is_quoted => {
-                    length = enclosed(rest)?;
-                    text.push_str(&rest[1..length - 1]);
-                }
+                '\'' if !is_quoted => text.extend(chars.by_ref().take_while(|&c| c != '\'')),
                 '$' => {
-                    length += reference_length(&rest[1..])?;
-                    match self.reference(&rest[1..length]) {
-                        Some(value) if text.len() + value.len() <= LONGEST_VALUE => text.push_str(&value),
-                        _ => is_known = false,
-                    }
+                    let (value, rest) = self.reference(chars.as_str(), is_quoted)?;
+                    text += &value;
+                    chars = rest.chars();
                 }
-                '\\' | '`' => is_known = false,
-                '~' | '(' if !is_quoted => is_known = false,
-                _ => text.push(first),
+                '\\' | '`' => return None,
+                '~' | '(' | ')' | '<' | '>' | '&' | '|' | '{' if !is_quoted => return None,
+                _ => text.push(c),
             }
-            rest = &rest[length..];
+            if text.len() > MAX_VALUE_BYTES {
+                return None;
+            }
         }
-        is_known.then_some(text)
+        Some(text)
     }
 
-    /// What follows a `$`: `NAME`, `{NAME}`, or a form with a default, such as `{NAME:-x}` and `{NAME:=x}`.
-    fn reference(&mut self, written: &str) -> Option<String> {
-        let inside = written.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(written);
-        let (name, form) = inside.split_at(name_length(inside));
-        if !is_variable_name(name) {
-            return None;
+    /// The value of the `NAME`, `{NAME}`, `{NAME:-default}` or script's folder after a `$`, and the text that follows.
+    fn reference<'t>(&self, text: &'t str, is_quoted: bool) -> Option<(String, &'t str)> {
+        if let Some(rest) = text.strip_prefix(OWN_FOLDER) {
+            return Some((self.script.parent()?.to_str()?.to_owned(), rest));
         }
-        let Variable { value, is_set, .. } = self.get(name);
-        let value = value?;
-        let (needs_default, form) = match form.strip_prefix(':') {
-            Some(form) => (value.is_empty(), form),
-            None => (!is_set, form),
+        let Some(braced) = text.strip_prefix('{') else {
+            let length = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len());
+            return Some((self.get(&text[..length])?.to_owned(), &text[length..]));
         };
-        match form.chars().next() {
-            Some('-') if needs_default => self.expand(&form[1..]),
-            Some('=') if needs_default => {
-                let default = self.expand(&form[1..]);
-                self.assign(name, default.clone(), false);
-                default
-            }
-            None | Some('-' | '=' | '?') => Some(value.to_string()),
-            _ => None,
-        }
+        let is_end = |at: &usize| braced[..*at].matches('{').count() == braced[..*at].matches('}').count();
+        let end = braced.match_indices('}').map(|(at, _)| at).take(8).find(is_end)?;
+        let (name, default) = braced[..end].split_once(":-").unwrap_or((&braced[..end], ""));
+        let value = match self.get(name)? {
+            // Inside double quotes, the shell keeps single ones.
+            "" if is_quoted && default.contains('\'') => return None,
+            "" => self.expand(default)?,
+            value => value.to_owned(),
+        };
+        Some((value, &braced[end + 1..]))
     }
-}
-
-fn reference_length(text: &str) -> Option<usize> {
-    if text.starts_with(['{', '(']) { enclosed(text) } else { Some(name_length(text)) }
-}
-
-fn name_length(text: &str) -> usize {
-    text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(text.len())
 }
