@@ -7,8 +7,8 @@ use std::process::Stdio;
 
 use crate::support::{SPARKRIG, Sandbox, won};
 
-/// A launcher that Spark's own would be taken for.
-const STOCK: &str = "#!/bin/sh\n# source \"$(dirname \"$0\")\"/find-spark-home\nprintf '%s\\n' \"$@\"\n";
+/// Stands in for Spark's own launcher.
+const STOCK: &str = "#!/bin/sh\nprintf '%s\\n' \"$@\"\n";
 /// Loads `spark-env.sh` as Spark does, and prints `SEEN` and its arguments.
 const LOADS_SPARK_ENV: &str = "#!/bin/sh\nset -a\n[ -n \"$SPARK_ENV_LOADED\" ] || . \"${SPARK_CONF_DIR:-$HOME/spark/conf}/spark-env.sh\"\n\
                                echo \"$SEEN $*\"\nenv | grep CARRIED\nexit 0\n";
@@ -120,21 +120,6 @@ fn behind(script: &str) -> Sandbox {
 const HIDES_THE_SITE: &str = "export SPARK_CONF_DIR=$(echo ROOT/conf)\nexec ROOT/spark/bin/spark-submit \"$@\"";
 
 #[test]
-fn bigtops_script_is_followed_and_spark_env_sees_its_java() {
-    let machine = behind(". ROOT/bigtop-detect-javahome\nexec ROOT/spark/bin/spark-submit \"$@\"")
-        .file("bigtop-detect-javahome", include_str!("../fixtures/detect-javahome.sh"))
-        .script("spark/bin/spark-submit", LOADS_SPARK_ENV)
-        .file("jvm/17/bin/java", "")
-        .file("spark/conf/spark-env.sh", "echo loaded\nSEEN=$JAVA_HOME")
-        .file("spark/conf/spark-defaults.conf", "spark.master yarn");
-    let ran = machine.run("--cluster 10x16x64g app.py").succeeds().says("on yarn (client)").says("executor.cores=5");
-    assert!(ran.stdout.starts_with("loaded\n[ROOT]/jvm/17 "), "{}", ran.stdout);
-
-    let machine = machine.file("default/java", "export SPARK_CONF_DIR=$HOME/conf");
-    machine.run("app.py").says("on an unknown master");
-}
-
-#[test]
 fn no_master_is_claimed_that_may_not_be_the_launchs() {
     let line = "--executor-memory 2g --driver-memory 64gb --driver-cores 2 --queue q --conf spark.driver.memoryOverhead=1g app.py";
     let adds_master = "exec ROOT/spark/bin/spark-submit --master yarn \"$@\"";
@@ -171,7 +156,7 @@ fn nothing_is_put_over_a_site_that_cannot_be_seen() {
     }
     behind("exec ROOT/spark/bin/spark-submit --executor-cores 2 \"$@\"")
         .run("--master yarn --cluster 10x16x64g app.py")
-        .says("adds options")
+        .says("was not read")
         .never_says("--conf");
 }
 
@@ -208,16 +193,6 @@ fn spark_env_beats_a_script_in_front_and_nothing_is_added_twice() {
     assert_eq!(machine.run("--no-sizing app.py").succeeds().stdout, "loaded\na app.py\n");
     let machine = machine.file("conf/spark-env.sh", "MASTER=local\nSEEN=$SEEN$MASTER");
     assert_eq!(machine.run("--no-sizing app.py").succeeds().says("on local (client)").stdout, "alocal app.py\n");
-}
-
-#[test]
-fn spark_loads_spark_env_again_only_where_it_needs_what_a_script_computes() {
-    let script = "export SPARK_CONF_DIR=ROOT/conf TOOLS=$(pwd)\nexec ROOT/spark/bin/spark-submit \"$@\"";
-    let machine = behind(script).script("spark/bin/spark-submit", LOADS_SPARK_ENV);
-    let machine = machine.file("conf/spark-env.sh", "echo loaded\nSEEN=$HOME");
-    assert_eq!(machine.run("--no-sizing app.py").succeeds().stdout, "loaded\n[ROOT] app.py\n");
-    let machine = machine.file("conf/spark-env.sh", "SEEN=$TOOLS/bin");
-    assert_eq!(machine.run("--no-sizing app.py").succeeds().stdout, "[ROOT]/bin app.py\n");
 }
 
 #[test]

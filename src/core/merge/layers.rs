@@ -91,6 +91,6 @@ pub fn is_dropped(setting: &Setting, target: &Target) -> bool {
 impl Source {
     /// Whether a master or deploy mode from here may lose to one that we cannot see: a site file's, or a script's.
     pub fn may_lose_unseen(self, install: &Install) -> bool {
-        install.hides_site() && self == Source::Environment || install.adds_master && self < Source::Flag
+        install.hides_site() && self == Source::Environment || install.unread.is_some() && self < Source::Flag
     }
 }

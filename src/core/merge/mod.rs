@@ -133,14 +133,16 @@ pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
 /// Weakest first.
 fn offers(inputs: &Inputs, selection: &Selection, env: &Env) -> impl Iterator<Item = Setting> {
     let files = &inputs.files;
-    let site = if inputs.line.hides_site() || inputs.install.adds_properties_file { None } else { files.site.as_ref() };
+    let site = if inputs.line.hides_site() { None } else { files.site.as_ref() };
     let destination = inputs.choices.destination;
-    let variables = destination.is_here().then(|| layers::environment(env, inputs.line.kind, inputs.install.version()));
+    let sees_variables = destination.is_here() && inputs.install.unread.is_none();
+    let variables = sees_variables.then(|| layers::environment(env, inputs.line.kind, inputs.install.version()));
+    let site = site.into_iter().flat_map(|file| layers::file(file, Source::Site));
     let (weaker, stronger) = selection.settings.split_at(selection.below_jobs_files);
     let (jobs_files, typed_files) = properties_files(inputs, selection);
     (destination.platform().into_iter().flat_map(layers::platform))
         .chain(variables.into_iter().flatten())
-        .chain(site.into_iter().flat_map(|file| layers::file(file, Source::Site)))
+        .chain(site.filter(|setting| !inputs.install.may_replace(&setting.key)))
         .chain(weaker.iter().cloned())
         .chain(jobs_files.into_iter().flat_map(|file| layers::file(file, Source::PropertiesFile)))
         .chain(stronger.iter().cloned())
@@ -177,30 +179,38 @@ fn target(master: Option<&str>, mode: Option<&str>, is_remote: bool, inputs: &In
 
 /// Whether Spark may get settings that we cannot see, so that its defaults cannot be claimed.
 fn may_miss_settings(inputs: &Inputs) -> bool {
-    inputs.install.adds_options || inputs.install.hides_site() && !inputs.line.hides_site()
+    inputs.install.unread.is_some() || inputs.install.hides_site() && !inputs.line.hides_site()
 }
 
 /// With nothing to append to, our value would replace whatever an unseen site file holds.
 fn require_site_for_appends(inputs: &Inputs, settings: &Settings) -> Result<()> {
-    if !inputs.install.hides_site() || inputs.line.hides_site() || inputs.line.is_kill_or_status() {
+    if inputs.line.is_kill_or_status() {
         return Ok(());
     }
+    let hides_site = inputs.install.hides_site() && !inputs.line.hides_site();
+    let is_unseen = |setting: &&Setting| hides_site || inputs.install.may_replace(&setting.key);
     let has_no_base = |setting: &&Setting| {
         setting.parts().iter().all(|part| part.source < Source::Site || matches!(part.form, Form::Append))
     };
-    match settings.winners().filter(|winner| matches!(winner.form, Form::Joined(_))).find(has_no_base) {
+    match settings.winners().filter(|winner| matches!(winner.form, Form::Joined(_))).filter(is_unseen).find(has_no_base)
+    {
         Some(setting) => Err(needs_site(&inputs.install, setting, "is appended to the site's value")),
         None => Ok(()),
     }
 }
 
 pub fn needs_site(install: &Install, setting: &Setting, because: &str) -> Error {
-    if install.adds_properties_file {
-        let (key, origin) = (&setting.key, &setting.origin);
-        return Error::new(format!("{key} ({origin}) {because}, but the launcher's script adds a --properties-file"))
-            .fix("give that option on your own line, and set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit");
+    let Setting { key, origin, .. } = setting;
+    if let Some(script) = &install.unread
+        && (script.names_properties_file || install.may_replace(key))
+    {
+        let named = if script.names_properties_file { "--properties-file" } else { "that key" };
+        return Error::new(format!(
+            "{key} ({origin}) {because}, but the script {} names {named}",
+            script.path.display()
+        ))
+        .fix("call sparkrig inside that script, or set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit");
     }
-    let message =
-        format!("{} ({}) {because}, but the launcher's conf folder cannot be located", setting.key, setting.origin);
+    let message = format!("{key} ({origin}) {because}, but the launcher's conf folder cannot be located");
     Error::new(message).fix("set SPARK_CONF_DIR to the folder that holds spark-defaults.conf, often /etc/spark/conf")
 }

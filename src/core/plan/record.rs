@@ -163,7 +163,6 @@ fn hides_unknown_value(record: &Record) -> bool {
 
 /// The merge's notes, and what limits the plan as a whole.
 pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, facts: &Facts, redactor: &Redactor) -> Vec<String> {
-    let install = &inputs.install;
     let mut notes = [inputs.choices.replaced_variables.clone(), merged.notes.clone()].concat();
     if inputs.line.is_kill_or_status() {
         return notes;
@@ -172,11 +171,6 @@ pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, facts: &Facts, red
         notes.extend(merged.withheld.as_ref().map(|withheld| withheld.note.clone()));
     }
     notes.extend(assumed_version(inputs, merged));
-    if install.adds_properties_file {
-        notes.push(
-            "the launcher's script adds --properties-file, which Spark reads in place of the site's file".to_owned(),
-        );
-    }
     if redactor.hides_everything() {
         notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
     }
@@ -191,6 +185,8 @@ fn assumed_version(Inputs { choices, install, .. }: &Inputs, merged: &Merged) ->
     let is_exported = choices.destination.platform().is_some_and(|platform| platform.needs_version);
     let cause = match choices.destination {
         Destination::Here if install.launcher.is_none() => "no Spark is installed",
+        // The script's own note says so.
+        Destination::Here if install.unread.is_some() && !depends => return None,
         Destination::Here => "the launcher's version is unknown",
         Destination::Platform(_) if depends || is_exported => "the platform's Spark is unknown",
         _ => return None,

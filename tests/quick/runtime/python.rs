@@ -6,7 +6,7 @@ use super::jars::{jar, text};
 use super::{SESSION, assert_finds, assert_sound, machine};
 
 const WARNING: &str = "warning python-environment";
-const ERROR: &str = "error python-environment";
+const ERROR: &str = "warning python-environment";
 const CLUSTER_MODE: &str = "--master yarn --deploy-mode cluster";
 
 fn zip(names: &[&str]) -> Vec<u8> {

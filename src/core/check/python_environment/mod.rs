@@ -105,7 +105,7 @@ fn driver(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
                 choose(launch, choice, &suitable(runtime)),
             )
         };
-        return Some(mistake(Severity::Refused, choice, message, fix));
+        return Some(mistake(Severity::Breaks, choice, message, fix));
     };
     if !is_shell && python.program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("jupyter")) {
         let message = format!("{cited} is for the pyspark shell, and cannot run an application");
