@@ -6,11 +6,10 @@ use std::path::Path;
 use super::Merged;
 use crate::core::profile::{Lock, Replacement};
 use crate::core::settings::{Form, Origin, Owner, Setting, Source};
-use crate::core::spark::catalog::{self, Kind, Status};
+use crate::core::spark::catalog::{self, Status};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::master::Master;
 use crate::core::spark::version::Version;
-use crate::core::spark::{size, time};
 
 pub struct Breach<'a> {
     pub lock: &'a Lock,
@@ -153,17 +152,7 @@ impl<'a> Offers<'a> {
         // What is appended stays, so the offer replaces only the part before that.
         let replaced = locked.iter().flat_map(Setting::parts).find(|part| !matches!(part.form, Form::Append));
         let Some(value) = replaced.map(|part| part.value.as_str()).or(default) else { return false };
-        let is_equal = match entry.map(|entry| entry.kind) {
-            Some(Kind::Bytes(unit)) => {
-                size::bytes(value, unit).is_ok_and(|bytes| size::bytes(&offer.value, unit) == Ok(bytes))
-            }
-            Some(Kind::Time(_)) if [value, &offer.value].iter().all(|text| text.ends_with(char::is_alphabetic)) => {
-                time::millis(value, 1).is_some_and(|millis| time::millis(&offer.value, 1) == Some(millis))
-            }
-            Some(Kind::Boolean) => value.eq_ignore_ascii_case(&offer.value),
-            _ => false,
-        };
-        is_equal || value == offer.value
+        catalog::is_same_value(&offer.key, value, &offer.value, self.version)
     }
 }
 

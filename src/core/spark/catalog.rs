@@ -6,6 +6,7 @@
 //! release, the state, when it is read, the kind, the default, a linked key, and old spellings.
 
 mod spelling;
+mod value;
 
 use serde::Serialize;
 
@@ -106,6 +107,22 @@ pub enum Status {
         since: Version,
     },
     Unknown,
+}
+
+/// Whether Spark reads two texts as one value of a key, as it does `4g` and `4096m`.
+pub fn is_same_value(key: &str, one: &str, other: &str, version: Version) -> bool {
+    let kind = entry_in_any_release(key, version).map_or(Kind::Text, |entry| entry.kind);
+    value::is_same(key, kind, one, other)
+}
+
+/// Also of an old spelling, and of a later release's key: a team's file may be for several releases.
+pub fn entry_in_any_release(key: &str, version: Version) -> Option<Entry> {
+    match status(key, version) {
+        Status::Current(entry) => Some(entry),
+        Status::Renamed { new, .. } => entry_in_any_release(new, version),
+        Status::NotYet { since } => entry(key, since),
+        Status::Removed { .. } | Status::Unknown => None,
+    }
 }
 
 /// What a release makes of a key. Releases outside the catalog count as the nearest in it.
