@@ -3,7 +3,8 @@
 For each library, a job that uses it must fail without it, and sparkrig must say why. With sparkrig's own fix the job
 must then run, and earn no finding. A library that needs a server must get as far as calling one on loopback.
 
-More arguments choose Sparks and libraries, as in `4.3.0 delta`. Without them, a row for every Spark is tried on two.
+More arguments choose Sparks and libraries, as in `4.3.0 delta`. Without them, a row for some Sparks is tried on the
+first and the last release of its range, and a row for every Spark on two.
 """
 
 import json
@@ -20,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-RELEASES = ["3.3.4", "3.4.4", "3.5.10", "4.0.5", "4.1.4", "4.2.1", "4.3.0"]
+LAST_RELEASES = ["3.3.4", "3.4.4", "3.5.10", "4.0.5", "4.1.4", "4.2.1", "4.3.0"]
 FOR_EVERY_SPARK = ["3.5.10", "4.3.0"]
 CACHE = Path(os.environ.get("SPARKRIG_CACHE", Path.home() / ".cache/sparkrig"))
 
@@ -195,6 +196,13 @@ class Trial:
         return f"{shlex.join(line)} fails: {[cause[:300] for cause in causes[:3]]}"
 
 
+def ends_of_ranges(libraries: list[dict[str, Any]]) -> list[str]:
+    """The first release of each row, and the last of each feature release."""
+    rows = {row for library in libraries for row in library["packages"]} - {"*"}
+    firsts = {row if row.count(".") == 2 else f"{row}.0" for row in rows}
+    return sorted(firsts | set(LAST_RELEASES), key=lambda release: [int(part) for part in release.split(".")])
+
+
 def main() -> None:
     sparkrig, chosen = str(Path(sys.argv[1]).resolve()), sys.argv[2:]
     table = tomllib.loads((REPOSITORY / "src/core/runtime/libraries.toml").read_text())["library"]
@@ -202,7 +210,7 @@ def main() -> None:
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Refusal)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     has_failed = False
-    for release in [release for release in RELEASES if release in chosen] or RELEASES:
+    for release in [word for word in chosen if word[0].isdigit()] or ends_of_ranges(libraries):
         rows = {release.rsplit(".", 1)[0]} | ({"*"} if release in FOR_EVERY_SPARK or libraries != table else set())
         names = [library["name"] for library in libraries if rows & library["packages"].keys()]
         with tempfile.TemporaryDirectory() as root:
