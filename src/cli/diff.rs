@@ -13,7 +13,7 @@ use crate::core::render::profiles::diff;
 use crate::edge::host::profiles::revisions;
 use crate::edge::host::terminal;
 
-const MOST_FAULTS: usize = 10;
+const MAX_FAULTS: usize = 10;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -42,7 +42,7 @@ pub fn run(call: &Call, Arguments { revision, profiles_file, format }: &Argument
         let file = files.repository.file_name(place.path());
         format!("a change may be missing here, because of {file}:{}: {message}", place.line())
     };
-    let mut notes: Vec<_> = comparison.faults.iter().take(MOST_FAULTS).map(note).collect();
+    let mut notes: Vec<_> = comparison.faults.iter().take(MAX_FAULTS).map(note).collect();
     if !files.untracked.is_empty() {
         let names = listed(files.untracked.iter().map(|path| files.repository.file_name(path)));
         notes.push(format!("changes in {names} are not shown, since this repository does not hold them at {revision}"));

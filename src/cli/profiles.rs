@@ -10,16 +10,18 @@ use super::format::ReportFormat;
 use super::options::{self, Options};
 use crate::core::common::error::{Error, Result};
 use crate::core::common::finding::{Finding, Level};
+use crate::core::common::prose::{excerpt, listed};
 use crate::core::plan::{inspect, inspect_all};
-use crate::core::profile::{Asked, Cause, Fault, Selection, facts};
+use crate::core::profile::{Asked, Cause, Fault, Given, Library, Selection, facts};
 use crate::core::render::diagnostic;
 use crate::core::render::profiles::{self as render, json};
 use crate::core::request::{Action, Choices, Destination, Inputs};
+use crate::core::settings::Owner;
 use crate::core::spark::line::Line;
 use crate::edge::host::terminal;
 use crate::planner;
 
-const MOST_FAULTS: usize = 50;
+const MAX_FAULTS: usize = 50;
 const TO_TRUST: &str = "if you trust it, name it with --profiles-file";
 
 #[derive(Args)]
@@ -52,7 +54,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let inputs = planner::read(call.request(Line::default(), choices)?)?;
     let inspection = inspect_all(&inputs);
     let invalid = inspection.faults(Cause::Invalid).cloned();
-    let faults: Vec<Fault> = inputs.profiles.library.faults().chain(invalid).take(MOST_FAULTS).collect();
+    let faults: Vec<Fault> = inputs.profiles.library.faults().chain(invalid).take(MAX_FAULTS).collect();
     // A file that was skipped was not checked, so it must not pass a team's CI.
     let (skipped, findings) = (&inputs.profiles.skipped, inspection.findings());
 
@@ -68,11 +70,14 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         .chain(findings.iter().cloned())
         .collect();
     let mut notes = print(&inputs, arguments, &all)?;
-    notes.extend(inspection.faults(Cause::Circular).take(MOST_FAULTS).cloned());
+    notes.extend(inspection.faults(Cause::Circular).take(MAX_FAULTS).cloned());
 
     let columns = terminal::stderr_width();
     let note = |fault: &Fault| format!("a launch that uses this would stop at {}: {}", fault.place, fault.message);
     notes.iter().for_each(|fault| terminal::log(&diagnostic::note(&note(fault), columns)));
+    for note in limits(&inputs.profiles.library, &inputs.choices.vars, &inspection.checked_alone) {
+        terminal::log(&diagnostic::note(&note, columns));
+    }
     if let ReportFormat::Text = arguments.format {
         let errors =
             skipped.iter().map(|reason| Error::new(reason).fix(TO_TRUST)).chain(faults.into_iter().map(Error::from));
@@ -82,6 +87,20 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         );
     }
     Ok(u8::from(!all.is_empty()).into())
+}
+
+/// What was checked less than the command line suggests.
+fn limits(library: &Library, given: &[Given], checked_alone: &[Owner]) -> Vec<String> {
+    let known = library.variable_names();
+    let unused = given.iter().filter(|variable| !known.contains(&*variable.name));
+    let mut notes: Vec<_> =
+        unused.map(|variable| format!("no file uses the variable `{}`", excerpt(&variable.name))).collect();
+    if !checked_alone.is_empty() {
+        let names = listed(checked_alone);
+        notes
+            .push(format!("the chains of `extends` are too long, so these were not checked with their bases: {names}"));
+    }
+    notes
 }
 
 /// Prints the list, or what the named profiles come to. Gives what a launch with them would still lack.

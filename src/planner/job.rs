@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::core::common::error::Result;
+use crate::core::profile::template::OPEN;
 use crate::core::profile::trust::Trust;
-use crate::core::profile::{Asked, Selection};
+use crate::core::profile::{Asked, Selection, Unresolved};
 use crate::core::request::Inputs;
 use crate::core::spark::line::Line;
 use crate::core::spark::path::local_path;
@@ -27,10 +28,15 @@ pub fn local_application(inputs: &Inputs) -> Option<PathBuf> {
 /// The job's options come first, so that those that the user typed beat them.
 pub fn line(inputs: &Inputs) -> Result<Line> {
     let selection = Selection::new(&inputs.profiles.library, inputs.choices.asked(), &inputs.context())?;
-    if let Some(obstacle) = selection.obstacles.into_iter().next() {
-        return Err(obstacle.fault.into());
+    let mut job = selection.line.unwrap_or_default();
+    let typed = &inputs.line;
+    if let Some(unresolved) = selection.obstacles.into_iter().reduce(Unresolved::and) {
+        if !unresolved.lacks_only_variables() || inputs.choices.is_query || typed.is_kill_or_status() {
+            return Err(unresolved.into());
+        }
+        // The merge stops the launch, and names these variables with those that the winning settings lack.
+        job.options.retain(|(_, value)| !value.as_ref().is_some_and(|value| value.contains(OPEN)));
     }
-    let (job, typed) = (selection.line.unwrap_or_default(), &inputs.line);
     let mut words: Vec<OsString> = job.option_words().map(Into::into).collect();
     words.extend(typed.words.iter().cloned());
     words.extend([&job.resource].into_iter().chain(&job.arguments).map(Into::into));

@@ -2,7 +2,9 @@
 
 mod conditions;
 mod diff;
+mod env;
 mod export;
+mod folders;
 mod libraries;
 mod listing;
 mod locks;

@@ -80,3 +80,37 @@ fn scoring_on_kubernetes() {
 fn a_stream_on_standalone() {
     assert_same(&repository(SPARK_3), "clicks.sh web", "clicks --var topic=web");
 }
+
+#[test]
+fn a_job_runs_in_a_folder_whose_name_spark_would_misread() {
+    let code = "import helper\nfrom pyspark import SparkContext, SparkFiles\n\
+                folder = SparkContext()._jvm.System.getProperty('folder')\n\
+                print('read', open(SparkFiles.get('a.ini')).read(), folder)";
+    let job = r#"
+        [job.lists]
+        application = "a.py"
+        conf."spark.files" = ["${{ root }}/*.ini"]
+        conf."spark.submit.pyFiles" = "${{ root }}/lib/helper.py"
+        conf."spark.driver.extraJavaOptions" = "-Dfolder=${{ root }}/x"
+        conf."spark.eventLog.enabled" = true
+        conf."spark.eventLog.dir" = "${{ root }}/lib"
+        [job.jar]
+        application = "probe.jar"
+    "#;
+    for version in [SPARK_3, SPARK_4] {
+        let machine = machine(version).site("spark.ui.enabled false\nspark.master local[1]");
+        let run = |folder: &str, name: &str| {
+            for (file, text) in [("sparkrig.toml", job), ("a.py", code), ("a.ini", "ini"), ("lib/helper.py", "")] {
+                machine.write(&format!("{folder}/{file}"), text);
+            }
+            machine.write(&format!("{folder}/probe.jar"), std::fs::read(&*JAR).unwrap());
+            let mut command = machine.command(SPARKRIG);
+            machine
+                .finish(command.args(["run", name]).current_dir(machine.path(folder)))
+                .succeeds()
+                .never_says("warning[")
+        };
+        run("c#1 {e}*%20", "lists").says("read ini [ROOT]/c#1 {e}*%20/x\n");
+        assert!(report(&run("c#2,a?[1]*%", "jar"))["properties"]["spark.jars"].is_string());
+    }
+}

@@ -22,13 +22,13 @@ pub static CHECK: Check = Check {
 };
 
 /// Each one searches the catalog.
-const MOST_MISSPELT: usize = 20;
+const MAX_MISSPELT: usize = 20;
 
 fn find(launch: &Launch) -> Vec<Mistake> {
     let is_unknown = |lock: &&Lock| {
         catalog::status(&lock.key, launch.version()) == Status::Unknown && launch.winner(&lock.key).is_none()
     };
-    let unknown = launch.merged.selection.locks.iter().filter(is_unknown).take(MOST_MISSPELT);
+    let unknown = launch.merged.selection.locks.iter().filter(is_unknown).take(MAX_MISSPELT);
     let breaches = breaches(launch.merged, launch.version());
     breaches
         .iter()

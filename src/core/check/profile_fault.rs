@@ -13,7 +13,7 @@ pub static CHECK: Check = Check {
 };
 
 /// A launch is not the place for a whole file's faults.
-const MOST_SHOWN: usize = 3;
+const MAX_SHOWN: usize = 3;
 
 fn find(launch: &Launch) -> Vec<Mistake> {
     let profiles = &launch.inputs.profiles;
@@ -21,7 +21,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         .skipped
         .iter()
         .map(|reason| Mistake::new(Severity::Doubtful, reason, "if you trust it, name it with --profiles-file"));
-    let faults = profiles.library.faults().take(MOST_SHOWN).map(|fault| {
+    let faults = profiles.library.faults().take(MAX_SHOWN).map(|fault| {
         Mistake::new(
             Severity::Doubtful,
             format!("{}: {} (this launch does not use it)", fault.place, fault.message),

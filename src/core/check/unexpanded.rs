@@ -6,7 +6,8 @@ pub static CHECK: Check = Check {
     finds: "Text in a profile or job that looks like a variable, and that sparkrig does not replace:\n\n\
             - `${name}`, where `name` is one of the file's variables;\n\
             - `${{` in a key, or with no variable's name after it;\n\
-            - a `--var` that is not used, and whose name is near that of a variable that is used or set.",
+            - a `--var` that the launch does not use.\n\n\
+            Also a `${{ root }}` in a list of files, where the folder's name has a sign that Spark cannot take there.",
     wrong: "--profiles-file team.toml --profile slip app.py",
     right: "--profiles-file team.toml --profile sound app.py",
     with: Some((
@@ -17,13 +18,13 @@ pub static CHECK: Check = Check {
     find,
 };
 
-const MOST_SHOWN: usize = 20;
+const MAX_SHOWN: usize = 20;
 
 fn find(launch: &Launch) -> Vec<Mistake> {
-    let doubts = launch.merged.selection.doubts.iter().take(MOST_SHOWN);
-    let mistakes = doubts.map(|doubt| {
-        let mistake = Mistake::new(Severity::Doubtful, &doubt.message, &doubt.fix);
-        match &doubt.key {
+    let warnings = launch.merged.selection.warnings.iter().take(MAX_SHOWN);
+    let mistakes = warnings.map(|warning| {
+        let mistake = Mistake::new(Severity::Doubtful, &warning.message, &warning.fix);
+        match &warning.key {
             // It explains whatever else is wrong with the value.
             Some(key) if launch.winner(key).is_some_and(|winner| winner.value.contains("${")) => {
                 mistake.keyed(key).root_cause()

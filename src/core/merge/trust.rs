@@ -18,7 +18,7 @@ use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
 
 /// Each one searches the catalog, and a file may hold a million keys.
-const MOST_HINTS: usize = 20;
+const MAX_HINTS: usize = 20;
 
 /// What untrusted files change in a command that launches nothing, and that it therefore does not act on.
 #[derive(Debug)]
@@ -74,7 +74,9 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
     let files = inputs.profiles.below(Trust::ForLaunch);
     if stands_for_launch(inputs) && !files.is_empty() {
         // What the file would set is not known yet if it reads the environment, which it may not.
-        variables::first_unresolved(&merged).map_or(Ok(()), |fault| Err(Error::from(fault.clone())))?;
+        if let Some(unresolved) = variables::unresolved(&merged) {
+            return Err(unresolved.into());
+        }
         let trusted = without(inputs, Trust::ForLaunch)?;
         let mut changes = Changes::between(&trusted, &merged, inputs).names(inputs);
         if trusted.selection.line != merged.selection.line {
@@ -145,7 +147,7 @@ impl Changes {
 
     fn names(&self, inputs: &Inputs) -> Vec<String> {
         let keys = self.keys.iter().enumerate().map(|(at, key)| {
-            let meant = if at < MOST_HINTS { catalog::nearest(key, inputs.install.version()) } else { None };
+            let meant = if at < MAX_HINTS { catalog::nearest(key, inputs.install.version()) } else { None };
             meant.map_or_else(|| key.to_string(), |meant| format!("{key} (did you mean {meant}?)"))
         });
         keys.chain(self.variables.iter().map(|name| format!("the variable {name}"))).collect()

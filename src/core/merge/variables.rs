@@ -2,37 +2,37 @@
 
 use super::{Merged, merge_with};
 use crate::core::common::error::Result;
-use crate::core::profile::{Fault, Selection};
+use crate::core::profile::{Fault, Selection, Unresolved};
 use crate::core::request::Inputs;
 use crate::core::settings::{Origin, Setting};
 
 /// A command that starts no application goes on without the values that it cannot resolve.
 pub fn require_resolved(inputs: &Inputs, merged: Merged) -> Result<Merged> {
-    let Some(fault) = first_unresolved(&merged).cloned() else { return Ok(merged) };
+    let Some(unresolved) = unresolved(&merged) else { return Ok(merged) };
     if !inputs.choices.is_query && !inputs.line.is_kill_or_status() {
-        return Err(fault.into());
+        return Err(unresolved.into());
     }
     let Merged { selection, withheld, mut notes, .. } = merged;
     let mut kept = selection.clone();
-    kept.settings.retain(|setting| fault_at(&selection, &setting.origin).is_none());
-    kept.fields.env.retain(|_, variable| fault_at(&selection, &variable.origin).is_none());
+    kept.settings.retain(|setting| unresolved_at(&selection, &setting.origin).is_none());
+    kept.fields.env.retain(|_, variable| unresolved_at(&selection, &variable.origin).is_none());
     kept.below_jobs_files = kept.below_jobs_files.min(kept.settings.len());
-    notes.push(format!("this command goes on, but a launch would stop at {}: {}", fault.place, fault.message));
+    let Fault { place, message, .. } = unresolved.fault;
+    notes.push(format!("this command goes on, but a launch would stop at {place}: {message}"));
     Ok(Merged { withheld, notes, ..merge_with(inputs, kept)? })
 }
 
 /// A value that another overrides is not used, so it stops nothing.
-pub fn first_unresolved(Merged { selection, settings, added_env, .. }: &Merged) -> Option<&Fault> {
-    if let Some(obstacle) = selection.obstacles.first() {
-        return Some(&obstacle.fault);
-    }
-    if selection.uses.is_empty() {
+pub fn unresolved(Merged { selection, settings, added_env, .. }: &Merged) -> Option<Unresolved> {
+    if selection.obstacles.is_empty() && selection.uses.is_empty() {
         return None;
     }
     let in_force = settings.winners().flat_map(Setting::parts).map(|setting| &setting.origin);
-    in_force.chain(added_env.iter().map(|variable| &variable.origin)).find_map(|origin| fault_at(selection, origin))
+    let in_force = in_force.chain(added_env.iter().map(|variable| &variable.origin));
+    let in_values = in_force.filter_map(|origin| unresolved_at(selection, origin));
+    selection.obstacles.iter().chain(in_values).cloned().reduce(Unresolved::and)
 }
 
-fn fault_at<'a>(selection: &'a Selection, origin: &Origin) -> Option<&'a Fault> {
-    Some(&selection.use_at(origin)?.value.unresolved.as_ref()?.fault)
+fn unresolved_at<'a>(selection: &'a Selection, origin: &Origin) -> Option<&'a Unresolved> {
+    selection.use_at(origin)?.value.unresolved.as_ref()
 }

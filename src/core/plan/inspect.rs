@@ -1,6 +1,6 @@
 //! Judges profiles and jobs by their settings alone, for `sparkrig profiles`.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
 use super::from_merged;
@@ -9,17 +9,19 @@ use crate::core::common::error::Result;
 use crate::core::common::finding::{Finding, Level};
 use crate::core::merge::{Facts, merge_with};
 use crate::core::profile::plain_secrets::{self, PlainSecret};
-use crate::core::profile::{Cause, ClusterChoice, DEFAULT, Fault, Library, Name, Profiles, Selection, Unresolved};
+use crate::core::profile::{Cause, ClusterChoice, Fault, Name, Profiles, Selection, Unresolved};
 use crate::core::record::Record;
 use crate::core::request::{Action, Choices, Destination, Inputs};
-use crate::core::settings::Setting;
+use crate::core::settings::{Owner, Setting};
 use crate::core::shape::Limits;
 use crate::core::spark::install::Install;
 use crate::core::spark::key;
 use crate::core::spark::master::Manager;
 
-/// Resolving every profile of a longer chain would take quadratic time.
-const LONGEST_LINEAGE: usize = 64;
+/// Resolving every profile of a chain takes quadratic time. So all of them together may apply this many profiles,
+/// and `MAX_APPLIED_EACH` more for each profile in the files.
+const MAX_APPLIED: usize = 50_000;
+const MAX_APPLIED_EACH: usize = 16;
 /// These judge a key's name, so they hold even where its value is not known yet.
 const OF_NAMES: [&str; 3] = ["unknown-key", "not-a-spark-key", "old-key"];
 /// A launch's checks that also need no more than the profiles.
@@ -32,6 +34,8 @@ pub struct Inspection {
     faults: BTreeMap<(String, String), Unresolved>,
     /// By message.
     findings: BTreeMap<String, Finding>,
+    /// Those that were checked without their bases.
+    pub checked_alone: Vec<Owner>,
 }
 
 impl Inspection {
@@ -59,15 +63,21 @@ pub fn inspect(inputs: &Inputs, selection: Selection) -> Result<Record> {
 }
 
 pub fn inspect_all(inputs: &Inputs) -> Inspection {
-    let (library, mut found) = (&inputs.profiles.library, Inspection::default());
+    let library = &inputs.profiles.library;
+    let mut found = Inspection::default();
     found.add_faults(library.faults_outside_profiles(&inputs.context()));
     found.add_findings(plain_secrets::outside_profiles(library).into_iter().map(plain_secret));
-    let (order, lengths) = lineage_lengths(library);
+    let order = library.bases_first();
     let locked = library.locked_keys();
-    let of_default = lengths.get(&Name::Profile(DEFAULT)).copied().unwrap_or(0);
+    let mut allowance = MAX_APPLIED + MAX_APPLIED_EACH * order.len();
     // A profile that does not resolve has a fault, which is reported as such.
     for name in order.into_iter().filter(|&name| library.get(name).2.is_empty()) {
-        let is_whole = lengths[&name].saturating_add(of_default) <= LONGEST_LINEAGE;
+        let is_whole = allowance > 0;
+        if is_whole {
+            allowance = allowance.saturating_sub(library.full_lineage(&[name], &inputs.context()).nodes.len());
+        } else {
+            found.checked_alone.push(name.owner());
+        }
         for release in library.releases_to_check(name, &inputs.context()) {
             let other = release.map(|release| {
                 let install = Install { release: Some(release.to_string()), ..Install::default() };
@@ -80,7 +90,8 @@ pub fn inspect_all(inputs: &Inputs) -> Inspection {
 }
 
 fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&str>, found: &mut Inspection) {
-    let (library, context) = (&inputs.profiles.library, inputs.context());
+    let library = &inputs.profiles.library;
+    let context = inputs.context();
     let lineage = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
     let names = if is_whole { lineage.nodes } else { vec![name] };
     // Only what bears on its own keys. All the keys of a large base, for each profile, would be quadratic.
@@ -95,7 +106,7 @@ fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&st
     if !selection.allows("secret-exposed") {
         found.add_findings(plain_secrets::in_profile(library, name, &selection).into_iter().map(plain_secret));
     }
-    if is_whole && (selection.cluster.is_some() || !selection.locks.is_empty() || !selection.doubts.is_empty()) {
+    if is_whole && (selection.cluster.is_some() || !selection.locks.is_empty() || !selection.warnings.is_empty()) {
         for finding in as_launch(inputs, selection.clone()).unwrap_or_default() {
             let message = format!("{}: {}", name.owner(), finding.message);
             // Bases come first, so it is the weakest profile with this mistake that is named.
@@ -136,8 +147,8 @@ fn as_launch(inputs: &Inputs, selection: Selection) -> Result<Vec<Finding>> {
 fn with_choices(inputs: &Inputs, choices: Choices) -> Inputs {
     let is_launch = choices.action != Action::Inspect;
     let library = if is_launch { Rc::default() } else { Rc::clone(&inputs.profiles.library) };
-    let (install, profiles) = (inputs.install.clone(), Profiles { library, ..Profiles::default() });
-    Inputs { choices, install, profiles, host: inputs.host, ..Inputs::default() }
+    let profiles = Profiles { library, ..Profiles::default() };
+    Inputs { choices, install: inputs.install.clone(), profiles, host: inputs.host, ..Inputs::default() }
 }
 
 fn plain_secret(PlainSecret { holder, origin, key }: PlainSecret) -> Finding {
@@ -147,16 +158,4 @@ fn plain_secret(PlainSecret { holder, origin, key }: PlainSecret) -> Finding {
     };
     let message = format!("the secret in {holder} ({}) is plain text in the file", origin.brief());
     Finding { check: "secret-exposed", level: Level::Error, key, message, fix }
-}
-
-/// Every profile and job after its bases, and at most how many of them each one applies.
-fn lineage_lengths(library: &Library) -> (Vec<Name<'_>>, HashMap<Name<'_>, usize>) {
-    let (order, mut lengths) = (library.bases_first(), HashMap::<Name, usize>::new());
-    for &name in &order {
-        // A base with no length yet closes a cycle.
-        let bases = library.get(name).0.bases().iter().filter_map(|base| library.base(name, &base.value));
-        let of_bases = bases.map(|base| lengths.get(&base).copied().unwrap_or(usize::MAX));
-        lengths.insert(name, of_bases.fold(1, usize::saturating_add));
-    }
-    (order, lengths)
 }

@@ -67,6 +67,12 @@ pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path, probe: &impl Prob
     };
     let mut secret_variables = Vec::new();
     for given in &typed.vars {
+        if given.value.is_empty() {
+            let message = format!("nothing is exported, since the variable `{}` is empty", excerpt(&given.name));
+            return Err(
+                Error::new(message).fix("give it a value or leave it out; in a file, an empty one takes no default")
+            );
+        }
         let value = if hidden.contains(&given.name) || redactor.holds_secret(&given.name, &given.value) {
             secret_variables.push(variable_name(&given.name));
             format!("${{{{ env.{} }}}}", variable_name(&given.name))

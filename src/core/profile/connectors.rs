@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::fault::Fault;
 use super::format::Profile;
-use super::lineage::Name;
+use super::name::Name;
 use super::node::Placed;
 use super::table::Defined;
 use crate::core::common::document::{Document, Place};

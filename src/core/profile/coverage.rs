@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::context::Context;
 use super::library::{Library, shape_of};
-use super::lineage::Name;
-use super::properties::Vars;
+use super::name::Name;
 use super::releases::Release;
+use super::template::references;
+use super::variables::Vars;
 use super::variables::{Expander, Unresolved, check_name};
 
 impl Library {
@@ -25,8 +26,7 @@ impl Library {
     }
 
     pub fn locked_keys(&self) -> HashSet<&str> {
-        let tables = self.names().flat_map(|name| self.get(name).0.all_tables());
-        tables.flat_map(|tables| &tables.locked.0).map(|key| key.value.as_str()).collect()
+        self.all_tables().flat_map(|tables| &tables.locked.0).map(|key| key.value.as_str()).collect()
     }
 
     /// Those that the files set or name, and that a user may set.
@@ -34,6 +34,13 @@ impl Library {
         let documents = self.names().map(|name| &self.get(name).1.document);
         let names = documents.filter_map(|document| document.variables.get()).flatten().map(String::as_str);
         names.chain(self.vars.0.keys().map(String::as_str)).filter(|name| check_name(name).is_ok()).collect()
+    }
+
+    /// Whether any value in the files of the profiles and jobs names this variable.
+    pub(super) fn names_variable(&self, variable: &str) -> bool {
+        let mut seen = HashSet::new();
+        let mut places = self.names().map(|name| self.get(name).1).filter(|place| seen.insert(place.path()));
+        places.any(|place| references(&place.document.text).any(|reference| reference.name == variable))
     }
 
     /// In `[vars]` and in the clusters.

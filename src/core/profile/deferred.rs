@@ -28,7 +28,7 @@ impl<T: Table + Clone> Deferred<T> {
                 });
                 read.map_err(Unresolved::invalid)
             });
-            unresolved = unresolved.or(read.err());
+            unresolved = unresolved.into_iter().chain(read.err()).reduce(Unresolved::and);
         }
         (table, unresolved)
     }

@@ -7,20 +7,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::context::{Context, Given};
+use super::diff_secrets::{Censor, Evidence};
 use super::fault::Fault;
 use super::format::File;
-use super::library::Library;
-use super::lineage::Name;
+use super::library::{Library, secret_variables};
+use super::name::Name;
 use super::releases::{Release, Releases};
 use super::repository::Repository;
-use super::secret_variables::SecretVariables;
 use super::selection::Selection;
-use super::summary::{Fact, facts};
+use super::summary::{Fact, FactForm, facts};
 use super::table::Field;
 use crate::core::common::error::Result;
 use crate::core::secret::{REDACTED, Redactor};
 use crate::core::settings::{Form, Owner, Secret, Setting, Settings};
-use crate::core::spark::key;
 
 pub struct Comparison {
     pub differences: Vec<Difference>,
@@ -61,20 +60,51 @@ type Facts = BTreeMap<Subject, Fact>;
 /// Before and after.
 type Pair = [Option<Fact>; 2];
 
+/// A change that may hold secrets, which are known only once all have been seen.
+struct Unshown {
+    subject: Subject,
+    when: Option<String>,
+    pair: Pair,
+}
+
+impl Unshown {
+    fn shown(self, censor: &Censor) -> Change {
+        let (member, field) = self.subject;
+        let [before, after] = self.pair.map(|fact| Some(censor.shown(&fact?)));
+        let key = if member.is_empty() { field.to_owned() } else { Redactor::default().key(&member).into_owned() };
+        Change { field, key, when: self.when, before, after }
+    }
+}
+
 /// The files are weakest first.
 pub fn between(before: Vec<File>, after: Vec<File>, repository: &Repository, checks: &[&str]) -> Result<Comparison> {
     let mut own = File::default();
     before.iter().chain(&after).for_each(|file| own.absorb(file.clone()));
     let shipped = super::shipped()?;
     let mut sides = [before, after].map(|files| Library::new(shipped.iter().cloned().chain(files), checks));
-    let secrets = SecretVariables::of(&sides.each_ref());
+    let settings = sides.iter().flat_map(Library::all_tables).flat_map(|tables| &tables.conf.0);
+    let secret_keys = settings.filter(|it| it.setting.secret().is_some()).map(|it| &*it.setting.key).collect();
+    let secrets = secret_variables(&sides.each_ref(), &secret_keys);
     for library in &mut sides {
-        (library.secret_variables, library.repository) = (secrets.clone().into(), Some(repository.clone()));
+        library.secret_variables = secrets.clone().into();
+        library.repository = Some(repository.clone());
     }
     let setters = setters(&sides);
     let names =
         own.job.0.keys().map(|name| Name::Job(name)).chain(own.profile.0.keys().map(|name| Name::Profile(name)));
-    let differences = names.filter_map(|name| difference(&sides, name, &setters)).collect();
+    let mut evidence = Evidence::default();
+    let changed: Vec<_> = names.map(|name| (name, changes(&sides, name, &setters, &mut evidence))).collect();
+    let censor = evidence.into_censor();
+    let difference = |(name, changes): (Name, Vec<Unshown>)| {
+        let status = match sides.each_ref().map(|library| library.has(name)) {
+            [false, _] => Status::Added,
+            [_, false] => Status::Removed,
+            _ => Status::Changed,
+        };
+        let changes: Vec<_> = changes.into_iter().map(|change| change.shown(&censor)).collect();
+        (status != Status::Changed || !changes.is_empty()).then(|| Difference { owner: name.owner(), status, changes })
+    };
+    let differences = changed.into_iter().filter_map(difference).collect();
     Ok(Comparison { differences, faults: sides[1].faults().collect() })
 }
 
@@ -93,14 +123,9 @@ fn setters(sides: &[Library; 2]) -> Setters<'_> {
     setters
 }
 
-fn difference(sides: &[Library; 2], name: Name, setters: &Setters) -> Option<Difference> {
-    let status = match sides.each_ref().map(|library| library.has(name)) {
-        [false, _] => Status::Added,
-        [_, false] => Status::Removed,
-        _ => Status::Changed,
-    };
+fn changes(sides: &[Library; 2], name: Name, setters: &Setters, evidence: &mut Evidence) -> Vec<Unshown> {
     let starts = range_starts(sides, name);
-    let by_range: Vec<_> = starts.iter().map(|&release| changed_for(sides, name, release, setters)).collect();
+    let by_range: Vec<_> = starts.iter().map(|&release| changed_for(sides, name, release, setters, evidence)).collect();
     let mut changes = Vec::new();
     for subject in by_range.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
         let mut end = 0;
@@ -112,12 +137,13 @@ fn difference(sides: &[Library; 2], name: Name, setters: &Setters) -> Option<Dif
             let bounds: Vec<_> =
                 from.into_iter().chain(starts.get(end).map(|next| format!("<{}", next.brief()))).collect();
             let when = (!bounds.is_empty()).then(|| format!("spark {}", bounds.join(", ")));
-            changes.push(((when.is_some(), start, end), change(subject, when, pair)));
+            changes
+                .push(((when.is_some(), start, end), Unshown { subject: subject.clone(), when, pair: pair.clone() }));
         }
     }
     changes.sort_by_key(|(range, _)| *range);
-    let changes: Vec<_> = changes.into_iter().map(|(_, change)| change).collect();
-    (status != Status::Changed || !changes.is_empty()).then(|| Difference { owner: name.owner(), status, changes })
+    evidence.add_changes(changes.iter_mut().map(|(_, change)| &mut change.pair).collect());
+    changes.into_iter().map(|(_, change)| change).collect()
 }
 
 /// Splits all Sparks into ranges, in each of which the same `when` tables apply.
@@ -133,13 +159,20 @@ fn range_starts(sides: &[Library; 2], name: Name) -> Vec<Release> {
     starts
 }
 
-fn changed_for(sides: &[Library; 2], name: Name, release: Release, setters: &Setters) -> BTreeMap<Subject, Pair> {
+fn changed_for(
+    sides: &[Library; 2],
+    name: Name,
+    release: Release,
+    setters: &Setters,
+    evidence: &mut Evidence,
+) -> BTreeMap<Subject, Pair> {
     let context = Context { assumed_release: Some(release), ..Context::default() };
     let lineages = sides
         .each_ref()
         .map(|library| if library.has(name) { library.full_lineage(&[name], &context).nodes } else { Vec::new() });
     let resolve = |context: &Context| [0, 1].map(|side| winners(&sides[side], &lineages[side], context));
     let [(was, used_before), (is, used_after)] = resolve(&context);
+    was.values().chain(is.values()).for_each(|fact| evidence.add(fact));
     let mut changes = changed(&was, &is);
 
     // An equal value still changes if it now depends on other variables that a launch is meant to set.
@@ -165,12 +198,6 @@ fn changed(was: &Facts, is: &Facts) -> BTreeMap<Subject, Pair> {
     subjects.map(|at| (at.clone(), [was, is].map(|facts| facts.get(at).cloned()))).collect()
 }
 
-fn change((member, field): &Subject, when: Option<String>, pair: &Pair) -> Change {
-    let [before, after] = pair.clone().map(|fact| Some(fact?.shown));
-    let key = if member.is_empty() { field.to_string() } else { Redactor::default().key(member).into_owned() };
-    Change { field, key, when, before, after }
-}
-
 /// A variable that was replaced.
 struct Used {
     name: String,
@@ -186,12 +213,7 @@ fn winners(library: &Library, names: &[Name], context: &Context) -> (Facts, Vec<
     let unknown: Vec<_> =
         bases.filter(|&(name, base)| library.base(name, base).is_none()).map(|(_, base)| &**base).collect();
     if !unknown.is_empty() {
-        all.push(Fact {
-            field: "extends",
-            member: String::new(),
-            value: unknown.join(", "),
-            shown: unknown.join(", "),
-        });
+        all.push(Fact::new("extends", "", unknown.join(", "), unknown.join(", ")));
     }
 
     let mut settings = Settings::default();
@@ -202,7 +224,7 @@ fn winners(library: &Library, names: &[Name], context: &Context) -> (Facts, Vec<
         .collect::<BTreeSet<_>>()
         .into_iter()
         .for_each(|key| settings.join_appends(key));
-    let mut redactor = Redactor::new(settings.winner(&key::REDACTION_REGEX).map(|pattern| pattern.value.as_str()));
+    let mut redactor = Redactor::default();
     selection.declare_secret_variables(&mut redactor);
     all.extend(settings.winners().map(|winner| fact_of(library, winner, &redactor)));
     let expander = library.expander(names, context);
@@ -213,7 +235,7 @@ fn winners(library: &Library, names: &[Name], context: &Context) -> (Facts, Vec<
 
 fn fact_of(library: &Library, winner: &Setting, redactor: &Redactor) -> Fact {
     let has_base = winner.parts().iter().any(|part| !matches!(part.form, Form::Append));
-    let (field, member) = (if has_base { "conf" } else { "append" }, winner.key.to_string());
+    let field = if has_base { "conf" } else { "append" };
     let (table, name) = match winner.secret() {
         Some(Secret::Variable(name)) => ("from_env", name.clone()),
         Some(Secret::File { folder, name }) => {
@@ -222,10 +244,11 @@ fn fact_of(library: &Library, winner: &Setting, redactor: &Redactor) -> Fact {
         }
         None => {
             let shown = redactor.written_value(&winner.key, &winner.value).into_owned();
-            return Fact { field, member, value: winner.value.clone(), shown };
+            return Fact::new(field, &winner.key, winner.value.clone(), shown);
         }
     };
     let is_name = winner.secret().is_some_and(Secret::is_plainly_named) || name.contains(super::template::OPEN);
     let shown = format!("({table} {})", if is_name { &name } else { REDACTED });
-    Fact { field, member, value: format!("{table} {name} {}", winner.value), shown }
+    let value = format!("{table} {name} {}", winner.value);
+    Fact { form: FactForm::SecretsSource, ..Fact::new(field, &winner.key, value, shown) }
 }

@@ -9,11 +9,12 @@ use super::deferred::Deferred;
 use super::fault::Fault;
 use super::field::{Checks, Text, Texts, Words};
 use super::job;
-use super::lineage::Name;
+use super::name::Name;
 use super::node::{Node, Outcome, Placed};
-use super::properties::{self, Appends, Conf, Entry, EnvTable, FromEnv, FromFile, Locked, Vars};
+use super::properties::{self, Appends, Conf, EnvTable, FromEnv, FromFile, Locked, WrittenSetting};
 use super::releases::Releases;
 use super::table::{Definition, Field, Named, Reader, Table, table};
+use super::variables::Vars;
 use crate::core::spark::size::Mib;
 
 pub const FILE_NAME: &str = "sparkrig.toml";
@@ -181,7 +182,7 @@ impl Profile {
 }
 
 impl Tables {
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub fn settings(&self) -> impl Iterator<Item = &WrittenSetting> {
         self.conf.0.iter().chain(self.append.0.values())
     }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::fault::Fault;
 use super::field::Text;
-use super::properties::{Entry, refuse_variable_key};
-use super::template::references;
+use super::paths;
+use super::properties::{WrittenSetting, refuse_variable_key};
+use super::template::{Reference, references};
 use super::variables::{Expander, Unresolved};
 use crate::core::common::document::Place;
 use crate::core::common::prose::{excerpt, nearest};
@@ -55,11 +56,11 @@ pub struct JobOption {
 
 impl JobOption {
     /// An option that has a key is a setting of the job's, so that it ranks as the job does.
-    pub fn entry(&self, job: &Owner) -> Option<Entry> {
+    pub fn setting(&self, job: &Owner) -> Option<WrittenSetting> {
         let origin = Origin::Profile(Owner { option: Some(self.option.name), ..job.clone() }, self.place.clone());
         let value = self.value.as_ref().map_or("true", |value| &value.value);
         let setting = Setting::new(&self.key.as_deref()?.into(), value, Source::Profile, origin);
-        Some(Entry::new(setting, Vec::from_iter(self.value.clone())))
+        Some(WrittenSetting::new(setting, Vec::from_iter(self.value.clone())))
     }
 }
 
@@ -116,11 +117,10 @@ fn unknown(name: &str, place: &Place) -> Fault {
 pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresolved>) -> JobLine {
     let mut word = |text: &Text| {
         let expanded = expander.expand(text);
+        let is_named_secret = |unknown: Reference| Redactor::default().is_named_secret(unknown.bare_name(), "unknown");
         let is_secret = match expanded.unresolved {
-            None => expanded.is_secret,
-            Some(_) => {
-                references(&expanded.text).any(|unknown| Redactor::default().is_secret_name(unknown.bare_name()))
-            }
+            None => expanded.is_surely_secret,
+            Some(_) => references(&expanded.text).any(is_named_secret),
         };
         if is_secret {
             unresolved.push(secret_on_line(text));
@@ -129,15 +129,14 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
             unresolved.push(Unresolved::invalid(fault));
         }
         unresolved.extend(expanded.unresolved.clone());
-        expanded.shown()
+        if is_secret { expanded.shown() } else { expanded.text }
     };
     let class = job.class.map(|class| ("--class", Some(class)));
     let keyless = class.into_iter().chain(job.options.iter().map(|given| (given.option.name, given.value.as_ref())));
-    let written = job.arguments;
     let mut line = JobLine {
         options: keyless.map(|(name, value)| (name, value.map(&mut word))).collect(),
         application: job.application.map(&mut word).unwrap_or_default(),
-        arguments: written.iter().map(&mut word).collect(),
+        arguments: job.arguments.iter().map(&mut word).collect(),
         resource: String::new(),
     };
     if let Some(Text { place, .. }) = job.application {
@@ -145,13 +144,13 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
             let fault = Fault::new(place, "the job's application is empty", "name a .py file or a jar");
             unresolved.push(Unresolved::invalid(fault));
         }
-        line.resource = resource(&line.application, place.path().parent().unwrap_or(Path::new("/")));
-    }
-    // `--password ${{ p }}` makes `p` a secret, whatever it is named.
-    if unresolved.is_empty() && written.iter().zip(&line.arguments).any(|(text, word)| text.value != *word) {
-        let shown = Redactor::default().words(&line.arguments);
-        let is_replaced = |at: &usize| !shown[*at].is_public() && written[*at].value != line.arguments[*at];
-        unresolved.extend((0..written.len()).find(is_replaced).map(|at| secret_on_line(&written[at])));
+        let folder = place.path().parent().unwrap_or(Path::new("/"));
+        line.resource = resource(&line.application, folder);
+        let own = expander.root_at(place);
+        let mut roots = own.as_deref().into_iter().chain(expander.roots());
+        if let Some(url) = roots.find_map(|root| paths::application_url(&line.resource, root)) {
+            line.resource = url;
+        }
     }
     line
 }

@@ -1,22 +1,20 @@
 //! The profiles, jobs and clusters of all files, merged by name.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use super::connectors;
 use super::context::Context;
 use super::deferred::Deferred;
 use super::fault::Fault;
-use super::format::{Cluster, File, Job, Profile};
-use super::lineage::Name;
+use super::format::{Cluster, File, Job, Profile, Tables};
+use super::name::Name;
 use super::node::Placed;
-use super::properties::Vars;
 use super::repository::Repository;
-use super::secret_variables::SecretVariables;
 use super::table::{Defined, Field};
 use super::template::OPEN;
-use super::variables::{Expander, Unresolved};
+use super::variables::{Expander, SECRET, Scope, SecretVariables, Unresolved, Vars};
 use crate::core::common::document::Place;
 use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::{excerpt, instead};
@@ -25,7 +23,7 @@ use crate::core::shape::Declared;
 use crate::core::spark::key;
 
 /// Seeking the nearest name for every unknown one would take quadratic time.
-const MOST_SUGGESTIONS: usize = 20;
+const MAX_SUGGESTIONS: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Library {
@@ -94,7 +92,11 @@ impl Library {
     }
 
     pub(super) fn find_secret_variables(&self) -> &SecretVariables {
-        self.secret_variables.get_or_init(|| SecretVariables::of(&[self]))
+        self.secret_variables.get_or_init(|| secret_variables(&[self], &HashSet::new()))
+    }
+
+    pub(super) fn scope(&self) -> Scope<'_> {
+        Scope { vars: &self.vars, secrets: self.secret_variables.get(), repository: self.repository.as_ref() }
     }
 
     pub fn profile_names(&self) -> impl Iterator<Item = &str> + Clone {
@@ -112,6 +114,10 @@ impl Library {
     /// Every profile, then every job.
     pub fn names(&self) -> impl Iterator<Item = Name<'_>> {
         self.profile_names().map(Name::Profile).chain(self.job_names().map(Name::Job))
+    }
+
+    pub(super) fn all_tables(&self) -> impl Iterator<Item = &Tables> {
+        self.names().flat_map(|name| self.get(name).0.all_tables())
     }
 
     pub fn has(&self, name: Name) -> bool {
@@ -151,7 +157,7 @@ impl Library {
     pub fn cluster(&self, text: &str) -> Result<ClusterChoice> {
         if let Some(cluster) = self.clusters.get(text) {
             let context = Context::default();
-            let shape = shape_of(text, cluster, &mut Expander::new(&context, self, []));
+            let shape = shape_of(text, cluster, &mut Expander::new(&context, self.scope(), []));
             shape.map_err(|unresolved| unresolved.fault.into())
         } else if text == "auto" {
             Ok(ClusterChoice::Auto)
@@ -179,7 +185,7 @@ impl Library {
                 if text.value.contains(OPEN) {
                     return;
                 }
-                let fix = if faults.len() < MOST_SUGGESTIONS {
+                let fix = if faults.len() < MAX_SUGGESTIONS {
                     fix()
                 } else {
                     "`sparkrig profiles` lists the names".to_owned()
@@ -218,6 +224,27 @@ impl Library {
         }
         instead(name, self.profile_names())
     }
+}
+
+/// Every value of the `secret_keys` is a secret, whatever their names say.
+pub(super) fn secret_variables(libraries: &[&Library], secret_keys: &HashSet<&str>) -> SecretVariables {
+    let mut variables = Vec::new();
+    let mut settings = Vec::new();
+    for library in libraries {
+        let vars = library.all_tables().flat_map(|tables| &tables.vars.0).chain(&library.vars.0);
+        variables.extend(vars.map(|(name, variable)| (name.as_str(), variable.value.clone())));
+        for tables in library.all_tables() {
+            for Setting { key, value, .. } in tables.settings().map(|written| &written.setting) {
+                settings.push((if secret_keys.contains(&**key) { SECRET } else { key }, value.clone()));
+            }
+            settings.extend(tables.env.0.iter().map(|(name, value)| (name.as_str(), value.written())));
+        }
+        for words in library.jobs.values().flat_map(|job| [&job.value.arguments, &job.value.options]).flatten() {
+            settings.push(("", words.0.iter().map(|word| word.value.as_str()).collect::<Vec<_>>().join(" ")));
+        }
+        settings.extend(library.clusters.keys().filter_map(|name| Some(("", library.master_of(name)?.value))));
+    }
+    SecretVariables::of(&variables, &settings)
 }
 
 /// A named cluster's shape, with its variables replaced.

@@ -7,39 +7,11 @@ use super::context::Context;
 use super::fault::Fault;
 use super::format::{Profile, Tables};
 use super::library::Library;
+use super::name::{DEFAULT, Name};
 use super::order::{Order, order};
 use super::template::OPEN;
 use super::variables::{Expander, Unresolved};
 use crate::core::common::prose::excerpt;
-use crate::core::settings::Owner;
-
-pub const DEFAULT: &str = "default";
-
-/// A job and a profile may have the same name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Name<'a> {
-    Job(&'a str),
-    Profile(&'a str),
-}
-
-impl<'a> Name<'a> {
-    pub fn text(self) -> &'a str {
-        let (Self::Job(text) | Self::Profile(text)) = self;
-        text
-    }
-
-    pub fn is_job(self) -> bool {
-        matches!(self, Self::Job(_))
-    }
-
-    pub fn of(owner: &'a Owner) -> Self {
-        if owner.is_job { Self::Job(&owner.name) } else { Self::Profile(&owner.name) }
-    }
-
-    pub fn owner(self) -> Owner {
-        Owner { is_job: self.is_job(), ..Owner::profile(self.text()) }
-    }
-}
 
 /// The profiles and jobs of one launch.
 #[derive(Default)]
@@ -115,7 +87,7 @@ impl Library {
     /// It knows the variables of these profiles and jobs, which are weakest first.
     pub fn expander<'a>(&'a self, names: &[Name], context: &'a Context) -> Expander<'a> {
         let tables = names.iter().flat_map(|&name| self.get(name).0.tables_by_file(context)).flatten();
-        Expander::new(context, self, tables.map(|tables| &tables.vars))
+        Expander::new(context, self.scope(), tables.map(|tables| &tables.vars))
     }
 
     pub fn cycle_fault(&self, cycle: &[Name]) -> Fault {

@@ -1,10 +1,10 @@
 //! Finds the secrets that a profiles file holds as plain text.
 
 use super::library::Library;
-use super::lineage::Name;
-use super::properties::Var;
+use super::name::Name;
 use super::selection::Selection;
 use super::template;
+use super::variables::Var;
 use crate::core::common::prose::excerpt;
 use crate::core::secret::{Redactor, Shown};
 use crate::core::settings::Origin;
@@ -28,7 +28,7 @@ pub fn outside_profiles(library: &Library) -> Vec<PlainSecret> {
 pub fn in_profile(library: &Library, name: Name, selection: &Selection) -> Vec<PlainSecret> {
     let mut found = Vec::new();
     for tables in library.get(name).0.all_tables() {
-        let settings = tables.entries().map(|entry| &entry.setting);
+        let settings = tables.settings().map(|entry| &entry.setting);
         found.extend(settings.filter_map(|setting| in_setting(&setting.key, &setting.value, &setting.origin)));
         found.extend(tables.vars.0.values().filter_map(|variable| in_vars(library, variable)));
         found.extend(

@@ -10,7 +10,7 @@ use super::field::{Scalar, Text, Texts};
 use super::node::{Node, Outcome};
 use super::table::{Field, Reader};
 use super::template::OPEN;
-use super::variables::check_name;
+use super::variables::{Var, Vars, check_name};
 use crate::core::common::document::Place;
 use crate::core::common::env::is_variable_name;
 use crate::core::settings::{Form, Origin, Secret, Setting, Source, join};
@@ -21,7 +21,7 @@ const LOCATING_VARIABLES: [&str; 4] = ["SPARK_HOME", "SPARK_CONF_DIR", "SPARK_EN
 
 /// A setting as a file gives it.
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct WrittenSetting {
     pub setting: Setting,
     /// The value, the items of its list, or the name of a secret's variable or file. Empty unless one holds `${`.
     pub written: Texts,
@@ -29,16 +29,16 @@ pub struct Entry {
 
 /// Weakest first. The losers are kept for the trace.
 #[derive(Clone, Debug, Default)]
-pub struct Conf(pub Vec<Entry>);
+pub struct Conf(pub Vec<WrittenSetting>);
 
 #[derive(Clone, Debug, Default)]
-pub struct Appends(pub BTreeMap<Key, Entry>);
+pub struct Appends(pub BTreeMap<Key, WrittenSetting>);
 
 #[derive(Clone, Debug, Default)]
-pub struct FromEnv(pub Vec<Entry>);
+pub struct FromEnv(pub Vec<WrittenSetting>);
 
 #[derive(Clone, Debug, Default)]
-pub struct FromFile(pub Vec<Entry>);
+pub struct FromFile(pub Vec<WrittenSetting>);
 
 /// The launcher's environment.
 #[derive(Clone, Debug, Default)]
@@ -56,17 +56,6 @@ impl EnvValue {
     pub fn written(&self) -> String {
         values(&self.items).collect::<Vec<_>>().join(":")
     }
-}
-
-/// The variables that values name.
-#[derive(Clone, Debug, Default)]
-pub struct Vars(pub BTreeMap<String, Var>);
-
-#[derive(Clone, Debug)]
-pub struct Var {
-    pub name: String,
-    pub value: String,
-    pub origin: Origin,
 }
 
 /// A stronger file adds keys, and unlocks none.
@@ -250,16 +239,19 @@ fn values(items: &Texts) -> impl Iterator<Item = &str> {
     items.iter().map(|item| item.value.as_str())
 }
 
-fn with_value(leaf: &Node, origin: Origin) -> Outcome<Entry> {
+fn with_value(leaf: &Node, origin: Origin) -> Outcome<WrittenSetting> {
     let (key, items) = (key(leaf)?, leaf.scalars()?);
-    Ok(Entry::new(Setting::new(&key, join(&key, values(&items)), Source::Profile, origin), items))
+    Ok(WrittenSetting::new(Setting::new(&key, join(&key, values(&items)), Source::Profile, origin), items))
 }
 
-fn with_secret(key: &Key, secret: Secret, name: Text, origin: Origin) -> Entry {
-    Entry::new(Setting { form: Form::Secret(secret), ..Setting::new(key, "", Source::Profile, origin) }, vec![name])
+fn with_secret(key: &Key, secret: Secret, name: Text, origin: Origin) -> WrittenSetting {
+    WrittenSetting::new(
+        Setting { form: Form::Secret(secret), ..Setting::new(key, "", Source::Profile, origin) },
+        vec![name],
+    )
 }
 
-impl Entry {
+impl WrittenSetting {
     pub fn new(setting: Setting, items: Texts) -> Self {
         let written = if values(&items).any(|item| item.contains("${")) { items } else { Vec::new() };
         Self { setting, written }

@@ -15,13 +15,13 @@ use crate::core::common::error::{Error, Result};
 use crate::core::common::prose::excerpt;
 
 /// Of the signs that start a key, a table or a list's item. Far above any real file, it bounds the parser's memory.
-const MOST_ITEMS: usize = 1_000_000;
+const MAX_ITEMS: usize = 1_000_000;
 
 /// Fails for a fault that concerns the whole file. One inside a profile, job or cluster is kept with it.
 pub fn read(document: &Rc<Document>) -> Result<File> {
     let items = || document.text.bytes().filter(|byte| b"=.,[".contains(byte)).count();
-    if document.text.len() > MOST_ITEMS && items() > MOST_ITEMS {
-        let message = format!("{} has more keys and items than the limit of {MOST_ITEMS}", document.path.display());
+    if document.text.len() > MAX_ITEMS && items() > MAX_ITEMS {
+        let message = format!("{} has more keys and items than the limit of {MAX_ITEMS}", document.path.display());
         return Err(Error::new(message).fix("check that it is the profiles file you mean"));
     }
     let table = DeTable::parse(&document.text).map_err(|error| syntax_error(document, &error))?;

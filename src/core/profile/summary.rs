@@ -10,13 +10,14 @@ use super::context::Context;
 use super::deferred::Deferred;
 use super::format::{SizingOptions, Tables};
 use super::library::{ClusterChoice, Library};
-use super::lineage::Name;
-use super::secret_variables::SECRET;
+use super::name::Name;
 use super::selection::Selection;
 use super::table::Field;
 use super::variables::Expander;
-use crate::core::secret::Redactor;
+use super::variables::SECRET;
+use crate::core::secret::{Redactor, SPARKS_PATTERN, Shown};
 use crate::core::settings::Inheritance;
+use crate::core::spark::key;
 
 /// A field, or one member of a table.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,20 +28,37 @@ pub struct Fact {
     /// It may hold secrets, so it is only compared.
     pub(super) value: String,
     pub shown: String,
+    pub(super) form: FactForm,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum FactForm {
+    Value,
+    /// It says where a secret is kept.
+    SecretsSource,
+    /// Each word, and how it is shown.
+    Words(Vec<(String, String)>),
+}
+
+impl Fact {
+    pub(super) fn new(field: &'static str, member: &str, value: String, shown: String) -> Self {
+        Self { field, member: member.to_owned(), value, shown, form: FactForm::Value }
+    }
 }
 
 pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec<Fact> {
     let secrets = library.find_secret_variables();
     let names: &Vec<Name> = &selection.applied.iter().map(Name::of).collect();
-    let (mut expander, mut redactor) = (library.expander(names, context), Redactor::default());
+    let mut expander = library.expander(names, context);
+    let patterns = selection.settings.iter().filter(|setting| setting.key == key::REDACTION_REGEX);
+    let mut redactor = redactor_for(patterns.map(|pattern| pattern.value.as_str()));
     let hidden = selection.declare_secret_variables(&mut redactor);
     let mut facts = Vec::new();
     let mut add = |field, member: &str, value: String, shown: Option<String>| {
         let shown = shown.unwrap_or_else(|| redactor.written_value(member, &value).into_owned());
-        if !value.is_empty() || !member.is_empty() {
-            facts.push(Fact { field, member: member.to_owned(), value, shown });
-        }
+        facts.push(Fact::new(field, member, value, shown));
     };
+    let mut lists = Vec::new();
     if let Some(line) = &selection.line {
         let application =
             library.repository.as_ref().map(|found| found.path(&line.application, Path::new(&line.resource)));
@@ -49,7 +67,9 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
         add("class", "", class.last().and_then(|(_, class)| class.clone()).unwrap_or_default(), None);
         let options = options.into_iter().flat_map(|(name, value)| [Some(name.to_string()), value.clone()]).flatten();
         for (field, words) in [("arguments", line.arguments.clone()), ("options", options.collect())] {
-            add(field, "", as_list(&words), Some(as_list(&redactor.written_words(&words))));
+            let shown: Vec<_> = redactor.written_words(&words).into_iter().map(Shown::into_owned).collect();
+            add(field, "", as_list(&words), Some(as_list(&shown)));
+            lists.push((field, words.into_iter().zip(shown).collect()));
         }
     }
     let profiles = || names.iter().map(|&name| library.get(name).0);
@@ -93,7 +113,19 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
     for (name, value) in sizing.shown(&mut expander) {
         add("sizing", name, value.clone(), Some(value));
     }
+    for (field, words) in lists {
+        if let Some(fact) = facts.iter_mut().find(|fact| fact.field == field) {
+            fact.form = FactForm::Words(words);
+        }
+    }
+    facts.retain(|fact| !fact.value.is_empty() || !fact.member.is_empty());
     facts
+}
+
+/// It hides what any of these values of `spark.redaction.regex` matches.
+pub(super) fn redactor_for<'a>(patterns: impl Iterator<Item = &'a str>) -> Redactor {
+    let own = patterns.filter(|pattern| !["", SPARKS_PATTERN].contains(pattern));
+    Redactor::new(Some(&own.map(|pattern| format!("(?:{pattern})")).collect::<Vec<_>>().join("|")))
 }
 
 /// A cluster whose name or shape holds a variable that is not set.
@@ -109,7 +141,7 @@ fn list(items: impl Iterator<Item = String>) -> String {
 }
 
 /// As the file would have it, and empty for no words.
-fn as_list(words: &[impl Serialize]) -> String {
+pub(super) fn as_list(words: &[impl Serialize]) -> String {
     let items: Vec<_> = words.iter().map(|word| json!(word).to_string()).collect();
     if items.is_empty() { String::new() } else { format!("[{}]", items.join(", ")) }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::core::common::prose::{listed, quote};
 use crate::core::settings::Setting;
-use crate::core::spark::catalog::{self, Entry, Kind, Status};
+use crate::core::spark::catalog::{self, Entry, Kind};
 use crate::core::spark::key::Key;
 use crate::core::spark::master::Master;
 use crate::core::spark::version::Version;
@@ -49,19 +49,25 @@ const SECURITY_WORDS: &str = "auth ssl sasl crypto encrypt acl kerberos security
     artifact thrift proxy restricted";
 /// The endings of numbers that are no amount, and of guards that no word gives away.
 const NOT_TUNING: &str = ".port .priority .runSQLOnFiles .allowCreatingUDTFromString .serverStacktrace.enabled";
-/// The catalog has no type for some of Spark's sizes, counts, times and switches. Only their keys end so.
+/// The catalog has no type for some of Spark's sizes, counts, times and choices. Only their keys end so.
 const UNTYPED_TUNING: &str = ".amount .backLog .capacity .cores .enableTcpKeepAlive .lazyFD .loadFactor \
     .maxChunksBeingTransferred .maxConsecutiveAttempts .maxRetries .numConnectionsPerPeer .poll.ms .preferDirectBufs \
     .retryWait .size .threads .time.interval .timeout .worker.memory Buffer Capacity Delay Duration Interval \
-    RatePerPartition Size Threads ThreadsPercent Timeout";
+    RatePerPartition Size Threads ThreadsPercent Timeout .session.timeZone .columnNameOfCorruptRecord \
+    .scheduler.mode .explainMode .multipleWatermarkPolicy .encodingFormat ChangeLog.level .logLevel";
+/// These keys also take a class, so they are tuning only with one of Spark's own parts.
+const CHOICES_OF_PARTS: &str = "spark.serializer .shuffle.manager .sources.default .useV1SourceList .compression.codec";
+const BUILT_IN_PARTS: &str = "org.apache.spark.serializer.KryoSerializer org.apache.spark.serializer.JavaSerializer \
+    sort tungsten-sort avro csv json kafka orc parquet text xml lz4 lzf snappy zstd";
 
 /// Whether a setting is one of Spark's own sizes, counts or SQL options, and no security switch.
 ///
 /// The key decides. No value proves anything by its looks, since a file or a host can be named `1` or `true`.
 pub fn is_plain_tuning(setting: &Setting, version: Version) -> bool {
-    let (Some(Entry { name: key, kind, .. }), value) = (entry(&setting.key, version), setting.value.as_str()) else {
+    let Some(Entry { name: key, kind, .. }) = catalog::entry_in_any_release(&setting.key, version) else {
         return false;
     };
+    let value = setting.value.as_str();
     // Spark expands `${env:NAME}` in a value of any type.
     let is_literal = !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || "._+-/:,".contains(c));
     let ends_with_any = |endings: &str| endings.split(' ').any(|ending| key.ends_with(ending));
@@ -71,23 +77,10 @@ pub fn is_plain_tuning(setting: &Setting, version: Version) -> bool {
     match kind {
         Kind::Int | Kind::Long | Kind::Double | Kind::Bytes(_) | Kind::Time(_) => true,
         Kind::Boolean | Kind::Choice(_) => TUNING_PREFIXES.split(' ').any(|prefix| key.starts_with(prefix)),
-        Kind::Text | Kind::List => match built_in_names(key) {
-            Some(names) => value.split(',').all(|item| names.split(' ').any(|name| name.eq_ignore_ascii_case(item))),
-            None => {
-                matches!(key, "spark.sql.session.timeZone" | "spark.sql.columnNameOfCorruptRecord")
-                    || ends_with_any(UNTYPED_TUNING)
-            }
-        },
-    }
-}
-
-/// A team's file may be for several releases, and Spark ignores the keys of the others.
-fn entry(key: &str, version: Version) -> Option<Entry> {
-    match catalog::status(key, version) {
-        Status::Current(entry) => Some(entry),
-        Status::Renamed { new, .. } => entry(new, version),
-        Status::NotYet { since } => catalog::entry(key, since),
-        Status::Removed { .. } | Status::Unknown => None,
+        Kind::Text | Kind::List => {
+            let is_built_in = |item: &str| BUILT_IN_PARTS.split(' ').any(|name| name.eq_ignore_ascii_case(item));
+            ends_with_any(UNTYPED_TUNING) || ends_with_any(CHOICES_OF_PARTS) && value.split(',').all(is_built_in)
+        }
     }
 }
 
@@ -96,22 +89,6 @@ fn is_about_security(key: &str) -> bool {
     let lower = key.to_ascii_lowercase();
     let mut starts = key.match_indices(|c: char| c == '.' || c.is_ascii_uppercase());
     starts.any(|(at, _)| SECURITY_WORDS.split(' ').any(|word| lower[at..].trim_start_matches('.').starts_with(word)))
-}
-
-/// The values that choose among Spark's own parts, for a key that may also take a class or a path.
-fn built_in_names(key: &str) -> Option<&'static str> {
-    Some(match key.strip_prefix("spark.")? {
-        "serializer" => "org.apache.spark.serializer.KryoSerializer org.apache.spark.serializer.JavaSerializer",
-        "scheduler.mode" => "fifo fair",
-        "shuffle.manager" => "sort tungsten-sort",
-        "sql.sources.default" | "sql.sources.useV1SourceList" => "avro csv json kafka orc parquet text xml",
-        "sql.streaming.multipleWatermarkPolicy" => "min max",
-        "sql.streaming.stateStore.encodingFormat" => "unsaferow avro",
-        "sql.ui.explainMode" => "simple extended codegen cost formatted",
-        key if key.ends_with(".compression.codec") => "lz4 lzf snappy zstd",
-        key if key.ends_with("ChangeLog.level") || key.ends_with(".logLevel") => "trace debug info warn error",
-        _ => return None,
-    })
 }
 
 /// Whether sparkrig may ask a manager or read a log by this setting: it names no host, program or credential.

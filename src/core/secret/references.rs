@@ -12,7 +12,20 @@ struct Reference<'a> {
     literal: Range<usize>,
 }
 
+/// No service issues a shorter token. Such a one is a coin's symbol, or a word of a text.
+const MIN_TOKEN_LENGTH: usize = 6;
+
 impl Redactor {
+    /// Whether the name says that this is a secret, and the looks of the value add nothing to that.
+    pub fn is_named_secret(&self, name: &str, value: &str) -> bool {
+        let deciding = if value.len() < MIN_TOKEN_LENGTH {
+            name.to_ascii_lowercase().replace("token", "")
+        } else {
+            name.to_owned()
+        };
+        self.is_secret(&deciding, "word") && self.is_secret(name, value)
+    }
+
     /// As `value`, but each reference stays as it is written, except for a default that is a secret.
     pub fn written_value(&self, key: &str, value: &str) -> Shown {
         if self.hides_everything() {

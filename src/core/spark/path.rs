@@ -7,7 +7,8 @@ use url::Url;
 /// The path on this machine that Spark will open, or `None` for a URL or a pattern.
 pub fn local_path(resource: &str) -> Option<PathBuf> {
     let resource = resource.trim().split('#').next()?;
-    if resource.is_empty() || resource.contains(['*', '?', '[', '{', '$']) {
+    // In a URL, `%5C` is the backslash with which a pattern escapes a sign.
+    if resource.is_empty() || resource.contains(['*', '?', '[', '{', '$']) || resource.contains("%5C") {
         return None;
     }
     match resource.split_once(':') {

@@ -245,3 +245,53 @@ fn a_fault_is_in_what_gets_posted() {
         assert!(page.contains("may be missing here, because of sparkrig.toml:2") && !page.contains("No job"), "{page}");
     }
 }
+
+#[test]
+fn the_change_that_mends_a_secret_does_not_print_it() {
+    let job = |lines: &str| format!("[job.a]\napplication = 'a.py'\n{lines}");
+    let plain = "conf.'spark.acme.db' = 'tigerlily'";
+    for (before, after) in [
+        (plain, "from_env.'spark.acme.db' = 'DB'"),
+        (plain, "from_file.'spark.acme.db' = 'db.txt'"),
+        (plain, "from_env.'spark.acme.renamed' = 'DB'"),
+        (plain, "conf.'spark.acme.db' = '${{ env.DB_PASSWORD }}'"),
+        (plain, "env.DB_PASSWORD = '${{ env.DB }}'"),
+        (plain, "conf.'spark.acme.password' = 'tigerlily'"),
+        (plain, "[profile.prod]\nfrom_env.'spark.acme.db' = 'DB'"),
+        (plain, "conf.'spark.redaction.regex' = '(?i)ACME'"),
+        ("conf.'spark.app.name' = 'tigerlily'", "from_env.'spark.app.name' = 'NAME'"),
+        ("conf.'spark.acme.password' = 'tigerlily'", plain),
+        ("conf.'spark.url' = 'db://h?password=tigerlily'", "conf.'spark.url' = 'db://h?p=tigerlily'"),
+        ("conf.'spark.url' = 'db://${{ user }}/tigerlily'", "conf.'spark.url' = 'db://${{ user }}/${{ env.TOKEN }}'"),
+        ("vars.v = 'tigerlily'\nconf.'spark.acme.db' = '${{ v }}'", "from_env.'spark.acme.db' = 'DB'"),
+        ("vars.v = 'tigerlily'\nconf.'spark.acme.db' = 'a:${{ v }}'", "vars.v = 'b'\nfrom_env.'spark.acme.db' = 'DB'"),
+        ("env.DB = 'tigerlily'", "env.DB = '${{ env.DB_PASSWORD }}'"),
+        ("env.DB = 'tigerlily'", "from_env.'spark.acme.db' = 'DB'"),
+        ("arguments = ['--db', 'tigerlily']", "from_env.'spark.acme.db' = 'DB'"),
+        ("arguments = ['--password', 'tigerlily']", "arguments = ['--db', 'tigerlily']"),
+        ("options = ['--conf', 'spark.acme.db=tigerlily']", "from_env.'spark.acme.db' = 'DB'"),
+        ("conf.'spark.redaction.regex' = 'ACME'\nenv.ACME = 'tigerlily'", "env.ACME = 'tigerlily2'"),
+        ("arguments = ['--acme', 'tigerlily']", "conf.'spark.redaction.regex' = 'acme'"),
+        ("conf.'spark.acme.db' = 'q8Zr2LxV7mKd4TbW9sHn-tigerlily'", ""),
+    ] {
+        let machine = commit(Sandbox::empty().profiles(&job(before))).profiles(&job(after));
+        for format in ["text", "markdown", "json"] {
+            let page = machine.run(&format!("diff --format {format}")).succeeds().stdout;
+            assert!(page.contains("(redacted)") && !page.contains("tigerlily"), "{before} -> {after}: {page}");
+        }
+    }
+    let before = "conf = { 'spark.acme.pin' = 4711, 'spark.acme.mode' = 'fast', 'spark.executor.cores' = 2 }";
+    let after = "conf.'spark.acme.mode' = 'safe'\nfrom_env.'spark.acme.pin' = 'PIN'";
+    assert_data_eq!(
+        between(&job(before), &job(after), ""),
+        str![[r#"
+job a
+  - spark.acme.mode = fast
+  + spark.acme.mode = safe
+  - spark.acme.pin = *********(redacted)
+  + spark.acme.pin = (from_env PIN)
+  - spark.executor.cores = 2
+
+"#]]
+    );
+}

@@ -1,6 +1,7 @@
 //! `sparkrig profiles`.
 
 use serde_json::json;
+use snapbox::{assert_data_eq, str};
 
 use super::{machine, value};
 use crate::support::findings;
@@ -16,13 +17,56 @@ job.orders = { description = "Orders", extends = "lake", application = "a.py", a
 #[test]
 fn it_lists_and_shows_as_text_or_json() {
     let machine = machine(TEAM).env("HEAP", "7g");
-    machine.run("profiles").succeeds().says("Jobs in [ROOT]/sparkrig.toml\n  orders          Orders\n");
-    machine
-        .run("profiles orders,prod")
-        .succeeds()
-        .says("spark.dir = /prod/${{ day }}")
-        .says("[\"${{ day }}\"]")
-        .never_says("7g");
+    assert_data_eq!(
+        machine.run("profiles").succeeds().output(),
+        str![[r#"
+Profiles in [ROOT]/sparkrig.toml
+  lake
+  prod
+
+Jobs in [ROOT]/sparkrig.toml
+  orders          Orders
+
+Clusters in [ROOT]/sparkrig.toml
+  small           2 nodes, 8 cores, 32g on yarn
+
+Built-in profiles
+  dynamic         Take and release executors as the work demands
+  emr-geospatial  Geospatial jobs on EMR Serverless
+  emr-serverless  Workers that EMR Serverless accepts, and the Glue catalog
+  fast-start      Start sooner in tests and small local runs; slows a long job
+  gc-log          Log the driver's garbage collection
+  geospatial      Robust JTS overlays, and off-heap memory
+  rdd             Three tasks for each core, for RDD jobs
+  requester-pays  Read S3 buckets that bill the reader
+  with-avro       The Avro format for this Spark
+  with-delta      Delta Lake for this Spark, with its extension and catalog
+  with-iceberg    Iceberg for this Spark, with its extension
+  with-kafka      The Kafka connector for this Spark
+  with-s3a        The S3 connector for this Spark's Hadoop
+
+"#]]
+    );
+    assert_data_eq!(
+        machine.run("profiles orders,prod").succeeds().output(),
+        str![[r#"
+applies      lake, orders, prod
+application  a.py
+arguments    ["${{ day }}"]
+group        stage
+cluster      small (2 nodes, 8 cores, 32g)
+vars         stage = prod
+
+From cluster small, [ROOT]/sparkrig.toml
+  spark.master = yarn                                         line 3, at startup
+
+From profile lake, [ROOT]/sparkrig.toml
+  spark.dir = /prod/${{ day }}                                line 5, at startup
+  spark.executor.memory = ${{ env.HEAP }}                     line 5, at startup
+      over 1g from Spark's default
+
+"#]]
+    );
     let list = machine.run("profiles --format json").succeeds().json();
     assert_eq!((&list["jobs"][0]["name"], &list["clusters"][0]["master"]), (&json!("orders"), &json!("yarn")));
     let shown = machine.run("profiles lake,prod --var day=1 --format json").succeeds().json();
@@ -111,4 +155,35 @@ fn it_fails_on_an_argument_that_is_certain_to_be_a_secret() {
 #[test]
 fn it_shows_one_job_at_a_time() {
     machine("job = { a.application = 'a.py', b.application = 'b.py' }").run("profiles a,b").exits(1).says("one job");
+}
+
+#[test]
+fn a_long_chain_is_checked_whole_or_a_note_says_that_it_is_not() {
+    let chain = |length: usize| {
+        let links: String = (1..length).map(|n| format!("p{n}.extends = 'p{}'\n", n - 1)).collect();
+        let last = format!("last = {{ extends = 'p{}', conf.'spark.x' = 2 }}", length - 1);
+        machine(&format!("[profile]\np0 = {{ locked = 'spark.x', conf.'spark.x' = 1 }}\n{links}{last}"))
+    };
+    assert_data_eq!(
+        chain(70).run("profiles").exits(1).stderr,
+        str![[r#"
+error[locked]: profile last: profile p0 (sparkrig.toml:2) locks spark.x at 1, but spark.x=2 (profile last, sparkrig.toml:72) gives it another value
+  fix: remove the setting from profile last, sparkrig.toml:72
+
+"#]]
+    );
+    assert_data_eq!(
+        chain(400).run("profiles").succeeds().stderr,
+        str![[r#"
+note: the chains of `extends` are too long, so these were not checked with their bases: profile p336, profile p337, profile p338, profile p339, profile p340, profile p341, profile p342, profile p343, profile p344, profile p345, profile p346, profile p347 and 59 more
+
+"#]]
+    );
+}
+
+#[test]
+fn it_hides_what_the_profiles_own_pattern_matches() {
+    let text = "[job.a]\napplication = 'a.py'\narguments = ['--acme', 'tigerlily']\nenv.acme = 'tigerlily'\n\
+                conf.'spark.redaction.regex' = 'acme'";
+    machine(text).run("profiles a").says("acme = ***").never_says("tigerlily");
 }

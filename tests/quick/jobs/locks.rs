@@ -145,3 +145,36 @@ fn a_lock_holds_what_its_profile_appends() {
     machine.run("app.py").succeeds().says("spark.list=a,b");
     machine.run("--conf spark.list=a,b app.py").exits(1).says("locks spark.list at a,b").says("remove the setting");
 }
+
+#[test]
+fn a_lock_takes_its_value_in_any_spelling_and_no_other_value() {
+    for (key, locked, same, other) in [
+        ("executor.memory", "4g", "4096M", "4095m"),
+        ("sql.autoBroadcastJoinThreshold", "-1", "-1b", "1"),
+        ("network.timeout", "5min", "300", "5"),
+        ("network.timeout", "300", "300000ms", "300ms"),
+        ("rpc.askTimeout", "2min", "120", "2"),
+        ("sql.adaptive.enabled", "true", " TRUE ", "false"),
+        ("sql.shuffle.partitions", "8", "+08", "80"),
+        ("memory.fraction", "0.60", ".6", "0.61"),
+        ("sql.sources.partitionOverwriteMode", "DYNAMIC", "dynamic", "static"),
+        ("scheduler.mode", "FAIR", "fair", "fifo"),
+        ("io.compression.codec", "zstd", "ZSTD", "lz4"),
+        ("sql.extensions", "a.B,c.D", "a.B, c.D,", "c.D,a.B"),
+        ("executor.extraJavaOptions", "-Da=1 -Db=2", " -Da=1  -Db=2", "-Da=1 -DB=2"),
+        ("hadoop.fs.s3a.block.size", "1G", "1024m", "1024"),
+        ("hadoop.fs.s3a.fast.upload", "true", "True", "yes"),
+        ("sql.warehouse.dir", "/data/prod", "/data/prod", "/data/PROD"),
+    ] {
+        let machine = machine(&format!(
+            "vars.v = '{locked}'\nprofile.default = {{ locked = 'spark.{key}', conf.'spark.{key}' = '${{{{ v }}}}' }}"
+        ));
+        for option in [format!("--conf spark.{key}"), "--var v".to_owned()] {
+            let is_breach = |value: &str| {
+                let plan = machine.plan(&format!("{option}='{value}' app.py"));
+                findings(&plan).iter().any(|finding| finding == "error locked")
+            };
+            assert_eq!([same, other].map(is_breach), [false, true], "{option}");
+        }
+    }
+}

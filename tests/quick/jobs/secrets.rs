@@ -37,8 +37,7 @@ fn no_output_and_no_command_line_holds_it() {
 fn it_is_an_error_in_arguments() {
     for (words, variable) in [
         ("arguments = ['${{ token }}']", "token=tigerlily"),
-        ("arguments = ['${{ url }}']", "url=https://ana:tigerlily@example.com"),
-        ("arguments = ['--password', '${{ p }}']", "p=tigerlily"),
+        ("arguments = ['${{ signing_key }}']", "signing_key=tigerlily"),
         ("vars.dsn = 'db/${{ password }}'\narguments = ['${{ dsn }}']", "password=tigerlily"),
         ("from_env.'spark.pin' = 'PIN'\narguments = ['${{ env.PIN }}']", "a=b"),
         ("options = ['--proxy-user', '${{ token }}']", "token=tigerlily"),
@@ -50,4 +49,26 @@ fn it_is_an_error_in_arguments() {
     }
     let plain = machine("[job.a]\napplication = 'app.py'\narguments = ['--key', '${{ partition_key }}']");
     plain.run("run a --var partition_key=day").succeeds();
+}
+
+#[test]
+fn what_only_looks_like_a_secret_reaches_the_job_and_is_not_printed() {
+    let hashed = "raw/9f86d081884c7d659a2feaa0c55ad015a3bf4f1b/part";
+    for (words, name, value) in [
+        ("'${{ s3_key }}'", "s3_key", hashed),
+        ("'s3_key=${{ path }}'", "path", hashed),
+        ("'${{ token }}'", "token", "USDC"),
+        ("'token=${{ coin }}'", "coin", "USDC"),
+        ("'--password', '${{ p }}'", "p", PIN),
+        ("'${{ url }}'", "url", "https://ana:tigerlily@example.com"),
+    ] {
+        let machine = machine(&format!("[job.a]\napplication = 'app.py'\narguments = [{words}]"))
+            .script("spark/bin/spark-submit", "#!/bin/sh\necho \"$@\" >received\n");
+        for command in ["run a", "run a --dry-run", "run a --dry-run --format json", "profiles a"] {
+            machine.run(&format!("{command} --var {name}={value}")).never_says(value).never_says(PIN);
+        }
+        machine.run(&format!("run a --var {name}={value}")).succeeds();
+        let received = std::fs::read_to_string(machine.path("received")).unwrap();
+        assert!(received.ends_with(&format!("{value}\n")), "{received}");
+    }
 }

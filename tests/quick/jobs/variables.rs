@@ -73,7 +73,8 @@ fn root_is_the_folder_of_the_file_that_names_it() {
 
 #[test]
 fn the_environment_has_defaults() {
-    let machine = with_value("${{ env.SET or \"no\" }}|${{ env.EMPTY or 'a }} b' }}|${{ env.EMPTY }}|${{ day or '' }}");
+    let machine =
+        with_value("${{ env.SET or \"no\" }}|${{ env.EMPTY or 'a }} b' }}|${{ env.EMPTY or '' }}|${{ day or '' }}");
     assert_eq!(value(&machine.env("SET", "yes").env("EMPTY", "").plan("app.py"), "spark.x"), "yes|a }} b||");
     with_value("${{ env.REGION }}").run("app.py").exits(1).says("sparkrig.toml:4").says("export REGION=VALUE");
 }
@@ -158,7 +159,7 @@ fn an_unset_variable_stops_only_a_launch_that_uses_it() {
          [profile.daily.env]\nTZ = '${{ zone }}'\n",
     );
     assert_data_eq!(
-        machine.run("--profile daily app.py").exits(1).stderr,
+        machine.run("--profile daily --var zone=UTC app.py").exits(1).stderr,
         str![[r#"
 sparkrig: error: the variable `day` is not set
  --> [ROOT]/sparkrig.toml:3:41
@@ -231,7 +232,7 @@ fn what_only_looks_like_a_variable_earns_a_warning() {
         with_value(text).run(&format!("{line} app.py")).succeeds().says("warning[unexpanded]").says(mention);
     }
     with_value("${stage}").run("profiles").exits(1).says("error[unexpanded]");
-    with_value("${user} ${spark.app.name} ${other}").run("--var unrelated=1 app.py").succeeds().never_says("warning");
+    with_value("${user} ${spark.app.name} ${other}").run("app.py").succeeds().never_says("warning");
     machine("profile.default.conf.'spark.${{ a }}' = 1").run("app.py").succeeds().says("only values take variables");
 }
 
@@ -306,4 +307,85 @@ fn a_near_name_is_reported_even_if_the_launch_uses_neither() {
 fn a_finding_names_the_variable_behind_a_bad_value() {
     let machine = machine("profile.default.conf.'spark.driver.memory' = '${{ memory }}'");
     machine.run("--var memory=lots app.py").exits(1).says("with `memory` from --var");
+}
+
+#[test]
+fn an_empty_value_from_outside_takes_the_default_or_stops_the_launch() {
+    let machine = with_value("/lake/${{ stage }}");
+    assert_data_eq!(
+        machine.run("--var stage= app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: the variable `stage` is empty
+ --> [ROOT]/sparkrig.toml:4:22
+  |
+4 | 'spark.x' = '''/lake/${{ stage }}'''
+  |                      ^^^^^^^^^^^^
+  fix: write --var stage=VALUE, or give it a default: ${{ stage or 'VALUE' }}
+
+"#]]
+    );
+    machine.run("--var stage= --conf spark.sparkrig.var.stage=prod app.py").exits(1).says("`stage` is empty");
+    machine.run("--conf spark.sparkrig.var.stage= app.py").exits(1).says("`stage` is empty");
+    with_value("${{ today }}").run("--var today= app.py").exits(1).says("`today` is empty");
+    assert_data_eq!(
+        with_value("/lake/${{ env.DAY }}").env("DAY", "").run("app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: the environment variable DAY is empty
+ --> [ROOT]/sparkrig.toml:4:22
+  |
+4 | 'spark.x' = '''/lake/${{ env.DAY }}'''
+  |                      ^^^^^^^^^^^^^^
+  fix: export DAY=VALUE, or give it a default: ${{ env.DAY or 'VALUE' }}
+
+"#]]
+    );
+    for (text, expected) in [("${{ stage or 'all' }}", "all"), ("a${{ stage or '' }}", "a")] {
+        let machine = with_value(text);
+        assert_eq!(value(&machine.plan("--var stage= app.py"), "spark.x"), expected);
+        machine.run("--var stage= --dry-run --format toml app.py").exits(1).says("`stage` is empty");
+    }
+    let in_file = super::machine("vars.a = ''\nprofile.default.conf.'spark.x' = 'x${{ a }}${{ a or \"b\" }}'");
+    assert_eq!(value(&in_file.plan("app.py"), "spark.x"), "x");
+}
+
+#[test]
+fn one_error_names_every_missing_variable() {
+    let machine = machine(
+        r#"vars = { stage = "dev", path = "/${{ stgae }}/${{ day }}" }
+        [job.a]
+        application = "app.py"
+        arguments = ["${{ day }}", "${{ shop }}-${{ env.REGION }}"]
+        options = ["--properties-file", "${{ site }}.conf"]
+        conf = { "spark.x" = "${{ path }}", "spark.y" = "${{ overridden }}" }
+        env.ZONE = "${{ zone }}"
+        sizing = { max_executors = "${{ most }}", key = "${{ kind }}" }"#,
+    );
+    assert_data_eq!(
+        machine.run("run a --var shop= --conf spark.y=1").exits(1).output(),
+        str![[r#"
+sparkrig: error: 8 variables have no value: `site` (sparkrig.toml:5), `day` (sparkrig.toml:4), `shop` (sparkrig.toml:4; it is empty), `env.REGION` (sparkrig.toml:4), `kind` (sparkrig.toml:8), `most` (sparkrig.toml:8), `stgae` (sparkrig.toml:1; `stage` is set), `zone` (sparkrig.toml:7)
+  fix: add --var site=VALUE --var day=VALUE --var shop=VALUE --var kind=VALUE --var most=VALUE --var stgae=VALUE --var zone=VALUE, and export REGION=VALUE
+
+"#]]
+    );
+}
+
+#[test]
+fn a_variable_that_the_launch_does_not_use_is_named() {
+    let machine = machine("vars.stage = 'dev'\nprofile.on-a = {}\nprofile.top.extends = 'on-${{ base }}'");
+    let ran = machine.run("--quiet --profile top --var base=a --var stage=prod --var colour=red app.py");
+    assert_data_eq!(
+        ran.succeeds().stderr,
+        str![[r#"
+warning[unexpanded]: this launch does not use the variable `stage` (--var)
+  fix: leave it out, or add the profile whose values name ${{ stage }}
+warning[unexpanded]: this launch does not use the variable `colour` (--var)
+  fix: leave it out, or add the profile whose values name ${{ colour }}
+
+"#]]
+    );
+    let shared = super::machine("vars.stage = 'dev'\nprofile.other.conf.'spark.x' = '${{ stage }}'");
+    assert_eq!(shared.run("--quiet --var stage=prod app.py").succeeds().stderr, "");
+    let ran = machine.run("profiles --var base=a --var colour=red");
+    assert_eq!(ran.succeeds().stderr, "note: no file uses the variable `colour`\n");
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{Lock, Selection, Use, conditions, doubts, env, position, values};
+use super::layer::{Lock, Selection, Use, position};
+use super::{conditions, env, values, warnings};
 use crate::core::common::error::Result;
 use crate::core::profile::context::Context;
 use crate::core::profile::deferred::Deferred;
@@ -11,13 +12,17 @@ use crate::core::profile::field::{Text, Texts};
 use crate::core::profile::format::{SizingOptions, Tables};
 use crate::core::profile::job::{JobOption, Written};
 use crate::core::profile::library::{Library, shape_of};
-use crate::core::profile::lineage::{DEFAULT, Name};
-use crate::core::profile::properties::{Entry, Vars};
+use crate::core::profile::name::{DEFAULT, Name};
+use crate::core::profile::properties::WrittenSetting;
 use crate::core::profile::table::Field;
-use crate::core::profile::variables::{Expanded, Expander, Replacement, Unresolved};
+use crate::core::profile::variables::Vars;
+use crate::core::profile::variables::{Cause, Expanded, Expander, Replacement, Unresolved};
 use crate::core::profile::{connectors, job};
 use crate::core::settings::{Form, Secret, Setting};
+use crate::core::spark::catalog;
+use crate::core::spark::install::Install;
 use crate::core::spark::key::Key;
+use crate::core::spark::version::Version;
 
 /// Whether a profile's setting of a key is to be in the selection.
 pub type Wanted<'a> = &'a dyn Fn(Name, &Key) -> bool;
@@ -87,7 +92,8 @@ impl<'a> Builder<'a> {
             self.choose_cluster(text)?;
         }
         for (&name, offers) in &self.env {
-            if let Some((variable, used)) = env::variable(name, offers, &mut self.expander, &mut self.selection.doubts)
+            if let Some((variable, used)) =
+                env::variable(name, offers, &mut self.expander, &mut self.selection.warnings)
             {
                 self.selection.fields.env.insert(name.to_owned(), variable);
                 self.selection.uses.extend(used);
@@ -97,8 +103,11 @@ impl<'a> Builder<'a> {
         self.selection.fields.sizing = sizing;
         self.selection.obstacles.extend(unresolved);
         self.selection.uses.sort_by(|one, other| position(&one.origin).cmp(&position(&other.origin)));
-        self.selection.doubts.extend(doubts::unused_variables(self.context, &self.expander));
-        self.selection.doubts.extend(doubts::in_variables(&self.expander));
+        // Without an environment this is no launch, and a variable may be meant for another profile.
+        if self.context.env.is_some() {
+            self.selection.warnings.extend(warnings::unused_variables(self.context.vars, self.library, &self.expander));
+        }
+        self.selection.warnings.extend(warnings::in_variables(&self.expander));
         self.selection.variables = self.expander.into_replacements();
         let is_of_spark = |name: &str| ["spark", "spark_minor", "scala", "hadoop"].contains(&name);
         self.selection.depends_on_spark |= self.selection.variables.iter().any(|used| is_of_spark(&used.name));
@@ -115,6 +124,10 @@ impl<'a> Builder<'a> {
             self.selection.names.push(name.text().to_owned());
         }
         self.selection.applied.push(name.owner());
+        // A variable that chooses a base is used too.
+        for base in profile.bases() {
+            self.expander.expand(base);
+        }
         self.selection.depends_on_spark |= profile.ranges().next().is_some();
         if let Some((settings, fault)) = connectors::settings(name, place, self.context) {
             self.add_connector(settings, fault);
@@ -131,7 +144,9 @@ impl<'a> Builder<'a> {
 
     /// The last of the settings is the package, and `fault` says why that is not known.
     fn add_connector(&mut self, settings: Vec<Setting>, fault: Option<Fault>) {
-        if let (Some(package), Some(unresolved)) = (settings.last(), fault.map(Unresolved::other_spark)) {
+        if let (Some(package), Some(unresolved)) =
+            (settings.last(), fault.map(|fault| Unresolved::new(Cause::OtherSpark, fault)))
+        {
             let value = Expanded { unresolved: Some(unresolved), ..Expanded::default() };
             self.selection.obstacles.extend(value.unresolved.clone());
             self.selection.uses.push(Use { name: package.key.to_string(), origin: package.origin.clone(), value });
@@ -147,7 +162,7 @@ impl<'a> Builder<'a> {
         {
             self.choose_profiles_cluster(own);
         }
-        for entry in tables.entries() {
+        for entry in tables.settings() {
             if (self.is_wanted)(name, &entry.setting.key) {
                 self.add(entry);
             }
@@ -172,7 +187,7 @@ impl<'a> Builder<'a> {
             if option.option.name.ends_with("properties-file") {
                 self.selection.below_jobs_files = rank;
             }
-            match option.entry(&name.owner()) {
+            match option.setting(&name.owner()) {
                 Some(entry) => self.add(&entry),
                 None => self.keyless.push(option),
             }
@@ -195,14 +210,15 @@ impl<'a> Builder<'a> {
         }
         self.selection.job = Some(name.text().to_owned());
         self.selection.line = Some(job::line(&written, &mut self.expander, &mut self.selection.obstacles));
+        self.selection.in_arguments = written.arguments.iter().map(|text| self.expander.expand(text).names).collect();
         let values = written.options.iter().flat_map(|option| &option.value);
         for Text { value, place } in values.chain(written.application).chain(written.class).chain(written.arguments) {
-            self.selection.doubts.extend(doubts::single_braces(value, place, None, &self.expander));
+            self.selection.warnings.extend(warnings::single_braces(value, place, None, &self.expander));
         }
     }
 
-    fn add(&mut self, entry: &Entry) {
-        let (setting, used) = values::expand(entry, &mut self.expander, &mut self.selection.doubts);
+    fn add(&mut self, entry: &WrittenSetting) {
+        let (setting, used) = values::expand(entry, &mut self.expander, &mut self.selection.warnings);
         if used.is_some() || !self.written.is_empty() {
             let is_appended = matches!(setting.form, Form::Append);
             let written = self.written.entry((setting.key.clone(), is_appended)).or_default();
@@ -236,13 +252,15 @@ impl<'a> Builder<'a> {
             expander.into_replacements()
         };
         let without_line = Context { vars: &[], ..self.context.clone() };
-        let locked = used_by(Expander::new(&without_line, self.library, self.vars.iter().copied()));
+        let locked = used_by(Expander::new(&without_line, self.library.scope(), self.vars.iter().copied()));
         if locked.is_empty() {
             return None;
         }
+        let version = self.context.install.map_or(Version::NEWEST, Install::version);
         used_by(self.library.expander(self.names, self.context)).into_iter().find(|used| {
             let Ok(at) = locked.binary_search_by_key(&&used.name, |locked| &locked.name) else { return false };
-            locked[at].value.text != used.value.text && locked[at].origin.to_string() != used.origin.to_string()
+            !catalog::is_same_value(key, &locked[at].value.text, &used.value.text, version)
+                && locked[at].origin.to_string() != used.origin.to_string()
         })
     }
 
@@ -269,7 +287,7 @@ impl<'a> Builder<'a> {
         }
         if let Some(master) = self.library.master_of(text) {
             let written = master.origin.place().map(|place| Text { value: master.value.clone(), place: place.clone() });
-            self.add(&Entry::new(master, Vec::from_iter(written)));
+            self.add(&WrittenSetting::new(master, Vec::from_iter(written)));
         }
         Ok(())
     }

@@ -7,8 +7,8 @@ use crate::core::profile::context::Context;
 use crate::core::profile::fault::Fault;
 use crate::core::profile::field::Scalar;
 use crate::core::profile::library::Library;
-use crate::core::profile::lineage::Name;
-use crate::core::profile::variables::{Expander, Unresolved};
+use crate::core::profile::name::Name;
+use crate::core::profile::variables::{Cause, Expander, Unresolved};
 
 /// Why these profiles cannot be used together, or with this Spark.
 pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mut Expander) -> Vec<Unresolved> {
@@ -25,7 +25,7 @@ pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mu
             let message = format!("{} requires Spark {}, and {actual} Spark {release}", name.owner(), range.show());
             let fix =
                 "launch it with such a Spark; with --dry-run, --spark-version plans for one that is not installed";
-            unmet.push(Unresolved::other_spark(Fault::new(&range.place, message, fix)));
+            unmet.push(Unresolved::new(Cause::OtherSpark, Fault::new(&range.place, message, fix)));
         }
         let Some(text) = &profile.group else { continue };
         match expander.plain(text) {

@@ -1,6 +1,7 @@
 //! Makes one environment variable of what several profiles say under `env`.
 
-use super::{Doubt, Use, doubts};
+use super::layer::Use;
+use super::warnings::{self, Warning};
 use crate::core::profile::fault::Fault;
 use crate::core::profile::properties::EnvValue;
 use crate::core::profile::variables::{Expanded, Expander, Unresolved};
@@ -17,7 +18,7 @@ pub fn variable(
     name: &str,
     offers: &[Offer],
     expander: &mut Expander,
-    doubts: &mut Vec<Doubt>,
+    warnings: &mut Vec<Warning>,
 ) -> Option<(Variable, Option<Use>)> {
     let origin = offers.last()?.value.origin.clone();
     let base = offers.iter().rposition(|offer| !offer.value.is_list);
@@ -28,7 +29,7 @@ pub fn variable(
     for offer in offers[base.unwrap_or(0)..].iter().rev() {
         for item in &offer.value.items {
             has_variables |= item.value.contains("${");
-            doubts.extend(doubts::single_braces(&item.value, &item.place, None, expander));
+            warnings.extend(warnings::single_braces(&item.value, &item.place, None, expander));
             let mut part = expander.expand(item);
             if part.text.contains('\0') {
                 let fault = Fault::new(&item.place, "an environment variable cannot hold a NUL character", "remove it");

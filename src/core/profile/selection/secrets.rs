@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Selection;
+use super::layer::Selection;
 use crate::core::secret::Redactor;
 
 impl Selection {
@@ -26,6 +26,10 @@ impl Selection {
             let shown = redactor.value(name, &value.text);
             let is_masked = |part: &&String| values.get(part).is_some_and(|part| !shown.contains(&part.text));
             masked.extend(value.names.iter().filter(is_masked));
+        }
+        if let Some(line) = self.line.as_ref().filter(|_| self.in_arguments.iter().any(|names| !names.is_empty())) {
+            let words = redactor.words(&line.arguments).into_iter().zip(&self.in_arguments);
+            masked.extend(words.filter(|(shown, _)| !shown.is_public()).flat_map(|(_, names)| names));
         }
         let mut hidden = BTreeSet::new();
         while let Some(name) = masked.pop() {

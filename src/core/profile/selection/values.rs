@@ -1,30 +1,38 @@
 //! Replaces the variables in a setting.
 
-use super::{Doubt, Use, doubts};
+use super::layer::Use;
+use super::warnings::{self, Warning};
 use crate::core::common::env::is_variable_name;
 use crate::core::profile::field::Text;
-use crate::core::profile::properties::{Entry, not_a_variable};
+use crate::core::profile::paths;
+use crate::core::profile::properties::{WrittenSetting, not_a_variable};
 use crate::core::profile::variables::{Expanded, Expander, Unresolved};
 use crate::core::settings::{Form, Secret, Setting, join};
 use crate::core::spark::key::Key;
 
 pub fn expand(
-    Entry { setting, written }: &Entry,
+    WrittenSetting { setting, written }: &WrittenSetting,
     expander: &mut Expander,
-    doubts: &mut Vec<Doubt>,
+    warnings: &mut Vec<Warning>,
 ) -> (Setting, Option<Use>) {
     let mut setting = setting.clone();
-    doubts.extend(doubts::in_key(&setting));
+    warnings.extend(warnings::in_key(&setting));
     if written.is_empty() {
         return (setting, None);
     }
     for Text { value, place } in written {
-        doubts.extend(doubts::single_braces(value, place, Some(&setting.key), expander));
+        warnings.extend(warnings::single_braces(value, place, Some(&setting.key), expander));
     }
     let value = if let Form::Secret(secret) = &mut setting.form {
         Expanded { unresolved: expand_secret(&setting.key, secret, &written[0], expander).err(), ..Expanded::default() }
     } else {
-        let value = expand_items(&setting.key, written, expander);
+        let mut value = expand_items(&setting.key, written, expander);
+        for root in expander.roots() {
+            if value.text.contains(root) {
+                warnings.extend(warnings::unusable_root(&setting, root));
+                value.text = paths::protect(&setting.key, &value.text, root);
+            }
+        }
         setting.value.clone_from(&value.text);
         value
     };
@@ -33,7 +41,7 @@ pub fn expand(
 }
 
 /// An item that becomes empty is left out of its list.
-pub fn expand_items(key: &Key, items: &[Text], expander: &mut Expander) -> Expanded {
+fn expand_items(key: &Key, items: &[Text], expander: &mut Expander) -> Expanded {
     let (mut whole, mut texts) = (Expanded::default(), Vec::new());
     for item in items {
         let mut part = expander.expand(item);

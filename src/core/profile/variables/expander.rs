@@ -3,26 +3,27 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-use super::{Cause, Expanded, FIXED, REPLACEABLE, Replacement, Unresolved, narrowed};
+use super::expanded::{Expanded, Replacement};
+use super::names::{FIXED, REPLACEABLE, narrowed};
+use super::scope::{Scope, Var, Vars};
+use super::unresolved::{Cause, Missing, Unresolved};
 use crate::core::common::document::Place;
 use crate::core::common::prose::{excerpt, nearest};
-use crate::core::profile::context::{Context, Given};
+use crate::core::profile::context::Context;
 use crate::core::profile::fault::Fault;
 use crate::core::profile::field::Text;
-use crate::core::profile::library::Library;
-use crate::core::profile::properties::{Var, Vars};
 use crate::core::profile::template::{self, OPEN, Piece, Reference};
 use crate::core::secret::Redactor;
 use crate::core::settings::Origin;
 
-const LONGEST_VALUE: usize = 1 << 20;
-const MOST_TEXT: usize = 16 << 20;
+const MAX_VALUE_LENGTH: usize = 1 << 20;
+const MAX_TOTAL_LENGTH: usize = 16 << 20;
 /// Seeking the nearest name for every unset one would take quadratic time.
-const MOST_SUGGESTIONS: usize = 20;
+const MAX_SUGGESTIONS: usize = 20;
 
 pub struct Expander<'a> {
     context: &'a Context<'a>,
-    library: &'a Library,
+    scope: Scope<'a>,
     /// Stronger than the files' own.
     of_profiles: BTreeMap<&'a str, &'a Var>,
     /// The variables that `from_env` names.
@@ -32,23 +33,26 @@ pub struct Expander<'a> {
     path: Vec<String>,
     text_made: usize,
     suggestions: usize,
+    /// Every variable that a value has named, even one that has no value.
+    named: BTreeSet<String>,
     /// By name, and for `root` by folder too.
     replacements: BTreeMap<(String, Option<String>), Replacement>,
 }
 
 impl<'a> Expander<'a> {
     /// `of_profiles` are weakest first.
-    pub fn new(context: &'a Context, library: &'a Library, of_profiles: impl IntoIterator<Item = &'a Vars>) -> Self {
+    pub fn new(context: &'a Context, scope: Scope<'a>, of_profiles: impl IntoIterator<Item = &'a Vars>) -> Self {
         let of_profiles = of_profiles.into_iter().flat_map(|vars| vars.0.values());
         Self {
             context,
-            library,
+            scope,
             of_profiles: of_profiles.map(|variable| (variable.name.as_str(), variable)).collect(),
             secret_env: BTreeSet::new(),
             values: HashMap::new(),
             path: Vec::new(),
             text_made: 0,
             suggestions: 0,
+            named: BTreeSet::new(),
             replacements: BTreeMap::new(),
         }
     }
@@ -59,12 +63,23 @@ impl<'a> Expander<'a> {
 
     /// The variables that the files and the chosen profiles set.
     pub fn defined_names(&self) -> impl Iterator<Item = &str> {
-        self.of_profiles.keys().copied().chain(self.library.vars.0.keys().map(String::as_str))
+        self.of_profiles.keys().copied().chain(self.scope.vars.0.keys().map(String::as_str))
     }
 
     /// The variables that values have named so far.
     pub fn used_names(&self) -> impl Iterator<Item = &str> {
-        self.replacements.keys().map(|(name, _)| name.as_str())
+        self.named.iter().map(String::as_str)
+    }
+
+    /// The folders that `root` has been replaced by so far.
+    pub fn roots(&self) -> impl Iterator<Item = &str> {
+        let from_root = self.replacements.range(("root".to_owned(), None)..);
+        from_root.map_while(|((_, folder), _)| folder.as_deref())
+    }
+
+    /// What `root` stands for at this place.
+    pub fn root_at(&self, place: &Place) -> Option<String> {
+        self.context.built_in("root", place.path().parent()?)
     }
 
     /// Whether a file, a chosen profile or the command line sets it.
@@ -75,7 +90,7 @@ impl<'a> Expander<'a> {
     /// For a place that cannot keep a secret hidden.
     pub fn plain(&mut self, text: &Text) -> Result<String, Unresolved> {
         let expanded = self.expand(text);
-        if expanded.is_secret && expanded.unresolved.is_none() {
+        if expanded.is_surely_secret && expanded.unresolved.is_none() {
             let message = "this value would hold a variable that is a secret, and only a setting can keep one hidden";
             let fix = "use the variable under `conf` or `env`; if it is no secret, give it another name";
             return Err(Unresolved::invalid(Fault::new(&text.place, message, fix)));
@@ -89,25 +104,30 @@ impl<'a> Expander<'a> {
 
     pub fn expand_at(&mut self, value: &str, place: &Place) -> Expanded {
         if !value.contains(OPEN) {
-            return literal(value);
+            return Expanded::literal(value);
         }
         let mut whole = Expanded::default();
         for piece in template::pieces(value) {
             match piece {
                 // Where references stay as they are written, escaped text must not look like one.
-                Piece::Text(OPEN) if self.library.repository.is_some() => whole.text += &template::escape(OPEN),
+                Piece::Text(OPEN) if self.scope.repository.is_some() => whole.text += &template::escape(OPEN),
                 Piece::Text(text) => whole.text += text,
-                Piece::Malformed(text) => whole.add(Expanded { unresolved: malformed(text, place), ..literal(text) }),
-                Piece::Reference(_) if self.text_made > MOST_TEXT => {
-                    return Expanded { unresolved: Some(too_large(place)), ..literal(value) };
+                Piece::Malformed(text) => {
+                    whole.add(Expanded { unresolved: malformed(text, place), ..Expanded::literal(text) })
+                }
+                Piece::Reference(_) if self.text_made > MAX_TOTAL_LENGTH => {
+                    return Expanded { unresolved: Some(too_large(place)), ..Expanded::literal(value) };
                 }
                 Piece::Reference(reference) => {
                     let part = self.look_up(&reference, place);
                     self.text_made += part.text.len();
                     whole.add(Expanded { names: [reference.name.to_owned()].into(), ..part });
-                    if whole.text.len() > LONGEST_VALUE.max(value.len()) {
+                    if whole.text.len() > MAX_VALUE_LENGTH.max(value.len()) {
                         let earlier = whole.unresolved.filter(|earlier| earlier.cause == Cause::Invalid);
-                        return Expanded { unresolved: earlier.or_else(|| Some(too_large(place))), ..literal(value) };
+                        return Expanded {
+                            unresolved: earlier.or_else(|| Some(too_large(place))),
+                            ..Expanded::literal(value)
+                        };
                     }
                 }
             }
@@ -116,17 +136,19 @@ impl<'a> Expander<'a> {
     }
 
     pub fn defined(&self, name: &str) -> Option<&'a Var> {
-        self.of_profiles.get(name).copied().or_else(|| self.library.vars.0.get(name))
+        self.of_profiles.get(name).copied().or_else(|| self.scope.vars.0.get(name))
     }
 
     fn look_up(&mut self, reference: &Reference, place: &Place) -> Expanded {
-        let (name, library) = (reference.name, self.library);
+        let name = reference.name;
+        let scope = self.scope;
+        self.named.insert(name.to_owned());
         let is_secret = |text: &str| {
-            let name = library.secret_variables.get().map_or(name, |secrets| secrets.judged_as(name, text));
+            let name = scope.secrets.map_or(name, |secrets| secrets.judged_as(name, text));
             Redactor::default().holds_secret(name.strip_prefix("env.").unwrap_or(name), text)
         };
         let as_written = |unresolved| Expanded {
-            text: match (&library.repository, place.path().parent()) {
+            text: match (scope.repository, place.path().parent()) {
                 (Some(repository), Some(folder)) if name == "root" => repository.root(folder),
                 _ => reference.written.to_owned(),
             },
@@ -134,23 +156,27 @@ impl<'a> Expander<'a> {
             unresolved: Some(unresolved),
             ..Expanded::default()
         };
-        let found = if let Some(Given { value, option, .. }) = self.context.given(name) {
-            Ok((literal(value), Origin::Option(option, None)))
-        } else if let Some(variable) = self.defined(name) {
-            self.value_of(variable, reference, place).map(|value| (value, variable.origin.clone()))
-        } else {
-            self.outside_files(reference, place).map(|(text, origin)| (literal(&text), origin))
+        let found = match (self.context.given(name), self.defined(name)) {
+            // An empty value is a scheduler's slip, such as an unset $DAY. No weaker value stands in for it.
+            (Some(given), _) if given.value.is_empty() => self.default_of(reference, place, true),
+            (Some(given), _) => Ok((Expanded::literal(&given.value), Origin::Option(given.option, None))),
+            (None, Some(variable)) => {
+                self.value_of(variable, reference, place).map(|value| (value, variable.origin.clone()))
+            }
+            (None, None) => self.outside_files(reference, place),
         };
         let (mut value, origin) = match found {
             Ok(found) => found,
             Err(unresolved) => return as_written(unresolved),
         };
-        value.is_secret |= self.secret_env.contains(name) && !value.text.is_empty();
         // A value that is only another variable, and one that is not known, shows no secret.
         let is_unknown =
             value.unresolved.is_some() && template::references(&value.text).any(|inner| inner.written == value.text);
-        if !value.is_secret && !is_unknown && !FIXED.contains(&name) {
-            value.is_secret = is_secret(&value.text);
+        if !is_unknown && !value.text.is_empty() && !FIXED.contains(&name) {
+            let is_from_env = self.secret_env.contains(name);
+            value.is_secret = value.is_secret || is_from_env || is_secret(&value.text);
+            value.is_surely_secret |= is_from_env
+                || value.is_secret && Redactor::default().is_named_secret(reference.bare_name(), &value.text);
         }
         let folder = (name == "root").then(|| value.text.clone());
         let replacement = || Replacement { name: name.to_owned(), value: value.clone(), origin };
@@ -163,7 +189,7 @@ impl<'a> Expander<'a> {
         let value = match (self.values.get(name), variable.origin.place()) {
             (Some(Some(known)), _) => known.clone(),
             (Some(None), _) => return Err(self.circular(reference, at)),
-            (None, None) => literal(&variable.value),
+            (None, None) => Expanded::literal(&variable.value),
             (None, Some(place)) => {
                 self.values.insert(name.clone(), None);
                 self.path.push(name.clone());
@@ -181,25 +207,22 @@ impl<'a> Expander<'a> {
     }
 
     /// A built-in variable, the environment, or the reference's own default.
-    fn outside_files(&mut self, reference: &Reference, place: &Place) -> Result<(String, Origin), Unresolved> {
-        let (name, context) = (reference.name, self.context);
+    fn outside_files(&mut self, reference: &Reference, place: &Place) -> Result<(Expanded, Origin), Unresolved> {
+        let name = reference.name;
+        let context = self.context;
         let unset = |message: String, fix: String| {
-            Unresolved::unset(Fault::new(&narrowed(place, reference.written), message, fix))
+            Unresolved::new(Cause::Unset, Fault::new(&narrowed(place, reference.written), message, fix))
         };
-        let default = reference.default.map(|text| (text.to_owned(), Origin::File(place.clone())));
         if let Some(variable) = name.strip_prefix("env.") {
             if let Some(distrust) = context.distrust(place.path()) {
                 return Err(unset(format!("{distrust}, so it may not read {name}"), context.how_to_trust()));
             }
             let Some(env) = context.env else { return Err(unset(format!("{name} is not read here"), String::new())) };
-            return match (env.raw(variable).map(|value| value.to_str()), default) {
-                (None | Some(Some("")), Some(default)) => Ok(default),
-                (Some(Some(value)), _) => Ok((value.to_owned(), Origin::Variable("the environment"))),
-                (Some(None), _) => Err(unset(format!("{name} is not UTF-8"), "Spark takes only text".to_owned())),
-                (None, None) => Err(unset(
-                    format!("the environment variable {variable} is not set"),
-                    format!("export {variable}=VALUE, or give it a default: ${{{{ {name} or 'VALUE' }}}}"),
-                )),
+            return match env.raw(variable).map(|value| value.to_str()) {
+                None => self.default_of(reference, place, false),
+                Some(Some("")) => self.default_of(reference, place, true),
+                Some(Some(value)) => Ok((Expanded::literal(value), Origin::Variable("the environment"))),
+                Some(None) => Err(unset(format!("{name} is not UTF-8"), "Spark takes only text".to_owned())),
             };
         }
         if FIXED.contains(&name) || REPLACEABLE.contains(&name) {
@@ -210,19 +233,31 @@ impl<'a> Expander<'a> {
                 _ => format!("add --var {name}=VALUE"),
             };
             let unknown = || unset(format!("the variable `{name}` is not known on this machine"), fix);
-            return value.map(|value| (value, Origin::Variable("built in"))).ok_or_else(unknown);
+            return value.map(|value| (Expanded::literal(&value), Origin::Variable("built in"))).ok_or_else(unknown);
         }
-        default.ok_or_else(|| unset(format!("the variable `{}` is not set", excerpt(name)), self.how_to_set(name)))
+        self.default_of(reference, place, false)
     }
 
-    fn how_to_set(&mut self, name: &str) -> String {
+    /// For a variable that is empty or not set.
+    fn default_of(
+        &mut self,
+        reference: &Reference,
+        place: &Place,
+        is_empty: bool,
+    ) -> Result<(Expanded, Origin), Unresolved> {
+        if let Some(default) = reference.default {
+            return Ok((Expanded::literal(default), Origin::File(place.clone())));
+        }
         self.suggestions += 1;
         let given = self.context.vars.iter().map(|given| given.name.as_str());
         let names = given.chain(self.defined_names()).chain(FIXED).chain(REPLACEABLE);
-        let meant = if self.suggestions <= MOST_SUGGESTIONS { nearest(name, names) } else { None };
-        let hint =
-            meant.map(|meant| format!("`{meant}` is set, and has a similar name; otherwise ")).unwrap_or_default();
-        format!("{hint}add --var {}=VALUE, or give it a value under [vars]; $${{{{ writes ${{{{ as text", excerpt(name))
+        let similar = if self.suggestions <= MAX_SUGGESTIONS { nearest(reference.name, names) } else { None };
+        Err(Unresolved::missing(Missing {
+            name: reference.name.to_owned(),
+            place: narrowed(place, reference.written),
+            is_empty,
+            similar: similar.map(str::to_owned),
+        }))
     }
 
     fn circular(&self, reference: &Reference, place: &Place) -> Unresolved {
@@ -231,12 +266,8 @@ impl<'a> Expander<'a> {
         let cycle: Vec<&str> = self.path[start..].iter().map(String::as_str).take(24).chain([name]).collect();
         let message = format!("variables are set from each other in a cycle: {}", excerpt(&cycle.join(" -> ")));
         let fix = format!("give one of them a value of its own, or add --var {name}=VALUE");
-        Unresolved { cause: Cause::Circular, fault: Fault::new(&narrowed(place, reference.written), message, fix) }
+        Unresolved::new(Cause::Circular, Fault::new(&narrowed(place, reference.written), message, fix))
     }
-}
-
-fn literal(text: &str) -> Expanded {
-    Expanded { text: text.to_owned(), ..Expanded::default() }
 }
 
 /// A file that was written before there were variables keeps the text that it meant for another tool.

@@ -23,7 +23,7 @@ pub fn list(library: &Library, columns: Option<usize>) -> String {
     for name in library.names() {
         let path = library.get(name).1.path();
         let section = match name {
-            Name::Profile(_) if path.is_relative() => (0, "Built-in profiles".to_owned()),
+            Name::Profile(_) if path.is_relative() => (3, "Built-in profiles".to_owned()),
             Name::Profile(_) => (0, format!("Profiles in {}", path.display())),
             Name::Job(_) => (1, format!("Jobs in {}", path.display())),
         };

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::library::Library;
-use super::template::{self, OPEN};
+use crate::core::profile::template::{self, OPEN};
 use crate::core::secret::{Redactor, is_harmless};
 
 /// A name whose every value is a secret.
@@ -19,30 +18,16 @@ pub struct SecretVariables {
 }
 
 impl SecretVariables {
-    pub fn of(libraries: &[&Library]) -> Self {
-        let (mut definitions, mut values) = (HashMap::<&str, Vec<&str>>::new(), Vec::new());
-        let mut lines = Vec::new();
-        for library in libraries {
-            let tables = || library.names().flat_map(|name| library.get(name).0.all_tables());
-            for (name, variable) in tables().flat_map(|tables| &tables.vars.0).chain(&library.vars.0) {
-                definitions.entry(name).or_default().push(&variable.value);
-                values.push((name.as_str(), variable.value.as_str()));
-            }
-            for tables in tables() {
-                values.extend(tables.entries().map(|entry| (&*entry.setting.key, entry.setting.value.as_str())));
-                for (name, value) in &tables.env.0 {
-                    values.extend(value.items.iter().map(|item| (name.as_str(), item.value.as_str())));
-                }
-            }
-            for words in library.jobs.values().flat_map(|job| [&job.value.arguments, &job.value.options]).flatten() {
-                lines.push(words.0.iter().map(|word| word.value.as_str()).collect::<Vec<_>>().join(" "));
-            }
-            lines.extend(library.clusters.keys().filter_map(|name| Some(library.master_of(name)?.value)));
+    /// `variables` are all that the files set, and `settings` all their other values, each after its name.
+    pub fn of(variables: &[(&str, String)], settings: &[(&str, String)]) -> Self {
+        let mut definitions = HashMap::<&str, Vec<&str>>::new();
+        for (name, value) in variables {
+            definitions.entry(name).or_default().push(value);
         }
-        values.extend(lines.iter().map(|line| ("", line.as_str())));
-
-        let (redactor, mut always, mut unless_harmless) = (Redactor::default(), Vec::new(), Vec::new());
-        for (key, value) in values.into_iter().filter(|(_, value)| value.contains(OPEN)) {
+        let redactor = Redactor::default();
+        let mut always = Vec::new();
+        let mut unless_harmless = Vec::new();
+        for (key, value) in variables.iter().chain(settings).filter(|(_, value)| value.contains(OPEN)) {
             let found = |sample| HashSet::<&str>::from_iter(redactor.secret_references(key, value, sample));
             always
                 .extend(HARMLESS_SAMPLES.map(found).into_iter().reduce(|one, other| &one & &other).unwrap_or_default());

@@ -1,8 +1,12 @@
-//! Text that looks as if a variable was meant, and that is not replaced.
+//! What a launch goes on with, though its variables do not do what was meant.
+
+use std::collections::BTreeSet;
 
 use crate::core::common::document::Place;
 use crate::core::common::prose::{excerpt, nearest};
-use crate::core::profile::context::Context;
+use crate::core::profile::context::Given;
+use crate::core::profile::library::Library;
+use crate::core::profile::paths;
 use crate::core::profile::template::{self, OPEN, Piece};
 use crate::core::profile::variables::Expander;
 use crate::core::secret::Redactor;
@@ -10,18 +14,18 @@ use crate::core::settings::Setting;
 use crate::core::spark::key::Key;
 
 #[derive(Clone, Debug)]
-pub struct Doubt {
+pub struct Warning {
     pub key: Option<Key>,
     pub message: String,
     pub fix: String,
 }
 
 /// `${name}`, where `name` is a variable, and the `${{ ... }}` of another tool.
-pub fn single_braces(value: &str, place: &Place, key: Option<&Key>, expander: &Expander) -> Option<Doubt> {
+pub fn single_braces(value: &str, place: &Place, key: Option<&Key>, expander: &Expander) -> Option<Warning> {
     if !value.contains("${") {
         return None;
     }
-    let doubt = |message: String, fix: String| Doubt { key: key.cloned(), message, fix };
+    let warning = |message: String, fix: String| Warning { key: key.cloned(), message, fix };
     let is_variable = |name: &&str| {
         expander.is_set(name) || place.document.variables.get().is_some_and(|names| names.contains(*name))
     };
@@ -32,12 +36,12 @@ pub fn single_braces(value: &str, place: &Place, key: Option<&Key>, expander: &E
         let mended = if may_quote { format!("`{}`", line.replace(&wrong, &right)) } else { right };
         let place = place.brief();
         let message = format!("{wrong} ({place}) is passed on as it is, though `{name}` is a variable");
-        return Some(doubt(message, format!("write {mended} at {place}")));
+        return Some(warning(message, format!("write {mended} at {place}")));
     }
     let is_kept = |piece: &Piece| matches!(piece, Piece::Malformed(text) if template::is_another_tools(text));
     (!place.document.has_variables.get() && template::pieces(value).iter().any(is_kept)).then(|| {
         let place = place.brief();
-        doubt(
+        warning(
             format!("the ${{{{ at {place} names no variable, so it is passed on as it is"),
             "if that is meant, write $${{ there, which is needed once the file sets a variable or has a job".to_owned(),
         )
@@ -45,16 +49,16 @@ pub fn single_braces(value: &str, place: &Place, key: Option<&Key>, expander: &E
 }
 
 /// In the values of the variables that were used.
-pub fn in_variables(expander: &Expander) -> Vec<Doubt> {
+pub fn in_variables(expander: &Expander) -> Vec<Warning> {
     let in_files = expander.used_names().filter_map(|name| expander.defined(name));
     in_files.filter_map(|variable| single_braces(&variable.value, variable.origin.place()?, None, expander)).collect()
 }
 
-pub fn in_key(setting: &Setting) -> Option<Doubt> {
+pub fn in_key(setting: &Setting) -> Option<Warning> {
     if !setting.key.contains(OPEN) {
         return None;
     }
-    Some(Doubt {
+    Some(Warning {
         key: Some(setting.key.clone()),
         message: format!(
             "{} ({}) keeps its ${{{{, since only values take variables",
@@ -65,19 +69,30 @@ pub fn in_key(setting: &Setting) -> Option<Doubt> {
     })
 }
 
-/// A slip in the name of a variable that has a default would go unseen.
-pub fn unused_variables(context: &Context, expander: &Expander) -> Vec<Doubt> {
-    let unused = context.vars.iter().filter(|given| {
-        expander.used_names().all(|used| used != given.name) && expander.defined(&given.name).is_none()
-    });
-    let doubts = unused.filter_map(|given| {
-        let known = expander.used_names().chain(expander.defined_names());
-        let meant = nearest(&given.name, known.filter(|&name| context.given(name).is_none()))?;
-        Some(Doubt {
-            key: None,
-            message: format!("this launch does not use the variable `{}` ({})", excerpt(&given.name), given.option),
-            fix: format!("did you mean `{meant}`?"),
-        })
-    });
-    doubts.collect()
+pub fn unusable_root(setting: &Setting, root: &str) -> Option<Warning> {
+    let sign = paths::lost_sign(&setting.key, root)?;
+    let Setting { key, origin, .. } = setting;
+    Some(Warning {
+        key: Some(key.clone()),
+        message: format!("Spark cannot find the files of {key} ({}), since {root} has `{sign}` in it", origin.brief()),
+        fix: "move the project to a folder without that sign, or keep these files elsewhere".to_owned(),
+    })
+}
+
+/// Whoever sets a variable believes that it has an effect. But a scheduler may pass one that the files declare
+/// to every job, so that is unused only if no value at all names it.
+pub fn unused_variables(given: &[Given], library: &Library, expander: &Expander) -> Vec<Warning> {
+    let used: BTreeSet<&str> = expander.used_names().collect();
+    let is_for_others = |name: &str| expander.defined(name).is_some() && library.names_variable(name);
+    let unused = given.iter().filter(|variable| !used.contains(&*variable.name) && !is_for_others(&variable.name));
+    let warning = |Given { name, option, .. }: &Given| {
+        let known = used.iter().copied().chain(expander.defined_names());
+        let fix = match nearest(name, known.filter(|&known| given.iter().all(|other| other.name != known))) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => format!("leave it out, or add the profile whose values name ${{{{ {} }}}}", excerpt(name)),
+        };
+        let message = format!("this launch does not use the variable `{}` ({option})", excerpt(name));
+        Warning { key: None, message, fix }
+    };
+    unused.map(warning).collect()
 }
