@@ -38,8 +38,9 @@ impl Call {
     /// Where there is a `spark-env.sh`, this starts sparkrig afresh behind it, since it can move the conf folder.
     pub fn request(&self, line: Line, choices: Choices) -> Result<Request> {
         let is_launch = choices.action == Action::Launch;
-        let install = self.install(is_launch)?;
+        let mut install = self.install(is_launch)?;
         spark_env::load(&install, &self.env, &self.arguments, !is_launch)?;
+        install.set_after_us = spark_env::set_after_us(install.conf_dir.as_deref(), &self.env);
         Ok(Request { line, choices, env: self.env.clone(), install })
     }
 

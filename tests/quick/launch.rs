@@ -451,3 +451,25 @@ SPARKRIG_DISABLE=1 hands the line to Spark with nothing added.
 "#]]
     );
 }
+
+#[test]
+fn a_profiles_variable_beats_a_scripts_default_and_no_other_export() {
+    let script = "export A=${A:-default}\nexport B=fixed\nexport SPARK_CONF_DIR=ROOT/conf\nexec ROOT/spark/bin/spark-submit \"$@\"";
+    let machine = behind(script)
+        .script("spark/bin/spark-submit", "#!/bin/sh\necho $A $B")
+        .profiles("[profile.p.env]\nA = 'mine'\nB = 'mine'");
+    snapbox::assert_data_eq!(
+        machine.run("--no-sizing --profile p app.py").succeeds().output(),
+        snapbox::str![[r#"
+mine fixed
+sparkrig: Spark 4.3.0 on local[*] (client), profile p
+  spark.executor.memory  2g     spark-defaults.conf:1
+  env A                  mine   profile p, sparkrig.toml:2
+  env B                  fixed  the launcher's script, over mine from profile p, sparkrig.toml:3
+application: app.py
+
+"#]]
+    );
+    let machine = machine.file("conf/spark-env.sh", "A=site");
+    machine.run("--no-sizing --profile p app.py").says("the file may replace the profile's A");
+}

@@ -3,7 +3,9 @@
 use std::ffi::OsStr;
 
 use crate::core::common::env::Env;
+use crate::core::common::prose::listed;
 use crate::core::settings::{Form, Inheritance, Origin, Setting, Settings, Source, Variable};
+use crate::core::spark::install::Install;
 use crate::core::spark::key::Key;
 
 const INHERITED: Origin = Origin::Variable("the environment");
@@ -18,12 +20,9 @@ pub struct Environment {
     pub offered: Settings,
 }
 
-/// `exports` are those of a script in front of Spark. It runs after sparkrig, so it has the last word.
-pub fn merge<'a>(
-    inherited: &Env,
-    of_profiles: impl Iterator<Item = &'a Variable>,
-    exports: &[(String, String)],
-) -> Environment {
+/// A script in front of Spark runs after sparkrig, so what it exports has the last word, unless that is only a default.
+pub fn merge<'a>(inherited: &Env, of_profiles: impl Iterator<Item = &'a Variable>, install: &Install) -> Environment {
+    let exports = &install.exports;
     let mut merged = Environment { env: inherited.clone(), added: Vec::new(), offered: Settings::default() };
     exports.iter().for_each(|(name, value)| merged.env.set(name, value));
     for variable in of_profiles {
@@ -31,7 +30,7 @@ pub fn merge<'a>(
         merged.offered.extend(offers(variable, before));
         let Some(value) = variable.over(before) else { continue };
         merged.added.push(Variable { value: value.to_string_lossy().into_owned(), ..variable.clone() });
-        match exports.iter().rfind(|(name, _)| *name == variable.name) {
+        match exports.iter().rfind(|(name, _)| *name == variable.name && !install.defaults.contains(name)) {
             Some((name, exported)) => {
                 let key = Key::from(name.as_str());
                 merged.offered.put_over(Setting::new(&key, exported, Source::Environment, EXPORTED));
@@ -40,6 +39,18 @@ pub fn merge<'a>(
         }
     }
     merged
+}
+
+/// A note on the profiles' variables that `spark-env.sh` sets when Spark loads it again.
+pub fn may_be_undone(added: &[Variable], set_after_us: &[String]) -> Option<String> {
+    let names: Vec<_> = added.iter().map(|it| &it.name).filter(|name| set_after_us.contains(name)).collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "Spark loads spark-env.sh after sparkrig here, so the file may replace the profile's {}",
+        listed(names)
+    ))
 }
 
 /// Weakest first.

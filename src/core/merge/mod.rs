@@ -77,7 +77,8 @@ impl Merged {
 pub fn merge_with(inputs: &Inputs, selection: Selection) -> Result<Merged> {
     let (version, mut notes) = (inputs.install.version(), Vec::new());
     let Environment { env, added: added_env, offered: offered_env } =
-        environment::merge(&inputs.env, selection.fields.env.values(), &inputs.install.exports);
+        environment::merge(&inputs.env, selection.fields.env.values(), &inputs.install);
+    notes.extend(environment::may_be_undone(&added_env, &inputs.install.set_after_us));
     let platform = inputs.choices.destination.platform();
     let is_read = |key: &Key| key.is_sparks() || platform.is_some_and(|platform| platform.has_own_key(key));
     let (mut offered, foreign): (Vec<_>, Vec<_>) =

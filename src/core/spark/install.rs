@@ -30,6 +30,8 @@ pub struct Install {
     pub defaults: Vec<String>,
     /// The file that one of them sources to set `JAVA_HOME`.
     pub java_finder: Option<PathBuf>,
+    /// The variables that `spark-env.sh` sets, where Spark will load it once more.
+    pub set_after_us: Vec<String>,
     /// A script in front that may set anything.
     pub unread: Option<Unread>,
 }

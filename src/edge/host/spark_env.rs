@@ -48,6 +48,22 @@ pub fn has_run(env: &Env) -> bool {
     env.raw(LAUNCHER).is_some()
 }
 
+/// The variables that `spark-env.sh` assigns, where Spark will load it once more.
+pub fn set_after_us(conf_dir: Option<&Path>, env: &Env) -> Vec<String> {
+    match conf_dir {
+        Some(folder) if env.raw(LOAD_AGAIN).is_some() => assigned_in(&folder.join("spark-env.sh")),
+        _ => Vec::new(),
+    }
+}
+
+fn assigned_in(file: &Path) -> Vec<String> {
+    let text = sourced_file(file).unwrap_or_default();
+    let lines = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let assigned = lines.flat_map(|line| line.split([' ', '\t', ';'])).filter_map(|word| word.split_once('='));
+    let names = assigned.map(|(name, _)| name.trim_end_matches('+')).filter(|name| is_variable_name(name));
+    names.map(str::to_owned).collect()
+}
+
 /// Returns only where there is nothing to load. `arguments` start with the name that we were called by.
 /// Where standard output is ours to write data to, the script's goes to standard error.
 pub fn load(install: &Install, env: &Env, arguments: &[OsString], keeps_stdout: bool) -> Result<()> {
@@ -102,10 +118,7 @@ fn only_originals(install: &Install, env: &Env, file: &Path) -> Option<Vec<Strin
     if bytes <= MAX_CARRIED_BYTES {
         return None;
     }
-    let text = sourced_file(file).unwrap_or_default();
-    let assigned = text.split([' ', '\t', '\n', ';']).filter_map(|word| word.split_once('='));
-    let assigned = assigned.map(|(name, _)| name.trim_end_matches('+')).filter(|name| is_variable_name(name));
-    Some(assigned.chain(set_in_front(install)).chain(SET_BY_LOAD).map(str::to_owned).collect())
+    Some(set_in_front(install).chain(SET_BY_LOAD).map(str::to_owned).chain(assigned_in(file)).collect())
 }
 
 fn set_in_front(install: &Install) -> impl Iterator<Item = &str> {
