@@ -8,14 +8,13 @@ use crate::core::secret::{Redactor, Shown};
 use crate::core::settings::{Origin, Setting, Source};
 use crate::core::shape::Shape;
 use crate::core::sizing::Summary;
-use crate::core::spark::catalog::{self, Kind};
+use crate::core::spark::catalog;
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Line;
 use crate::core::spark::master::Master;
 use crate::core::spark::options::SparkOption;
 use crate::core::spark::resources::Job;
 use crate::core::spark::version::Version;
-use crate::core::spark::{size, time};
 
 /// A launch that has been merged and sized.
 pub struct Launch<'a> {
@@ -150,14 +149,7 @@ impl<'a> Launch<'a> {
 
     /// Whether Spark reads two texts as one value of a key, as it does `4g` and `4096m`.
     pub fn is_same_value(&self, key: &str, one: &str, other: &str) -> bool {
-        let is_same_amount = match catalog::entry(key, self.version()).map(|entry| entry.kind) {
-            Some(Kind::Bytes(unit)) => size::bytes(one, unit).is_ok_and(|bytes| size::bytes(other, unit) == Ok(bytes)),
-            Some(Kind::Time(_)) if [one, other].iter().all(|text| text.ends_with(char::is_alphabetic)) => {
-                time::millis(one, 1).is_some_and(|millis| time::millis(other, 1) == Some(millis))
-            }
-            _ => false,
-        };
-        is_same_amount || one.eq_ignore_ascii_case(other)
+        catalog::is_same_value(key, one, other, self.version())
     }
 }
 

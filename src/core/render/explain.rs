@@ -123,9 +123,9 @@ fn details(property: &Property, default: Option<&str>, columns: Option<usize>) -
 
 fn replaced_default(winner: &Entry, version: Version) -> Option<&'static str> {
     let is_a_part = winner.parts().iter().any(|part| part.source == Source::Default);
-    catalog::entry(&winner.key, version)?
-        .default
-        .filter(|&default| !default.is_empty() && !default.eq_ignore_ascii_case(&winner.value) && !is_a_part)
+    catalog::entry(&winner.key, version)?.default.filter(|&default| {
+        !default.is_empty() && !catalog::is_same_value(&winner.key, default, &winner.value, version) && !is_a_part
+    })
 }
 
 fn row(setting: &Entry, meta: &str, columns: Option<usize>) -> String {

@@ -143,7 +143,9 @@ impl Library {
     }
 
     fn fitting(packages: &BTreeMap<String, String>, build: &Build) -> Option<String> {
-        let template = packages.get(&build.version.to_string()).or_else(|| packages.get("*"))?;
+        let last = build.release.rsplit('.').next()?.parse::<u16>().ok()?;
+        let rows = (1..=last).rev().map(|patch| format!("{}.{patch}", build.version));
+        let template = rows.chain([build.version.to_string(), "*".to_owned()]).find_map(|row| packages.get(&row))?;
         let package = template
             .replace("{spark}", &build.release)
             .replace("{scala}", &build.scala)

@@ -20,6 +20,14 @@ fn they_combine_and_follow_the_spark() {
 }
 
 #[test]
+fn delta_follows_the_patch_release() {
+    for (spark, delta) in [("3.5.0", "3.2.0"), ("3.5.2", "3.2.0"), ("3.5.3", "3.3.3"), ("3.5.10", "3.3.3")] {
+        let plan = machine("").plan(&format!("--spark-version {spark} --profile with-delta app.py"));
+        assert_eq!(value(&plan, "spark.jars.packages"), format!("io.delta:delta-spark_2.12:{delta}"), "{spark}");
+    }
+}
+
+#[test]
 fn each_spark_gets_a_sound_plan_or_hears_that_there_is_no_release() {
     let machine = machine("");
     for version in ["3.3.4", "3.4.4", "3.5.10", "4.0.1", "4.1.0", "4.2.0", "4.3.0"] {
