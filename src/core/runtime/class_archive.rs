@@ -24,6 +24,8 @@ pub const CLASSES: &str = "classes.jsa";
 /// It leads the class path. If the first entry is not the archive's, Java 25 takes all of the jars to have moved.
 pub const EMPTY_JAR: &str = "empty.jar";
 
+pub const SLF4J_JAR: &str = "slf4j-api-";
+
 const UNCHECKED_ROOT: &str = "/dev/null/../..";
 /// A launch opens each entry that stands in front of Spark's jars.
 const MAX_IN_FRONT: usize = 200;
@@ -124,11 +126,16 @@ impl ClassArchive {
         entries.extend(front.iter().map(|entry| format!("{UNCHECKED_ROOT}{}", entry.display())));
         // Spark 4 names this jar before the others. Java 21 refuses an archive if its check sees a jar twice.
         if install.version() >= Version(4, 0) {
-            let first = install.jars.names().iter().filter(|name| name.starts_with("slf4j-api-"));
+            let first = install.jars.names().iter().filter(|name| name.starts_with(SLF4J_JAR));
             entries.extend(first.map(|name| format!("{UNCHECKED_ROOT}{}", self.jars.join(name).display())));
         }
         entries.push(self.jars.join("*").display().to_string());
         entries.join(":")
+    }
+
+    /// What Java's check sees of `class_path`. Java writes no archive for a class path with other entries.
+    pub fn checked_class_path(&self) -> String {
+        format!("{}:{}", self.folder.join(EMPTY_JAR).display(), self.jars.join("*").display())
     }
 
     /// `others` are the options that the driver has anyway.

@@ -11,8 +11,11 @@ use super::store::{Scope, Store, jars_folder, make_folder};
 use super::training::Training;
 use crate::core::common::error::{Error, Result};
 use crate::core::runtime::Runtime;
-use crate::core::runtime::class_archive::{CLASSES, ClassArchive, EMPTY_JAR, OLDEST_JAVA, can_be_named, package_of};
+use crate::core::runtime::class_archive::{
+    CLASSES, ClassArchive, EMPTY_JAR, OLDEST_JAVA, SLF4J_JAR, can_be_named, package_of,
+};
 use crate::core::spark::size::Mib;
+use crate::core::spark::version::Version;
 
 /// Half as much again as the largest archive that was seen.
 const ROOM: Mib = Mib(300);
@@ -133,6 +136,16 @@ fn suitable_jars(runtime: Runtime) -> Result<PathBuf> {
         let error =
             Error::new(format!("an archive needs Hadoop's jars in {}, and this Spark has none", jars.display()));
         return Err(error.fix("use a Spark that comes with Hadoop, such as pip's pyspark"));
+    }
+    // The training cannot put slf4j's own jar first, as Spark 4 does, so it might archive the other copy.
+    let has_slf4j =
+        |name: &&String| runtime.machine.jar(&jars.join(name)).is_ok_and(|jar| jar.has("org/slf4j/Logger.class"));
+    let mut others = install.jars.names().iter().filter(|name| !name.starts_with(SLF4J_JAR));
+    if install.version() >= Version(4, 0)
+        && let Some(name) = others.find(has_slf4j)
+    {
+        let error = Error::new(format!("an archive could hold the wrong slf4j, since {name} has a second copy of it"));
+        return Err(error.fix(format!("move that jar out of {}, and give it to --jars", jars.display())));
     }
     if !can_be_named(&jars) {
         let error = Error::new(format!("Java cannot take a path such as {} for an archive", jars.display()));

@@ -74,7 +74,7 @@ impl<'a> Training<'a> {
         // The last -cp wins, so the archive names no folder. The quick compiler alone only makes the run shorter.
         let options = [
             "-XX:TieredStopAtLevel=1 -Xlog:cds*=error -Dlog4j2.configurationFile=conf/log4j2.properties -cp".to_owned(),
-            quoted(&archive.class_path(&[], self.install)),
+            quoted(&archive.checked_class_path()),
             quoted(&format!("-XX:ArchiveClassesAtExit={}", file.display())),
         ];
         let words = ["--driver-java-options", &options.join(" "), "train.py"];

@@ -316,3 +316,16 @@ fn fast_start_is_sound_on_each_spark_and_gives_way_to_a_teams_own() {
     let plan = plan(&machine.profiles("profile.fast-start.conf.'spark.own' = 1"), "--profile fast-start app.py");
     assert_eq!([won(&plan, "spark.own"), won(&plan, "spark.ui.enabled")], ["1 profile", "unset"]);
 }
+
+#[test]
+fn a_second_slf4j_among_spark_4s_jars_gets_no_archive() {
+    let machine = cold("4.3.0").file("spark/jars/fat.jar", jar(&[Class::named("org.slf4j.Logger").file()]));
+    snapbox::assert_data_eq!(
+        machine.run("warm").exits(1).stderr,
+        snapbox::str![[r#"
+sparkrig: error: an archive could hold the wrong slf4j, since fat.jar has a second copy of it
+  fix: move that jar out of [ROOT]/spark/jars, and give it to --jars
+
+"#]]
+    );
+}
