@@ -554,6 +554,13 @@ warning[does-not-fit]: in client mode, a step gives only the executors the varia
 }
 
 #[test]
+fn a_steps_script_on_the_nodes_is_given_so_that_yarn_copies_it() {
+    for (given, written) in [("local:///opt/a.py", "file:///opt/a.py"), ("local:///opt/a.jar", "local:///opt/a.jar")] {
+        assert_eq!(export("emr-step", given).never_says("warning").json()[0]["Args"][3], written);
+    }
+}
+
+#[test]
 fn a_steps_variable_stays_text_in_yarns_script() {
     let value = r#"$HOME `id` $(id) "a" \ \$ {{{A}}} <CPS> 'b'"#;
     let machine = Sandbox::empty().profiles(&format!("profile.odd.env.ODD = {}", json!(value)));

@@ -12,9 +12,6 @@ use crate::core::spark::master::{DeployMode, Master};
 use crate::core::spark::resources::{Job, Role};
 use crate::core::spark::size::Mib;
 
-/// Takes out of the job all that it delivers. What it leaves there is reported as left out.
-pub type Writer = fn(&mut Submission, &mut Remarks) -> Result<Value>;
-
 #[derive(Debug)]
 pub struct Platform {
     /// For `--format`.
@@ -40,7 +37,8 @@ pub struct Platform {
     pub upload: &'static str,
     /// `None` where a driver or an executor may have any size.
     pub workers: Option<Workers>,
-    pub write: Writer,
+    /// Takes out of the job all that it delivers. What it leaves there is reported as left out.
+    pub write: fn(&mut Submission, &mut Remarks) -> Result<Value>,
     /// How to use the export.
     pub note: &'static str,
 }

@@ -4,12 +4,55 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::description::{Platform, Worker, Workers};
 use super::json::length;
+use super::remarks::Remarks;
+use super::submission::{EXECUTOR_ENV, Submission};
 use crate::core::common::error::Result;
 use crate::core::common::prose::{excerpt, quote};
-use crate::core::platform::remarks::Remarks;
-use crate::core::platform::submission::{EXECUTOR_ENV, Submission};
 use crate::core::spark::key;
+use crate::core::spark::master::{DeployMode, Master};
+use crate::core::spark::size::Mib;
+
+pub static PLATFORM: Platform = Platform {
+    format: "emr-serverless",
+    name: "EMR Serverless",
+    master: Master::Other,
+    mode: DeployMode::Cluster,
+    has_client_mode: false,
+    defaults: &[
+        ("spark.driver.cores", "4"),
+        ("spark.driver.memory", "14g"),
+        ("spark.executor.cores", "4"),
+        ("spark.executor.memory", "14g"),
+        ("spark.dynamicAllocation.enabled", "true"),
+    ],
+    needs_version: false,
+    own_keys: &[],
+    refused_keys: &[],
+    // EMR's image has Spark's examples and its own connectors under these.
+    own_folders: &["/usr/lib/", "/usr/share/aws/"],
+    upload: "upload it and give its s3:// URL, or write local:///PATH for a file in your own image",
+    workers: Some(Workers {
+        sizes: |_, _| &WORKERS,
+        unit: Mib::gib(1),
+        unit_name: "GB",
+        counts_off_heap: false,
+        fits_default_memory: false,
+        overhead_factor: |job| job.conf.get("spark.emr-serverless.memoryOverheadFactor").map(String::from),
+    }),
+    write,
+    note: "pass --application-id and --execution-role-arn to aws beside this file",
+};
+
+static WORKERS: [Worker; 6] = [
+    Worker { cores: 1, memory: &[2..=8] },
+    Worker { cores: 2, memory: &[4..=16] },
+    Worker { cores: 4, memory: &[8..=30] },
+    Worker { cores: 8, memory: &[16..=60] },
+    Worker { cores: 16, memory: &[32..=120] },
+    Worker { cores: 32, memory: &[60..=60, 120..=120, 244..=244] },
+];
 
 const ENV: [&str; 2] = ["spark.emr-serverless.driverEnv.", EXECUTOR_ENV];
 /// EMR's default for both `spark.executor.instances` and `spark.dynamicAllocation.initialExecutors`.
@@ -24,7 +67,7 @@ const MAX_OVERRIDES: usize = 100;
 const MAX_OVERRIDE: usize = 1024;
 
 /// Secrets are left out. A reference to one that Secrets Manager lacks would fail a job that runs on its role.
-pub fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     let entry_point = job.application("s3://")?;
     let name = job.get(&key::APP_NAME).unwrap_or_default().to_owned();
     job.move_env_to_settings(&ENV);

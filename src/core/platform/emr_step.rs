@@ -2,13 +2,41 @@
 
 use serde_json::{Value, json};
 
+use super::description::Platform;
 use super::json::length;
+use super::remarks::Remarks;
+use super::submission::{EXECUTOR_ENV, Submission};
 use crate::core::common::error::Result;
 use crate::core::common::prose::{excerpt, listed, quote};
-use crate::core::platform::remarks::Remarks;
-use crate::core::platform::submission::{EXECUTOR_ENV, Submission};
 use crate::core::spark::key;
-use crate::core::spark::master::DeployMode;
+use crate::core::spark::line::Kind;
+use crate::core::spark::master::{DeployMode, Master};
+
+pub static PLATFORM: Platform = Platform {
+    format: "emr-step",
+    name: "EMR",
+    master: Master::Yarn,
+    // Only in this mode can a step give the driver its variables.
+    mode: DeployMode::Cluster,
+    has_client_mode: true,
+    // EMR sizes executors by the type of node. These are for a small one.
+    defaults: &[
+        ("spark.driver.memory", "2g"),
+        ("spark.executor.cores", "4"),
+        ("spark.executor.memory", "9g"),
+        ("spark.dynamicAllocation.enabled", "true"),
+        ("spark.shuffle.service.enabled", "true"),
+        ("spark.yarn.executor.memoryOverheadFactor", "0.1875"),
+    ],
+    needs_version: false,
+    own_keys: &[],
+    refused_keys: &[],
+    own_folders: &["/usr/lib/", "/usr/share/aws/", "/home/hadoop/", "/etc/spark/", "/etc/hive/", "/etc/hadoop/"],
+    upload: "upload it and give its s3:// URL, or write local:///PATH for a file on every node",
+    workers: None,
+    write,
+    note: "add the step with: aws emr add-steps --cluster-id ID --steps file://FILE",
+};
 
 /// It runs its arguments as a command on the primary node, with no shell.
 const RUNNER: &str = "command-runner.jar";
@@ -37,8 +65,14 @@ const SITES_PATHS: [&str; 4] = [
 const MAX_NAME: usize = 256;
 const MAX_COMMAND: usize = 10_240;
 
-pub fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
-    let application = job.application("s3://")?;
+fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+    let mut application = job.application("s3://")?;
+    if let Some(path) = application.strip_prefix("local:")
+        && job.kind != Kind::Jvm
+    {
+        // YARN's driver looks for a script in its own folder, and only a `file:` is copied there.
+        application = format!("file:{path}");
+    }
     let name = job.get(&key::APP_NAME).filter(|name| !name.trim().is_empty()).unwrap_or(job.short_name()).to_owned();
     deliver_env(job, remarks);
     find_surprises(job, remarks);

@@ -7,14 +7,41 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::description::Platform;
 use super::json::without_empty;
+use super::remarks::Remarks;
+use super::submission::{EXECUTOR_ENV, IVY_FOLDER, Submission};
 use crate::core::common::error::Result;
 use crate::core::common::prose::{excerpt, listed, quote};
-use crate::core::platform::remarks::Remarks;
-use crate::core::platform::submission::{EXECUTOR_ENV, IVY_FOLDER, Submission};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
+use crate::core::spark::master::{DeployMode, Master};
 use crate::core::spark::resources::Role;
+
+pub static PLATFORM: Platform = Platform {
+    format: "spark-operator",
+    name: "the Spark Operator",
+    master: Master::Kubernetes(String::new()),
+    mode: DeployMode::Cluster,
+    has_client_mode: false,
+    defaults: &[("spark.dynamicAllocation.shuffleTracking.enabled", "true")],
+    needs_version: true,
+    own_keys: &[],
+    refused_keys: &[
+        "spark.kubernetes.authenticate.oauthToken",
+        "spark.kubernetes.authenticate.driver.oauthToken",
+        "spark.kubernetes.authenticate.executor.oauthToken",
+        "spark.kubernetes.driver.master",
+        // It writes a template of its own for each pod.
+        "spark.kubernetes.driver.podTemplate",
+        "spark.kubernetes.executor.podTemplate",
+    ],
+    own_folders: &[],
+    upload: "upload it and give its https:// URL, or write local:///PATH for a file in the image",
+    workers: None,
+    write,
+    note: "start the job with: kubectl create -f FILE",
+};
 
 static IMAGE: Key = Key::named("spark.kubernetes.container.image");
 static NAMESPACE: Key = Key::named("spark.kubernetes.namespace");
@@ -40,7 +67,7 @@ const PACKAGES: [(&str, &str); 3] = [
 /// The entries of a container's `env`, by name.
 type Env = BTreeMap<String, Value>;
 
-pub fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     let application = job.application("s3a://, gs:// or local://")?;
     let name = name(job, remarks);
     // Under a name that it already has, the operator would stop the run in progress.

@@ -4,16 +4,76 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
+use super::description::{Platform, Worker, Workers};
 use super::json::without_empty;
+use super::remarks::Remarks;
+use super::submission::{EXECUTOR_ENV, NO_FILE, Submission};
 use crate::core::common::error::Result;
-use crate::core::platform::remarks::Remarks;
-use crate::core::platform::submission::{EXECUTOR_ENV, NO_FILE, Submission};
 use crate::core::spark::key::{self, Key};
 use crate::core::spark::line::Kind;
+use crate::core::spark::master::{DeployMode, Master};
+use crate::core::spark::resources::{Job, Role};
+use crate::core::spark::size::Mib;
+
+pub static PLATFORM: Platform = Platform {
+    format: "dataproc",
+    name: "Dataproc Serverless",
+    master: Master::Other,
+    mode: DeployMode::Cluster,
+    has_client_mode: false,
+    defaults: &[
+        ("spark.driver.cores", "4"),
+        ("spark.driver.memory", "9600m"),
+        ("spark.executor.cores", "4"),
+        ("spark.executor.memory", "9600m"),
+        ("spark.dynamicAllocation.enabled", "true"),
+        ("spark.dynamicAllocation.maxExecutors", "1000"),
+        ("spark.dynamicAllocation.shuffleTracking.enabled", "true"),
+    ],
+    needs_version: false,
+    own_keys: &["dataproc.", "dataproc:"],
+    refused_keys: &["spark.yarn.", "spark.shuffle.service."],
+    own_folders: &["/usr/lib/"],
+    upload: "upload it and give its gs:// URL, or write local:///PATH for a file in your own image",
+    workers: Some(Workers {
+        sizes,
+        unit: Mib(1),
+        unit_name: "MiB",
+        counts_off_heap: true,
+        fits_default_memory: true,
+        overhead_factor: |job| job.kind.is_python().then(|| "0.4".to_owned()),
+    }),
+    write,
+    note: "POST this file to https://dataproc.googleapis.com/v1/projects/PROJECT/locations/REGION/batches",
+};
+
+static STANDARD: [Worker; 3] = [
+    Worker { cores: 4, memory: &[4 * 1024..=4 * 7424] },
+    Worker { cores: 8, memory: &[8 * 1024..=8 * 7424] },
+    Worker { cores: 16, memory: &[16 * 1024..=16 * 7424] },
+];
+static PREMIUM: [Worker; 3] = [
+    Worker { cores: 4, memory: &[4 * 1024..=4 * 24576] },
+    Worker { cores: 8, memory: &[8 * 1024..=8 * 24576] },
+    Worker { cores: 16, memory: &[16 * 1024..=16 * 24576] },
+];
+
+fn sizes(job: &Job, role: Role) -> &'static [Worker] {
+    let setting = |name: &str| job.conf.get(&format!("spark.dataproc.{}.{name}", role.name()));
+    let tier = setting("compute.tier").or(job.conf.get("dataproc.tier"));
+    if setting("resource.accelerator.type").is_some() {
+        // Each kind of GPU has sizes of its own.
+        &[]
+    } else if tier.is_some_and(|tier| tier.eq_ignore_ascii_case("premium")) {
+        &PREMIUM
+    } else {
+        &STANDARD
+    }
+}
 
 const EXECUTORS: RangeInclusive<u64> = 2..=2000;
 
-pub fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
+fn write(job: &mut Submission, remarks: &mut Remarks) -> Result<Value> {
     let application = uri(job.application("gs://")?);
     job.move_env_to_settings(&["spark.dataproc.driverEnv.", EXECUTOR_ENV]);
     check_counts(job, remarks);
