@@ -60,7 +60,9 @@ pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
         let session = read(call, line, &options, &words.options, &command).ok();
         let words = session::dry_run_line(&words.options, session.as_ref(), &call.env)?;
         let (line, options) = Options::read(Program::Submit, &words, &call.env)?;
-        return submit::run(call, line, &options, nesting);
+        let status = submit::run(call, line, &options, nesting);
+        print::notes(session.as_ref().and_then(Session::connect_note));
+        return status;
     }
     let Some((program, arguments)) = command.split_first() else {
         return Err(Error::new("`sparkrig exec` needs a command to run").fix(usage));

@@ -319,6 +319,7 @@ SPARK_REMOTE=sc://127.0.0.1:15002
 note: a session on a Connect server does not get spark.executor.memory
 "#]]
     );
+    machine.run("exec --profile connect --dry-run").succeeds().says("does not get spark.executor.memory");
     let machine = machine.unset("TEAM_PASS").unset("SPARK_REMOTE");
     assert_data_eq!(
         machine.run("exec --profile connect,token -- env").exits(1).output(),
@@ -423,10 +424,11 @@ fn a_session_in_another_spark_home_comes_back_and_keeps_the_users_bash_env() {
         machine.file("other/RELEASE", "Spark 3.5.10 built for Hadoop 3").file("mine.sh", "export STAGE=loaded");
     let mine = machine.path("mine.sh");
     let machine = machine.env("BASH_ENV", mine);
-    let as_python = "SPARK_HOME=$PWD/other _PYSPARK_DRIVER_CONN_INFO_PATH=x other/./bin/spark-submit pyspark-shell";
+    let as_python = "SPARK_HOME=$PWD/other _PYSPARK_DRIVER_CONN_INFO_PATH=x other/./bin/spark-submit --conf spark.a=b pyspark-shell";
     let ran = machine.run(&format!("exec --profile dev -- sh -c '{as_python}'")).succeeds();
     ran.says("sparkrig: Spark 3.5.10")
         .says("partitions=7\n")
+        .says("\nspark.a=b\npyspark-shell\n")
         .says("SPARK_HOME=[ROOT]/other\n")
         .says("BASH_ENV=[ROOT]/mine.sh\n")
         .never_says("sparkrig/homes");

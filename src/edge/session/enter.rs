@@ -143,6 +143,11 @@ impl Session {
         printed::text(&variables, &stand_in.shims(), form)
     }
 
+    /// What a Connect server's session would not get of the plan.
+    pub fn connect_note(&self) -> Option<&String> {
+        self.command_env.connect.note.as_ref()
+    }
+
     fn added(&self) -> Env {
         self.command_env.of_profiles.iter().chain(self.command_env.connect.variables.iter()).collect()
     }

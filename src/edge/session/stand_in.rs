@@ -186,12 +186,14 @@ exec "$sparkrig" "$@""#
 esac
 {submit}"#
         );
+        // Bash before 5.0 has no arguments yet, so the trap waits for the script's first command.
         let hook = format!(
             r#"if [ -n "${{{GATEWAY_FILE}-}}" ] && [ -n "${{{OPTIONS}-}}" ]; then
   export {CHOSEN_HOME}="${{SPARK_HOME-}}" SPARK_HOME="${{BASH_SOURCE%/*}}"
-  exec "$SPARK_HOME/bin/spark-submit" "$@"
-fi
-if [ -r "${{{USERS_BASH_ENV}-}}" ]; then . "${USERS_BASH_ENV}"; fi"#
+  trap 'exec "$SPARK_HOME/bin/spark-submit" "$@"' DEBUG
+elif [ -r "${{{USERS_BASH_ENV}-}}" ]; then
+  . "${USERS_BASH_ENV}"
+fi"#
         );
         let mut scripts = vec![("bin/spark-submit", submit), ("bin/spark-class", class), (HOOK, hook)];
         if self.real.is_none() {
