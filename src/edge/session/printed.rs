@@ -20,6 +20,9 @@ pub enum Form {
     Json,
 }
 
+/// One with no value is to be unset.
+type Variables = BTreeMap<String, Option<String>>;
+
 pub fn refuse_secrets(line: &Line, choices: &Choices, command: &CommandEnv, redactor: &Redactor) -> Result<()> {
     let words = line.words.iter().map(|word| word.to_string_lossy());
     let words: Vec<_> = words.chain(choices.history_server.iter().map(Into::into)).collect();
@@ -46,7 +49,7 @@ pub fn variables(
     own: &Env,
     inherited: &Env,
     redactor: &Redactor,
-) -> Result<(BTreeMap<String, Option<String>>, Option<String>)> {
+) -> Result<(Variables, Option<String>)> {
     let is_printable = |name: &str, value: Option<&OsStr>| {
         value.is_none_or(|value| plain_text(value).is_ok_and(|text| redactor.value(name, text).is_public()))
     };
@@ -81,8 +84,8 @@ pub fn variables(
     Ok((variables, note))
 }
 
-/// A variable with no value is one to unset. JSON has no way to say that, or to add to `PATH`.
-pub fn text(variables: &BTreeMap<String, Option<String>>, shims: &Path, form: Form) -> Result<String> {
+/// JSON has no way to unset a variable, or to add to `PATH`.
+pub fn text(variables: &Variables, shims: &Path, form: Form) -> Result<String> {
     if form == Form::Json {
         let set = BTreeMap::from_iter(variables.iter().filter(|(_, value)| value.is_some()));
         return Ok(format!("{:#}\n", serde_json::json!(set)));
