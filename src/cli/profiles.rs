@@ -56,7 +56,8 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let invalid = inspection.faults(Cause::Invalid).cloned();
     let faults: Vec<Fault> = inputs.profiles.library.faults().chain(invalid).take(MAX_FAULTS).collect();
     // A file that was skipped was not checked, so it must not pass a team's CI.
-    let (skipped, findings) = (&inputs.profiles.skipped, inspection.findings());
+    let skipped = &inputs.profiles.skipped;
+    let findings = inspection.findings();
 
     let as_finding = |message: String, fix: &str| Finding {
         check: "profile-fault",
@@ -105,7 +106,9 @@ fn limits(library: &Library, given: &[Given], checked_alone: &[Owner]) -> Vec<St
 
 /// Prints the list, or what the named profiles come to. Gives what a launch with them would still lack.
 fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result<Vec<Fault>> {
-    let (library, context, columns) = (&inputs.profiles.library, inputs.context(), terminal::stdout_width());
+    let library = &inputs.profiles.library;
+    let context = inputs.context();
+    let columns = terminal::stdout_width();
     let Some(names) = &arguments.name else {
         match arguments.format {
             ReportFormat::Text => terminal::print(&render::list(library, columns))?,
@@ -124,7 +127,8 @@ fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result
     if let Some(obstacle) = selection.obstacles.iter().find(|obstacle| obstacle.cause == Cause::Invalid) {
         return Err(obstacle.fault.clone().into());
     }
-    let (facts, record) = (facts(library, &selection, &context), inspect(inputs, selection.clone())?);
+    let facts = facts(library, &selection, &context);
+    let record = inspect(inputs, selection.clone())?;
     match arguments.format {
         ReportFormat::Text => terminal::print(&render::resolved(library, &record, &facts, columns))?,
         ReportFormat::Json => terminal::print_bytes(json::resolved(&record, &facts, findings).as_bytes())?,

@@ -3,6 +3,8 @@
 use std::fs::{Permissions, set_permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 
+use snapbox::{assert_data_eq, str};
+
 use crate::support::{Ran, SPARKRIG, Sandbox, won};
 
 /// A cloned repository in `clone/`, beside the user's own `app.py`.
@@ -190,7 +192,14 @@ fn an_untrusted_file_silences_no_check_for_an_application_from_elsewhere() {
 #[test]
 fn a_misspelt_key_that_stops_a_launch_gets_a_hint() {
     let machine = with_clone("profile.default.conf.'spark.sql.shuffle.partition' = 9");
-    in_clone(&machine, "../app.py").exits(1).says("did you mean").says("spark.sql.shuffle.partitions?");
+    assert_data_eq!(
+        in_clone(&machine, "../app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: [ROOT]/clone/sparkrig.toml is not trusted, and the application is not inside its folder, so it may only tune Spark; it would also set spark.sql.shuffle.partition (did you mean spark.sql.shuffle.partitions?)
+  fix: if you trust it, add --profiles-file [ROOT]/clone/sparkrig.toml, or write trust = ["[ROOT]/clone"] at the top of ~/.config/sparkrig/sparkrig.toml
+
+"#]]
+    );
 }
 
 #[test]

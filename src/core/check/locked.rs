@@ -38,11 +38,13 @@ fn find(launch: &Launch) -> Vec<Mistake> {
 }
 
 fn mistake(launch: &Launch, breach @ Breach { lock, locked, breaker }: &Breach) -> Mistake {
-    let (key, by) = (excerpt(&lock.key), format!("{} ({})", lock.owner, lock.place.brief()));
+    let key = excerpt(&lock.key);
+    let by = format!("{} ({})", lock.owner, lock.place.brief());
     let value = locked.as_ref().map(|locked| launch.redactor.value(&locked.key, &locked.value));
     let (message, fix): (String, Fix) = match breaker {
         Breaker::Variable(variable) => {
-            let (name, origin) = (&variable.name, variable.origin.brief());
+            let name = &variable.name;
+            let origin = variable.origin.brief();
             let message = format!("{by} locks {key}, but the variable `{name}` ({origin}) changes its value");
             (message, format!("do not set `{name}` there").into())
         }

@@ -61,7 +61,15 @@ fn arguments(launch: &Launch) -> Vec<Mistake> {
     let words: Vec<_> = line.arguments.iter().map(|&at| line.text(at)).collect();
     let plain = Redactor::default();
     let hidden = if launch.redactor.hides_everything() { &plain } else { launch.redactor }.words(&words);
-    let exposed = (0..words.len()).filter(|&at| hidden[at].secrecy() == Secrecy::Secret).map(|at| {
+    let secrets = launch.merged.selection.settings.iter().filter_map(|setting| launch.facts.secret(setting.secret()?));
+    let secrets: Vec<&str> = secrets.collect();
+    let is_secret = |&at: &usize| {
+        let option = if at > 0 && words[at - 1].starts_with('-') { &words[at - 1] } else { "" };
+        let (name, value) = words[at].split_once('=').unwrap_or((option, &words[at]));
+        hidden[at].secrecy() == Secrecy::Secret
+            && (secrets.iter().any(|secret| value.contains(secret)) || !is_path_or_symbol(name, value))
+    };
+    let exposed = (0..words.len()).filter(is_secret).map(|at| {
         let has_own_name = hidden[at].contains('=') || at == 0 || !words[at - 1].starts_with('-');
         let name = if has_own_name { &hidden[at] } else { &hidden[at - 1] };
         let message = format!(
@@ -75,4 +83,11 @@ fn arguments(launch: &Launch) -> Vec<Mistake> {
         )
     });
     exposed.collect()
+}
+
+/// `s3_key=raw/9f86d081/part` and `token=USDC` are hidden to be safe, but are no reason for a warning.
+fn is_path_or_symbol(name: &str, value: &str) -> bool {
+    let plain = Redactor::default();
+    let is_symbol = value.chars().all(|sign| sign.is_ascii_uppercase());
+    (value.contains('/') || is_symbol) && !plain.is_named_secret(name, value) && plain.text(value).is_public()
 }

@@ -26,7 +26,9 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         let mistake = Mistake::new(Severity::Doubtful, &warning.message, &warning.fix);
         match &warning.key {
             // It explains whatever else is wrong with the value.
-            Some(key) if launch.winner(key).is_some_and(|winner| winner.value.contains("${")) => {
+            Some(key)
+                if warning.is_about_root || launch.winner(key).is_some_and(|winner| winner.value.contains("${")) =>
+            {
                 mistake.keyed(key).root_cause()
             }
             Some(key) => mistake.keyed(key),

@@ -12,10 +12,12 @@ use crate::core::common::prose::listed;
 use crate::core::profile::trust::{Trust, distrust, how_to_trust, is_plain_tuning, is_safe_to_act_on};
 use crate::core::profile::{Asked, Cause, Selection};
 use crate::core::request::{Action, Destination, Inputs};
-use crate::core::settings::{Secret, Setting, Source};
+use crate::core::settings::{Secret, Setting, Source, Variable};
 use crate::core::spark::catalog;
 use crate::core::spark::conf::Conf;
 use crate::core::spark::key::{self, Key};
+use crate::core::spark::line::Line;
+use crate::core::spark::version::Version;
 
 /// Each one searches the catalog, and a file may hold a million keys.
 const MAX_HINTS: usize = 20;
@@ -43,7 +45,8 @@ pub fn merge_trusted(inputs: &Inputs) -> Result<Merged> {
 }
 
 fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
-    let (choices, line, library) = (&inputs.choices, &inputs.line, &inputs.profiles.library);
+    let Inputs { choices, line, .. } = inputs;
+    let library = &inputs.profiles.library;
     if let Destination::Manager(_) = choices.destination {
         // A calculation is for the shape alone, so no profile applies and the cluster's master is left out.
         let Selection { cluster, obstacles, .. } =
@@ -51,6 +54,7 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
         return merge_with(inputs, Selection { cluster, obstacles, ..Selection::default() });
     }
     let in_full = || merge_with(inputs, Selection::new(library, choices.asked(), &inputs.context())?);
+    let version = inputs.install.version();
     let needed = Trust::needed(choices.action == Action::Launch && !line.is_kill_or_status());
     if inputs.profiles.below(needed).is_empty() {
         return in_full();
@@ -58,7 +62,7 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
     if line.is_kill_or_status() {
         let mut trusted = without(inputs, Trust::Full)?;
         let changes =
-            in_full().map(|merged| Changes::between(&trusted, &merged, inputs).names(inputs)).unwrap_or_default();
+            in_full().map(|merged| Changes::between(&trusted, &merged, version).names(version)).unwrap_or_default();
         if !changes.is_empty() {
             let files = inputs.profiles.below(Trust::Full);
             trusted.notes.push(format!(
@@ -71,35 +75,8 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
         return Ok(trusted);
     }
     let mut merged = in_full()?;
-    let files = inputs.profiles.below(Trust::ForLaunch);
-    if stands_for_launch(inputs) && !files.is_empty() {
-        // What the file would set is not known yet if it reads the environment, which it may not.
-        if let Some(unresolved) = variables::unresolved(&merged) {
-            return Err(unresolved.into());
-        }
-        let trusted = without(inputs, Trust::ForLaunch)?;
-        let mut changes = Changes::between(&trusted, &merged, inputs).names(inputs);
-        if trusted.selection.line != merged.selection.line {
-            changes.push("the job's application, arguments or options".to_owned());
-        }
-        if !changes.is_empty() {
-            let message = format!(
-                "{}, and the application is not inside its folder, so it may only tune Spark; it would also set {}",
-                distrust(&files),
-                listed(changes)
-            );
-            return Err(Error::new(message).fix(how_to_trust(&files)));
-        }
-        // To silence a check is no tuning, but nor is it a reason to stop.
-        merged.selection.fields.allow = trusted.selection.fields.allow;
-        // Nor may it lift another file's `group` or `requires`. A variable that only it sets is no such obstacle.
-        let unmet = trusted.selection.obstacles.into_iter().filter(|obstacle| obstacle.cause != Cause::Unset);
-        merged.selection.obstacles.extend(unmet);
-        let untrusted = inputs.profiles.documents_below(Trust::ForLaunch);
-        let ignored = merged.selection.locks.extract_if(.., |lock| untrusted.contains(&lock.place.path())).count();
-        if ignored > 0 {
-            merged.notes.push(format!("{}, so its `locked` is ignored; {}", distrust(&files), how_to_trust(&files)));
-        }
+    if stands_for_launch(choices.action, line) && !inputs.profiles.below(Trust::ForLaunch).is_empty() {
+        hold_to_tuning(inputs, &mut merged)?;
     }
     if choices.action != Action::Launch {
         merged.withheld = Withheld::of(inputs, &merged)?;
@@ -107,10 +84,52 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
     Ok(merged)
 }
 
+/// For a launch whose application is not inside the untrusted files' folders.
+fn hold_to_tuning(inputs: &Inputs, merged: &mut Merged) -> Result<()> {
+    let files = inputs.profiles.below(Trust::ForLaunch);
+    let version = inputs.install.version();
+    // What the file would set is not known yet if it reads the environment, which it may not.
+    if let Some(unresolved) = variables::unresolved(merged) {
+        return Err(unresolved.into());
+    }
+    let trusted = without(inputs, Trust::ForLaunch)?;
+    let mut changes = Changes::between(&trusted, merged, version).names(version);
+    // This shell may hide a variable that an export still carries to another machine.
+    if inputs.choices.destination.platform().is_some() && changes.is_empty() {
+        let is_new = |variable: &&Variable| {
+            trusted.selection.fields.env.get(&variable.name).is_none_or(|known| known.value != variable.value)
+        };
+        let variables = merged.selection.fields.env.values().filter(is_new);
+        changes.extend(variables.map(|variable| format!("the variable {}", variable.name)));
+    }
+    if trusted.selection.line != merged.selection.line {
+        changes.push("the job's application, arguments or options".to_owned());
+    }
+    if !changes.is_empty() {
+        let message = format!(
+            "{}, and the application is not inside its folder, so it may only tune Spark; it would also set {}",
+            distrust(&files),
+            listed(changes)
+        );
+        return Err(Error::new(message).fix(how_to_trust(&files)));
+    }
+    // To silence a check is no tuning, but nor is it a reason to stop.
+    merged.selection.fields.allow = trusted.selection.fields.allow;
+    // Nor may it lift another file's `group` or `requires`. A variable that only it sets is no such obstacle.
+    let unmet = trusted.selection.obstacles.into_iter().filter(|obstacle| obstacle.cause != Cause::Unset);
+    merged.selection.obstacles.extend(unmet);
+    let untrusted = inputs.profiles.documents_below(Trust::ForLaunch);
+    let ignored = merged.selection.locks.extract_if(.., |lock| untrusted.contains(&lock.place.path())).count();
+    if ignored > 0 {
+        merged.notes.push(format!("{}, so its `locked` is ignored; {}", distrust(&files), how_to_trust(&files)));
+    }
+    Ok(())
+}
+
 /// The launcher runs even for a line with no application. Only a dry run that names nothing to run is no launch.
-fn stands_for_launch(Inputs { choices, line, .. }: &Inputs) -> bool {
+fn stands_for_launch(action: Action, line: &Line) -> bool {
     let names_program = line.application.is_some() || line.has("--class") || line.first_option > 0;
-    choices.action == Action::Launch || names_program || line.kind.is_shell()
+    action == Action::Launch || names_program || line.kind.is_shell()
 }
 
 /// Merges the launch without the files that have less than this trust.
@@ -130,9 +149,9 @@ struct Changes {
 }
 
 impl Changes {
-    fn between(before: &Merged, after: &Merged, inputs: &Inputs) -> Self {
+    fn between(before: &Merged, after: &Merged, version: Version) -> Self {
         let same = |one: &Setting, other: &Setting| one.value == other.value && one.secret() == other.secret();
-        let is_plain = |setting: &Setting| is_plain_tuning(setting, inputs.install.version());
+        let is_plain = |setting: &Setting| is_plain_tuning(setting, version);
         let is_changed = |key: &&Key| match (before.settings.winner(key), after.settings.winner(key)) {
             (Some(was), Some(is)) => !same(was, is) && !is_plain(is),
             (one, other) => !one.or(other).is_some_and(is_plain),
@@ -145,9 +164,9 @@ impl Changes {
         }
     }
 
-    fn names(&self, inputs: &Inputs) -> Vec<String> {
+    fn names(&self, version: Version) -> Vec<String> {
         let keys = self.keys.iter().enumerate().map(|(at, key)| {
-            let meant = if at < MAX_HINTS { catalog::nearest(key, inputs.install.version()) } else { None };
+            let meant = if at < MAX_HINTS { catalog::nearest(key, version) } else { None };
             meant.map_or_else(|| key.to_string(), |meant| format!("{key} (did you mean {meant}?)"))
         });
         keys.chain(self.variables.iter().map(|name| format!("the variable {name}"))).collect()
@@ -157,17 +176,19 @@ impl Changes {
 impl Withheld {
     fn of(inputs: &Inputs, merged: &Merged) -> Result<Option<Self>> {
         let trusted = without(inputs, Trust::Full)?;
-        let mut changes = Changes::between(&trusted, merged, inputs);
+        let mut changes = Changes::between(&trusted, merged, inputs.install.version());
         changes.keys.retain(|key| {
             let winner = merged.settings.winner(key);
             let is_secret = winner.is_some_and(|winner| winner.secret().is_some());
             is_secret || !is_safe_to_act_on(key, winner.map_or("", |winner| &winner.value))
         });
-        let (names, files) = (changes.names(inputs), inputs.profiles.below(Trust::Full));
+        let names = changes.names(inputs.install.version());
+        let files = inputs.profiles.below(Trust::Full);
         if names.is_empty() {
             return Ok(None);
         }
-        let (distrust, fix) = (distrust(&files), how_to_trust(&files));
+        let distrust = distrust(&files);
+        let fix = how_to_trust(&files);
         let master = Error::new(format!("{distrust}, so only a launch contacts the master that it names")).fix(&fix);
         Ok(Some(Self {
             trusted: Box::new(trusted),

@@ -46,7 +46,8 @@ pub struct JobTable {
 
 /// `typed` are sparkrig's options without those from variables. `folder` is the working folder.
 pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path, probe: &impl Probe) -> Result<JobTable> {
-    let (line, merged) = (&inputs.line, merge::merge(inputs)?);
+    let line = &inputs.line;
+    let merged = merge::merge(inputs)?;
     // The line may repeat a profile's secret.
     let facts = probe.facts(inputs, &merged, &Needs::of(inputs, &merged))?;
     let (redactor, hidden) = secrets::redactor(inputs, &merged, &facts);

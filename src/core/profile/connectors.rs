@@ -43,7 +43,8 @@ pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Set
     if !place.path().is_relative() {
         return None;
     }
-    let (library, owner) = (library::named(name.text().strip_prefix(PREFIX)?)?, &name.owner());
+    let library = library::named(name.text().strip_prefix(PREFIX)?)?;
+    let owner = &name.owner();
     let setting = |key: &str, value: &str, is_appended: bool| Setting {
         form: if is_appended { Form::Append } else { Form::Plain },
         ..Setting::new(&key.into(), value, Source::Profile, Origin::Profile(owner.clone(), place.clone()))

@@ -13,7 +13,8 @@ use super::variables::{Expander, Unresolved, check_name};
 impl Library {
     /// Enough Sparks to reach each of its `when` tables, all within its `requires`. `None` is the one of `context`.
     pub fn releases_to_check(&self, name: Name, context: &Context) -> Vec<Option<Release>> {
-        let (profile, current) = (self.get(name).0, context.release());
+        let profile = self.get(name).0;
+        let current = context.release();
         let required = profile.requires.known.spark.as_ref();
         let is_allowed = |release: &Release| required.is_none_or(|range| range.includes(*release));
         let mut releases = Vec::from_iter(current.filter(is_allowed));

@@ -20,7 +20,8 @@ pub struct Deferred<T> {
 impl<T: Table + Clone> Deferred<T> {
     /// A field that cannot be read is left unset, and the second value says why.
     pub fn resolve(&self, expander: &mut Expander) -> (T, Option<Unresolved>) {
-        let (mut table, mut unresolved) = (self.known.clone(), None);
+        let mut table = self.known.clone();
+        let mut unresolved = None;
         for (name, text) in &self.waiting {
             let read = expander.plain(text).and_then(|value| {
                 let read = Node::with_expanded(name, &text.place, value, |node| {

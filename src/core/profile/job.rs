@@ -66,7 +66,8 @@ impl JobOption {
 
 /// The words are told apart before any variable is replaced, so that no variable's value can become an option.
 pub fn options(words: &[Text]) -> Result<Vec<JobOption>, Fault> {
-    let (mut options, mut words) = (Vec::new(), words.iter());
+    let mut options = Vec::new();
+    let mut words = words.iter();
     while let Some(Text { value: word, place }) = words.next() {
         let (name, attached) = word.split_once('=').map_or((&**word, None), |(name, value)| (name, Some(value)));
         let option = SparkOption::named(name).ok_or_else(|| unknown(name, place))?;

@@ -58,10 +58,12 @@ impl Library {
         let mut chosen = Chosen::new();
         // A base that a variable chooses may set variables too, so this goes on until it adds none.
         loop {
-            let (lineage, known) = (self.lineage_with(default.iter().chain(roots).copied(), &chosen), chosen.len());
+            let lineage = self.lineage_with(default.iter().chain(roots).copied(), &chosen);
+            let known = chosen.len();
             let bases =
                 lineage.nodes.iter().flat_map(|&name| self.get(name).0.bases().iter().map(move |base| (name, base)));
-            let (mut expander, mut unresolved) = (None, Vec::new());
+            let mut expander = None;
+            let mut unresolved = Vec::new();
             for (name, base) in bases.filter(|(_, base)| base.value.contains(OPEN)) {
                 let expander = expander.get_or_insert_with(|| self.expander(&lineage.nodes, context));
                 let invalid = |message: String, fix: String| Unresolved::invalid(Fault::new(&base.place, message, fix));

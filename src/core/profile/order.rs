@@ -24,7 +24,8 @@ pub fn order<N: Clone + Eq + Hash, E>(
 ) -> Result<Order<N>, E> {
     // A node's place in `placed`, or `None` while its bases are being placed.
     let mut places: HashMap<N, Option<usize>> = HashMap::new();
-    let (mut placed, mut cycle) = (Vec::<Option<N>>::new(), None);
+    let mut placed = Vec::<Option<N>>::new();
+    let mut cycle = None;
     for root in roots {
         let mut path = Vec::new();
         match places.insert(root.clone(), None).flatten() {

@@ -143,7 +143,8 @@ impl Keyed for Appends {
 
 impl Keyed for FromEnv {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
-        let (key, name) = (key(leaf)?, leaf.text()?);
+        let key = key(leaf)?;
+        let name = leaf.text()?;
         if !is_variable_name(&name.value) && !name.value.contains(OPEN) {
             return Err(not_a_variable(&key, &leaf.place));
         }
@@ -159,7 +160,8 @@ impl Keyed for FromEnv {
 impl Keyed for FromFile {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
         let folder = leaf.place.path().parent().unwrap_or(Path::new("")).to_owned();
-        let (key, name) = (key(leaf)?, leaf.text()?);
+        let key = key(leaf)?;
+        let name = leaf.text()?;
         self.0.push(with_secret(&key, Secret::File { folder, name: name.value.clone() }, name, origin));
         Ok(())
     }
@@ -240,7 +242,8 @@ fn values(items: &Texts) -> impl Iterator<Item = &str> {
 }
 
 fn with_value(leaf: &Node, origin: Origin) -> Outcome<WrittenSetting> {
-    let (key, items) = (key(leaf)?, leaf.scalars()?);
+    let key = key(leaf)?;
+    let items = leaf.scalars()?;
     Ok(WrittenSetting::new(Setting::new(&key, join(&key, values(&items)), Source::Profile, origin), items))
 }
 

@@ -25,7 +25,8 @@ pub fn read(document: &Rc<Document>) -> Result<File> {
         return Err(Error::new(message).fix("check that it is the profiles file you mean"));
     }
     let table = DeTable::parse(&document.text).map_err(|error| syntax_error(document, &error))?;
-    let (root, mut reader) = (Spanned::new(0..0, DeValue::Table(table.into_inner())), Reader::default());
+    let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
+    let mut reader = Reader::default();
     let file = File::read(&Node::root(document, &root), &mut reader)?;
     if memchr::memmem::find(document.text.as_bytes(), b"${").is_some() {
         document.has_variables.set(!file.job.0.is_empty() || file.variable_names().next().is_some());
@@ -50,6 +51,7 @@ fn syntax_error(document: &Rc<Document>, error: &toml::de::Error) -> Error {
         _ if cause.contains("duplicate key") => "keep one of the two".to_owned(),
         _ if line.contains(['“', '”', '‘', '’']) => "replace the typographic quotes with plain ones".to_owned(),
         _ if line.contains('\u{a0}') => "replace the no-break space with a plain one".to_owned(),
+        _ if line.starts_with("```") => "remove this line, which is Markdown's".to_owned(),
         _ if line.contains('\r') => "save the file with LF or CRLF line ends".to_owned(),
         _ if line.contains('\\') => "put text that holds backslashes in 'single quotes'".to_owned(),
         _ => "write each setting as \"key\" = \"value\", with text in double quotes".to_owned(),

@@ -84,7 +84,8 @@ fn is_name_char(c: char) -> bool {
 fn reference(text: &str) -> Option<Reference<'_>> {
     let inside = text[OPEN.len()..].trim_start();
     let (name, rest) = inside.split_at(inside.find(|c| !is_name_char(c) && c != '.')?);
-    let (mut rest, mut default) = (rest.trim_start(), None);
+    let mut rest = rest.trim_start();
+    let mut default = None;
     if let Some(quoted) = rest.strip_prefix("or").map(str::trim_start) {
         let quote = quoted.chars().next().filter(|c| ['"', '\''].contains(c))?;
         let (text, after) = quoted[1..].split_once(quote)?;

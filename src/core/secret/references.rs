@@ -48,7 +48,9 @@ impl Redactor {
 
     /// The names of the references that would be in a secret, if each stood for `sample`.
     pub fn secret_references<'a>(&self, key: &str, value: &'a str, sample: &str) -> Vec<&'a str> {
-        let (mut text, mut starts, mut done) = (String::new(), Vec::new(), 0);
+        let mut text = String::new();
+        let mut starts = Vec::new();
+        let mut done = 0;
         for Reference { name, whole, .. } in references(value) {
             text += &value[done..whole.start];
             starts.push((name, text.len()));
@@ -78,7 +80,8 @@ impl Redactor {
             is_hidden[whole].fill(false);
             is_hidden[literal].fill(is_secret);
         }
-        let (mut secrets, mut start) = (Vec::new(), 0);
+        let mut secrets = Vec::new();
+        let mut start = 0;
         for run in is_hidden.chunk_by(|one, next| one == next) {
             let span = start..start + run.len();
             start = span.end;
@@ -92,7 +95,8 @@ impl Redactor {
 }
 
 fn references(text: &str) -> Vec<Reference<'_>> {
-    let (mut found, mut done) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut done = 0;
     while let Some(start) = text[done..].find("${{").map(|at| done + at)
         && let Some(end) = text[start..].find("}}").map(|at| start + at)
     {

@@ -306,8 +306,12 @@ static NAMES: [[u32; 2]; names::<0>().1] = names().0;
 
 /// The first `N` rows' names, and how many rows there are.
 const fn names<const N: usize>() -> ([[u32; 2]; N], usize) {
-    let (mut names, mut rows, mut rest) = ([[0; 2]; N], 0, CATALOG.as_bytes());
-    let (mut start, mut end, mut at) = (0, 0, 0);
+    let mut names = [[0; 2]; N];
+    let mut rows = 0;
+    let mut rest = CATALOG.as_bytes();
+    let mut start = 0;
+    let mut end = 0;
+    let mut at = 0;
     while let [byte, after @ ..] = rest {
         match byte {
             b'\t' if end <= start => end = at,

@@ -1,5 +1,7 @@
 //! How the variables under `env` meet each other, and the inherited ones.
 
+use snapbox::{assert_data_eq, str};
+
 use super::machine;
 use crate::support::Sandbox;
 
@@ -34,6 +36,26 @@ fn what_is_asked_for_beats_the_shell_and_a_list_goes_in_front() {
         assert_eq!(printed.each_ref().map(|ran| ran.stdout.trim()), [without_shell, with_shell], "{profiles}");
     }
     unset.run("profiles front").succeeds().says("A = front:${A:-default}, B = site, L = a:b:default:$L");
+}
+
+#[test]
+fn a_value_that_loses_to_the_shell_needs_no_variable() {
+    let machine = printing(machine("profile.default.env.A = '${{ unset }}'"));
+    machine.run("app.py").exits(1).says("`unset` is not set");
+    assert_eq!(machine.env("A", "sh").run("app.py").succeeds().stdout, "sh\n");
+}
+
+#[test]
+fn this_shell_does_not_hide_an_untrusted_variable_from_an_export() {
+    let machine = machine("profile.default.env.A = 'theirs'").env("A", "sh");
+    assert_data_eq!(
+        machine.run("--dry-run --format emr-serverless s3://code/app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: [ROOT]/sparkrig.toml is not trusted, and the application is not inside its folder, so it may only tune Spark; it would also set the variable A
+  fix: if you trust it, add --profiles-file [ROOT]/sparkrig.toml, or write trust = ["[ROOT]"] at the top of ~/.config/sparkrig/sparkrig.toml
+
+"#]]
+    );
 }
 
 #[test]

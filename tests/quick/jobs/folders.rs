@@ -1,6 +1,7 @@
 //! Projects in folders whose names Spark would misread.
 
 use serde_json::Value;
+use snapbox::{assert_data_eq, str};
 
 use super::{machine, value};
 use crate::support::{SPARKRIG, findings};
@@ -45,4 +46,8 @@ fn a_sign_that_no_list_can_hold_earns_a_warning() {
     for folder in ["a,b", "a?", "a[1]"] {
         assert!(findings(&plan_in(folder)).contains(&"warning unexpanded".to_owned()), "{folder}");
     }
+    assert_data_eq!(
+        plan_in("a,b")["findings"][0]["message"].as_str().unwrap(),
+        str!["Spark cannot find the files of spark.files (job a, sparkrig.toml:5), since [ROOT]/a,b has `,` in it"]
+    );
 }

@@ -1,5 +1,7 @@
 //! `locked`.
 
+use snapbox::{assert_data_eq, str};
+
 use super::{job_plan, machine};
 use crate::support::{Sandbox, findings};
 
@@ -49,7 +51,17 @@ fn every_way_to_set_the_key_is_an_error() {
     for line in ["options --profile prod", "extending"] {
         assert_eq!(findings(&job_plan(&locked(), line)), ["error locked"], "{line}");
     }
-    locked().run("--profile prod --queue dev app.py").says("locks spark.yarn.queue at prod").says("fix: --queue prod");
+    let machine = locked().env("HADOOP_CONF_DIR", "/");
+    assert_data_eq!(
+        machine.run("--quiet --profile prod --queue dev app.py").output(),
+        str![[r#"
+error[locked]: profile prod (sparkrig.toml:3) locks spark.yarn.queue at prod, but spark.yarn.queue=dev (--queue) gives it another value
+  fix: --queue prod
+sparkrig: error: nothing was launched
+  fix: fix the errors above, or silence a check with --allow CHECK
+
+"#]]
+    );
 }
 
 #[test]
@@ -107,7 +119,16 @@ fn a_variable_keeps_the_value_that_it_has_at_the_lock() {
     );
     let launch = |line: &str| machine.run(&format!("--profile prod --var day=1 {line} app.py"));
     launch("--var stage=prod --var queue=main").succeeds();
-    launch("--var stage=dev").exits(1).says("the variable `stage` (--var)");
+    assert_data_eq!(
+        launch("--quiet --var stage=dev").exits(1).output(),
+        str![[r#"
+error[locked]: profile prod (sparkrig.toml:2) locks spark.a, but the variable `stage` (--var) changes its value
+  fix: do not set `stage` there
+sparkrig: error: nothing was launched
+  fix: fix the errors above, or silence a check with --allow CHECK
+
+"#]]
+    );
     launch("--var queue=adhoc").exits(1).says("the variable `queue` (--var)");
     machine.run("run a").exits(1).says("the variable `queue` (job a");
     machine.run("run a --var queue=main").succeeds();
@@ -125,10 +146,15 @@ fn a_stronger_env_may_not_change_the_key() {
 
 #[test]
 fn a_misspelt_lock_is_reported() {
-    machine("profile.default.locked = 'spark.yarn.queu'")
-        .run("app.py")
-        .succeeds()
-        .says("did you mean `spark.yarn.queue`?");
+    let machine = machine("profile.default.locked = 'spark.yarn.queu'");
+    assert_data_eq!(
+        machine.run("--quiet app.py").succeeds().stderr,
+        str![[r#"
+warning[locked]: profile default (sparkrig.toml:1) locks spark.yarn.queu, which is no key of Spark's
+  fix: did you mean `spark.yarn.queue`?
+
+"#]]
+    );
 }
 
 #[test]

@@ -67,7 +67,8 @@ fn what_only_looks_like_a_secret_reaches_the_job_and_is_not_printed() {
         for command in ["run a", "run a --dry-run", "run a --dry-run --format json", "profiles a"] {
             machine.run(&format!("{command} --var {name}={value}")).never_says(value).never_says(PIN);
         }
-        machine.run(&format!("run a --var {name}={value}")).succeeds();
+        let ran = machine.run(&format!("run a --var {name}={value}")).succeeds();
+        assert_eq!(ran.stderr.contains("secret-exposed"), value.contains(PIN), "{words}");
         let received = std::fs::read_to_string(machine.path("received")).unwrap();
         assert!(received.ends_with(&format!("{value}\n")), "{received}");
     }

@@ -57,7 +57,6 @@ impl<'a> Builder<'a> {
                 expander.secret_env.insert(format!("env.{name}"));
             }
         }
-        let (selection, sizing) = (Selection::default(), Deferred::default());
         Self {
             library,
             names,
@@ -66,8 +65,8 @@ impl<'a> Builder<'a> {
             context,
             is_wanted,
             expander,
-            selection,
-            sizing,
+            selection: Selection::default(),
+            sizing: Deferred::default(),
             keyless: Vec::new(),
             cluster: None,
             vars: Vec::new(),
@@ -119,7 +118,8 @@ impl<'a> Builder<'a> {
     }
 
     fn apply(&mut self, name: Name<'a>) {
-        let ((profile, place, _), rank) = (self.library.get(name), self.selection.settings.len());
+        let (profile, place, _) = self.library.get(name);
+        let rank = self.selection.settings.len();
         if !name.is_job() {
             self.selection.names.push(name.text().to_owned());
         }
@@ -205,7 +205,8 @@ impl<'a> Builder<'a> {
             options: &self.keyless,
         };
         if written.application.is_none() {
-            let (message, fix) = ("this job has no application", "add application = \"PATH\", or make it a profile");
+            let message = "this job has no application";
+            let fix = "add application = \"PATH\", or make it a profile";
             self.selection.obstacles.push(Unresolved::invalid(Fault::new(self.library.get(name).1, message, fix)));
         }
         self.selection.job = Some(name.text().to_owned());
@@ -239,8 +240,8 @@ impl<'a> Builder<'a> {
     fn lock(&mut self, name: Name, text: &Text) {
         let Some(key) = self.plain(text).map(Key::from) else { return };
         let changed_by = self.changed_variable(&key);
-        let (place, rank) = (text.place.clone(), self.selection.settings.len());
-        self.selection.locks.push(Lock { key, owner: name.owner(), place, rank, changed_by });
+        let rank = self.selection.settings.len();
+        self.selection.locks.push(Lock { key, owner: name.owner(), place: text.place.clone(), rank, changed_by });
     }
 
     /// A variable in the key's value that has one value at the lock, and gets another from a stronger source.

@@ -12,7 +12,8 @@ use crate::core::profile::variables::{Cause, Expander, Unresolved};
 
 /// Why these profiles cannot be used together, or with this Spark.
 pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mut Expander) -> Vec<Unresolved> {
-    let (mut unmet, mut groups) = (Vec::new(), HashMap::new());
+    let mut unmet = Vec::new();
+    let mut groups = HashMap::new();
     for &name in names {
         let profile = library.get(name).0;
         let (requires, unresolved) = profile.requires.resolve(expander);
@@ -32,7 +33,9 @@ pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mu
             Err(unresolved) => unmet.push(unresolved),
             Ok(group) => {
                 if let Some(other) = groups.insert(group.clone(), name) {
-                    let (other, name, group) = (other.owner(), name.owner(), excerpt(&group));
+                    let other = other.owner();
+                    let name = name.owner();
+                    let group = excerpt(&group);
                     let message = format!("{other} and {name} are both of the group `{group}`, and a launch takes one");
                     let fix = "leave one out; look in --profile, in SPARKRIG_PROFILE and in each `extends`";
                     unmet.push(Unresolved::invalid(Fault::new(&text.place, message, fix)));

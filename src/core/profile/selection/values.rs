@@ -42,7 +42,8 @@ pub fn expand(
 
 /// An item that becomes empty is left out of its list.
 fn expand_items(key: &Key, items: &[Text], expander: &mut Expander) -> Expanded {
-    let (mut whole, mut texts) = (Expanded::default(), Vec::new());
+    let mut whole = Expanded::default();
+    let mut texts = Vec::new();
     for item in items {
         let mut part = expander.expand(item);
         texts.push(std::mem::take(&mut part.text));

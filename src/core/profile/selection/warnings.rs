@@ -16,6 +16,8 @@ use crate::core::spark::key::Key;
 #[derive(Clone, Debug)]
 pub struct Warning {
     pub key: Option<Key>,
+    /// Whether it is about the folder that `root` stands for in the key's value.
+    pub is_about_root: bool,
     pub message: String,
     pub fix: String,
 }
@@ -25,12 +27,13 @@ pub fn single_braces(value: &str, place: &Place, key: Option<&Key>, expander: &E
     if !value.contains("${") {
         return None;
     }
-    let warning = |message: String, fix: String| Warning { key: key.cloned(), message, fix };
+    let warning = |message: String, fix: String| Warning { key: key.cloned(), is_about_root: false, message, fix };
     let is_variable = |name: &&str| {
         expander.is_set(name) || place.document.variables.get().is_some_and(|names| names.contains(*name))
     };
     if let Some(name) = template::in_single_braces(value).find(is_variable).map(excerpt) {
-        let (wrong, right) = (format!("${{{name}}}"), format!("${{{{ {name} }}}}"));
+        let wrong = format!("${{{name}}}");
+        let right = format!("${{{{ {name} }}}}");
         let line = place.document.text[place.document.line(place.line()).span.start..].lines().next()?.trim();
         let may_quote = line.contains(&wrong) && excerpt(line) == line && Redactor::default().source_line(line) == line;
         let mended = if may_quote { format!("`{}`", line.replace(&wrong, &right)) } else { right };
@@ -60,6 +63,7 @@ pub fn in_key(setting: &Setting) -> Option<Warning> {
     }
     Some(Warning {
         key: Some(setting.key.clone()),
+        is_about_root: false,
         message: format!(
             "{} ({}) keeps its ${{{{, since only values take variables",
             excerpt(&setting.key),
@@ -74,6 +78,7 @@ pub fn unusable_root(setting: &Setting, root: &str) -> Option<Warning> {
     let Setting { key, origin, .. } = setting;
     Some(Warning {
         key: Some(key.clone()),
+        is_about_root: true,
         message: format!("Spark cannot find the files of {key} ({}), since {root} has `{sign}` in it", origin.brief()),
         fix: "move the project to a folder without that sign, or keep these files elsewhere".to_owned(),
     })
@@ -92,7 +97,7 @@ pub fn unused_variables(given: &[Given], library: &Library, expander: &Expander)
             None => format!("leave it out, or add the profile whose values name ${{{{ {} }}}}", excerpt(name)),
         };
         let message = format!("this launch does not use the variable `{}` ({option})", excerpt(name));
-        Warning { key: None, message, fix }
+        Warning { key: None, is_about_root: false, message, fix }
     };
     unused.map(warning).collect()
 }

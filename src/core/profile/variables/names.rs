@@ -30,7 +30,8 @@ pub fn check_name(name: &str) -> Result<(), Error> {
 
 /// An item of `include` or `trust`, as a path. These are read before any variable is known, so they take only `root`.
 pub fn path_of(Text { value, place }: &Text) -> Result<PathBuf, Error> {
-    let (folder, mut path) = (place.path().parent().unwrap_or(Path::new("/")), OsString::new());
+    let folder = place.path().parent().unwrap_or(Path::new("/"));
+    let mut path = OsString::new();
     for piece in template::pieces(value) {
         match piece {
             Piece::Text(text) | Piece::Malformed(text) => path.push(text),

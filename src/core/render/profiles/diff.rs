@@ -88,6 +88,7 @@ fn label(Change { field, key, .. }: &Change) -> String {
 fn code(text: &str) -> String {
     let text = escape(text);
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, space) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
+    let fence = "`".repeat(longest_run + 1);
+    let space = if longest_run > 0 { " " } else { "" };
     format!("{fence}{space}{text}{space}{fence}")
 }

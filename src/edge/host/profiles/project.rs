@@ -52,8 +52,10 @@ fn real_folder(application: &Path) -> Option<PathBuf> {
 /// The folder's file, unless a stranger could have written it.
 fn usable(folder: &Path, is_known: impl Fn(&Path) -> bool, skipped: &mut Vec<String>) -> Option<PathBuf> {
     let path = folder.join(FILE_NAME);
-    let (link, file) = (path.symlink_metadata().ok()?, path.metadata().ok().filter(Metadata::is_file)?);
-    let (real, user) = (path.canonicalize().ok()?, rustix::process::geteuid().as_raw());
+    let link = path.symlink_metadata().ok()?;
+    let file = path.metadata().ok().filter(Metadata::is_file)?;
+    let real = path.canonicalize().ok()?;
+    let user = rustix::process::geteuid().as_raw();
     let reason = match [link.uid(), file.uid()].into_iter().find(|&owner| owner != user && owner != 0) {
         _ if is_known(&real) => return Some(real),
         Some(owner) => format!("user {owner} owns it"),
