@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::artifact::Artifact;
-use super::class_file::ClassFile;
 use super::library::Library;
 use super::{Jar, Machine, Runtime, Unopened, contents, items};
 use crate::core::settings::Setting;
@@ -45,6 +44,7 @@ pub struct Entry<'a> {
     /// Whether the JVM starts with it. `spark-submit` adds the others just before it runs the application.
     pub is_system: bool,
     opened: OnceCell<Result<Rc<dyn Jar>, Unopened>>,
+    names_other_jars: OnceCell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -57,9 +57,22 @@ pub enum Role<'a> {
 }
 
 impl<'a> Entry<'a> {
+    fn new(name: String, artifact: Artifact, role: Role<'a>, path: Option<PathBuf>) -> Self {
+        Self {
+            name,
+            artifact,
+            role,
+            path,
+            is_system: false,
+            opened: OnceCell::new(),
+            names_other_jars: OnceCell::new(),
+        }
+    }
+
     fn file(path: PathBuf, role: Role<'a>, is_system: bool) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Self { artifact: Artifact::of_file(&name), name, role, path: Some(path), is_system, opened: OnceCell::new() }
+        let artifact = Artifact::of_file(&name);
+        Self { is_system, ..Self::new(name, artifact, role, Some(path)) }
     }
 
     pub fn is_users(&self) -> bool {
@@ -87,18 +100,6 @@ pub struct ClassPath<'a> {
     unfetched: Vec<&'static Library>,
     /// Whether the launch brings something that we can neither read nor know by its name.
     pub has_unknown: bool,
-}
-
-/// A class, and where the driver finds it.
-pub struct Found<'p, 'a> {
-    pub entry: &'p Entry<'a>,
-    pub bytes: Vec<u8>,
-}
-
-impl Found<'_, '_> {
-    pub fn class(&self) -> Option<ClassFile<'_>> {
-        ClassFile::parse(&self.bytes)
-    }
 }
 
 /// `com/acme/Main.class` for `com.acme.Main`.
@@ -182,9 +183,7 @@ impl<'a> ClassPath<'a> {
             self.unfetched.extend(artifact.library());
             self.has_unknown |= artifact.library().is_none();
         }
-        let name = coordinates.to_owned();
-        let path = cached.map(|cached| cached.jar);
-        self.brought.push(Entry { name, artifact, role, path, is_system: false, opened: OnceCell::new() });
+        self.brought.push(Entry::new(coordinates.to_owned(), artifact, role, cached.map(|cached| cached.jar)));
     }
 
     /// Spark's jars, and the site's class paths.
@@ -247,21 +246,25 @@ impl<'a> ClassPath<'a> {
         JAVAS_OWN.iter().any(|start| file.starts_with(start)) || self.holders(&file).next().is_some()
     }
 
-    pub fn find(&self, class: &str) -> Option<Found<'_, 'a>> {
+    /// The class file that the driver would load.
+    pub fn find(&self, class: &str) -> Option<Vec<u8>> {
         let file = file_of(class);
-        let entry = self.holders(&file).next()?;
-        Some(Found { entry, bytes: self.jar(entry)?.read(&file)? })
+        self.jar(self.holders(&file).next()?)?.read(&file)
     }
 
     /// Whether we could read every jar that the launch brings.
     pub fn has_read_all_brought(&self) -> bool {
         // Java passes over a missing entry of its own class path. A missing jar has a finding of its own.
         let is_read = |entry: &Entry| match self.open(entry) {
-            Ok(jar) => !contents::names_other_jars(jar),
+            Ok(_) => !self.names_other_jars(entry),
             Err(Unopened::Missing) => entry.is_system || entry.path.is_none(),
             Err(_) => entry.is_system || !entry.name.ends_with(".jar"),
         };
         !self.has_unknown && !self.options_add_classes() && self.brought.iter().all(is_read)
+    }
+
+    fn names_other_jars(&self, entry: &Entry) -> bool {
+        *entry.names_other_jars.get_or_init(|| self.jar(entry).is_some_and(contents::names_other_jars))
     }
 
     fn options_add_classes(&self) -> bool {
@@ -274,7 +277,7 @@ impl<'a> ClassPath<'a> {
         let Runtime { install, env, .. } = self.runtime;
         // A Spark without Hadoop gets it from a variable, which a script that we do not see may set.
         let has_hadoop = || install.hadoop().is_some() || env.text("SPARK_DIST_CLASSPATH").is_some();
-        let names_others = |entry: &Entry| entry.is_system && self.jar(entry).is_some_and(contents::names_other_jars);
+        let names_others = |entry: &Entry| entry.is_system && self.names_other_jars(entry);
         self.runtime.is_known()
             && install.scala().is_some()
             && has_hadoop()

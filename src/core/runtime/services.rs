@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::class_file::ClassFile;
 use super::class_path::{ClassPath, Entry};
 use super::{Service, library};
 
@@ -37,7 +38,7 @@ impl<'a> ClassPath<'a> {
     pub fn names(&self, provider: &Provider) -> Option<Vec<String>> {
         let method = if provider.service == Service::Format { "shortName" } else { "getScheme" };
         let found = self.find(&provider.class);
-        if let Some(name) = found.as_ref().and_then(|found| found.class()?.constant_result(method)) {
+        if let Some(name) = found.as_ref().and_then(|found| ClassFile::parse(found)?.constant_result(method)) {
             return Some(vec![name.to_owned()]);
         }
         match library::of_class(&provider.class) {

@@ -17,7 +17,7 @@ const MAX_INCLUDES: usize = 64;
 /// Hadoop's own limit, which also ends a cycle.
 const MAX_REFERENCES: usize = 20;
 /// The parser recurses, and real files are four elements deep.
-const DEEPEST_NESTING: usize = 100;
+const MAX_NESTING: usize = 100;
 
 #[derive(Clone, Default)]
 pub struct Site {
@@ -145,7 +145,7 @@ impl Site {
 
     /// Only the text of a `file` may include other files.
     pub fn add_text(&mut self, text: &str, file: Option<&Path>) -> Result<(), Unreadable> {
-        if nesting(text) > DEEPEST_NESTING {
+        if nesting(text) > MAX_NESTING {
             return Err(Unreadable::new("its elements nest too deeply"));
         }
         let options = ParsingOptions { allow_dtd: file.is_some(), ..ParsingOptions::default() };

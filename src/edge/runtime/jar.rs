@@ -15,7 +15,7 @@ use crate::core::runtime::{Jar, Samples, Unopened};
 use crate::edge::host::files;
 
 const MAX_FILES: usize = 2_000_000;
-const LARGEST_FILE: u64 = 16 << 20;
+const MAX_FILE_BYTES: u64 = 16 << 20;
 /// Holds the longest entry that a zip's directory can have.
 const BUFFER_BYTES: usize = 256 << 10;
 /// The end of a zip is nearly always within this.
@@ -126,7 +126,7 @@ impl Jar for Zip {
         let packed = archive.get_entry(place).ok()?.reader();
         let unpacked: Box<dyn Read> =
             if method == CompressionMethod::STORE { Box::new(packed) } else { Box::new(DeflateDecoder::new(packed)) };
-        let length = unpacked.take(LARGEST_FILE).read_to_end(&mut bytes).ok()?;
+        let length = unpacked.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
         (length as u64 == place.uncompressed_size_hint()).then_some(bytes)
     }
 

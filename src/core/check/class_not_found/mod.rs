@@ -6,6 +6,7 @@ use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::listed;
 use crate::core::runtime::Unopened;
+use crate::core::runtime::class_file::ClassFile;
 use crate::core::runtime::class_path::{ClassPath, Entry};
 use crate::core::runtime::library::Library;
 
@@ -60,7 +61,7 @@ fn thin_jar(launch: &Launch, path: &ClassPath, entry: &Entry, library: &Library)
         return None;
     }
     let first = path.find(&library.class)?;
-    let first = first.class()?;
+    let first = ClassFile::parse(&first)?;
     let lacks = |classes: &[String]| {
         // Of several, the library's own first class says which it was built with.
         let named = classes.iter().find(|class| first.mentions(&class.replace('.', "/")));

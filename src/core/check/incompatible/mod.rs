@@ -7,6 +7,7 @@ use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
 use crate::core::common::prose::{excerpt, quote};
 use crate::core::runtime::Service;
+use crate::core::runtime::class_file::ClassFile;
 use crate::core::runtime::class_path::{ClassPath, Entry, Role, file_of};
 use crate::core::runtime::contents::Contents;
 use crate::core::runtime::library::{self, Library};
@@ -88,7 +89,10 @@ fn missing_supertype(launch: &Launch, path: &ClassPath, subject: &Subject) -> Op
         |name: &String| name.starts_with("org.apache.spark.") && library::of_class(name).is_none() && !path.has(name);
     let (class, missing) = subject.loaded.iter().find_map(|class| {
         let found = path.find(class)?;
-        Some((class, found.class()?.supertypes().iter().map(|name| name.replace('/', ".")).find(is_missing)?))
+        Some((
+            class,
+            ClassFile::parse(&found)?.supertypes().iter().map(|name| name.replace('/', ".")).find(is_missing)?,
+        ))
     })?;
     let version = launch.version();
     let message = format!(
