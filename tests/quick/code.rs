@@ -2,6 +2,7 @@
 
 mod imports;
 pub mod jar;
+mod output;
 mod project;
 mod python;
 mod search_path;

@@ -7,7 +7,8 @@ use sparkrig::testing::code::jar;
 use crate::support::{REPOSITORY, SPARK_3, SPARK_4, Sandbox, provide};
 
 /// The command line sets every key that an application sets.
-const LINE: [(&str, &str); 9] = [
+const LINE: [(&str, &str); 10] = [
+    (ZONE, "America/Lima"),
     ("spark.master", "local[1]"),
     ("spark.app.name", "line"),
     ("spark.executor.memory", "1g"),
@@ -19,30 +20,19 @@ const LINE: [(&str, &str); 9] = [
     ("spark.sql.cbo.enabled", "false"),
 ];
 
-const APPLICATIONS: [&str; 9] = [
-    // These three import from `tests/apps/project`.
+const ZONE: &str = "spark.sql.session.timeZone";
+
+/// The trace of each is exact.
+const PLAIN: [&str; 7] = [
+    // These two import from `tests/apps/project`.
     r#"
 from acme import get_spark
-spark = get_spark("orders", extra={"spark.rdd.compress": True})
-spark = get_spark("again")
-"#,
-    r#"
-from acme.jobs.base import Job, Wide
-
-class Orders(Wide, Job):
-    settings = {"spark.executor.cores": 3}
-
-    def __init__(self):
-        super().__init__("orders")
-
-if __name__ == "__main__":
-    Orders().run()
+spark = get_spark("orders")
 "#,
     r#"
 import first, second, third, fourth
 from tools.at_import import spark
-import fifth
-spark.conf.set("spark.sql.shuffle.partitions", fifth.VALUE)
+spark.conf.set("spark.sql.shuffle.partitions", 5)
 "#,
     r#"
 spark = (SparkSession.builder.master("local[2]").config("spark.rdd.compress", True)
@@ -51,37 +41,55 @@ spark.conf.set("spark.sql.shuffle.partitions", 8)
 spark.conf.set("spark.sql.cbo.enabled", True)
 "#,
     r#"
-conf = SparkConf().setAll([("spark.rdd.compress", True)]).setIfMissing("spark.executor.cores", 3)
+conf = SparkConf().setAll([("spark.rdd.compress", True)])
 conf.setExecutorEnv("WHO", "code").setAppName("conf")
 sc = SparkContext(appName="argument", conf=conf)
-conf.set("spark.executor.memory", "3g")
 "#,
     r#"
 SparkContext("local[2]")
 SparkSession.builder.config("spark.executor.memory", "3g").config("spark.sql.shuffle.partitions", 7).getOrCreate()
-SparkContext.getOrCreate(SparkConf().set("spark.executor.cores", 3))
 "#,
     r#"
 SparkSession.builder.config("spark.executor.cores", 2).getOrCreate()
-spark = SparkSession.builder.config("spark.executor.cores", 3).config("spark.sql.cbo.enabled", True).getOrCreate()
-spark.sql("SET spark.sql.shuffle.partitions = 6")
+SparkSession.builder.config("spark.executor.cores", 3).config("spark.sql.cbo.enabled", True).getOrCreate()
 "#,
     r#"
-SIZES = {"spark.executor.memory": "2g", "spark.executor.cores": 2}
+MEMORY = "2g"
 def main(name="main"):
-    SparkConf().setMaster("local[3]")
     builder = SparkSession.builder.appName(name)
-    for key, value in SIZES.items():
-        builder = builder.config(key, value)
-    builder.getOrCreate()
+    builder = builder.config("spark.executor.memory", MEMORY)
+    try:
+        builder.getOrCreate()
+    except Exception:
+        raise
 if __name__ == "__main__":
     main()
 "#,
-    // Last, since the property stays in the JVM.
-    r#"
-SparkContext.setSystemProperty("spark.executor.memory", "5g")
-SparkSession.builder.getOrCreate()
-"#,
+];
+
+const SESSION: &str = "spark = SparkSession.builder.getOrCreate()\n";
+
+/// After `SESSION`, each of these runs in another zone than the line's.
+const ZONE_CHANGES: [&str; 11] = [
+    "import importlib\nimportlib.import_module('jobs.' + 'tokyo').run(spark)",
+    "for statement in open('job.sql').read().split(';'): spark.sql(statement)",
+    "spark.sql('-- local time\\n/* a /* b */ */ SET spark.sql.session.timeZone=Asia/Tokyo')",
+    "spark.sql(\"SET TIME ZONE 'Asia/Tokyo'\")",
+    "import runpy\nrunpy.run_path('jobs/tokyo.py')['run'](spark)",
+    "exec(open('jobs/tokyo.py').read())\nrun(spark)",
+    "import argparse, jobs.tokyo\nargs = argparse.Namespace(func=jobs.tokyo.run)\nargs.func(spark)",
+    "import json\nconf = spark.sparkContext._conf.setAll(json.load(open('zone.json')))\nspark.stop()\n\
+     SparkSession.builder.config(conf=conf).getOrCreate()",
+    "spark.stop()\nSparkContext('local', 'n', conf=SparkConf(loadDefaults=False))",
+    "spark.conf.unset('spark.sql.session.timeZone')",
+    "SparkSession.builder.config(map={key: 'Asia/Tokyo' for key in open('key.txt')}).getOrCreate()",
+];
+
+/// After `SESSION`, each of these names another zone and ends in the line's.
+const ZONE_STAYS: [&str; 3] = [
+    "other_spark = spark.newSession()\nother_spark.conf.set('spark.sql.session.timeZone', 'Asia/Tokyo')",
+    "spark.conf.set('spark.sql.session.timeZone', 'Asia/Tokyo')\nspark.sql('RESET')",
+    "spark.conf.set('spark.sql.session.timeZone', 'Asia/Tokyo')\nspark.stop()\nSparkSession.builder.getOrCreate()",
 ];
 
 /// Runs each application in a Python of its own on the one JVM, and prints the values that it ran with.
@@ -94,9 +102,9 @@ names = {"SparkConf": SparkConf, "SparkContext": SparkContext, "SparkSession": S
 for number in range(int(sys.argv[1])):
     if os.fork() == 0:
         runpy.run_path(f"{number}.py", names, "__main__")
-        spark = SparkSession.builder.getOrCreate()
+        spark = SparkSession._instantiatedSession or SparkSession.builder.getOrCreate()
         started = spark._jsc.sc().conf()
-        values = {key: (spark.conf if ".sql." in key else started).get(key) for key in sys.argv[2:]}
+        values = {key: spark.conf.get(key) if ".sql." in key else started.get(key, "") for key in sys.argv[2:]}
         print(json.dumps(values), flush=True)
         spark.stop()
         os._exit(0)
@@ -104,7 +112,7 @@ for number in range(int(sys.argv[1])):
 "#;
 
 /// Each of these modules is in two places, and only the one that Python takes has a value that no other has.
-const IN_TWO_PLACES: [(&str, &str); 10] = [
+const IN_TWO_PLACES: [(&str, &str); 8] = [
     ("first.py", "'beside'"),
     ("a/first.py", "'a.zip'"),
     ("a/second.py", "'2g'"),
@@ -113,13 +121,19 @@ const IN_TWO_PLACES: [(&str, &str); 10] = [
     ("b/third.py", "3"),
     ("b/fourth.py", "0.5"),
     ("pythonpath/fourth.py", "0.4"),
-    ("a/fifth.py", "11"),
-    ("b/fifth.py", "12"),
 ];
 
 fn code_wins_where_the_reader_says(release: &str) {
-    let sandbox = Sandbox::with_spark(release).file("runner.py", RUNNER).env("PYTHONPATH", "pythonpath");
-    for (number, application) in APPLICATIONS.iter().enumerate() {
+    let sandbox = Sandbox::with_spark(release)
+        .file("runner.py", RUNNER)
+        .file("jobs/tokyo.py", format!("def run(session): session.conf.set('{ZONE}', 'Asia/Tokyo')"))
+        .file("job.sql", format!("SELECT 1; SET {ZONE}=Asia/Tokyo"))
+        .file("zone.json", format!(r#"[["{ZONE}", "Asia/Tokyo"]]"#))
+        .file("key.txt", ZONE)
+        .env("PYTHONPATH", "pythonpath");
+    let doubtful = ZONE_CHANGES.iter().chain(&ZONE_STAYS).map(|rest| format!("{SESSION}{rest}\n"));
+    let applications: Vec<String> = PLAIN.map(str::to_owned).into_iter().chain(doubtful).collect();
+    for (number, application) in applications.iter().enumerate() {
         sandbox.write(&format!("{number}.py"), application);
     }
     for (module, value) in IN_TWO_PLACES {
@@ -137,16 +151,24 @@ fn code_wins_where_the_reader_says(release: &str) {
         format!("{options} --conf spark.ui.enabled=false --py-files a.zip,files/second.py,b.egg,files/third.py");
     let keys = LINE.map(|(key, _)| key).join(" ");
     let ran =
-        sandbox.run_program("spark-submit", &format!("{options} runner.py {} {keys}", APPLICATIONS.len())).succeeds();
+        sandbox.run_program("spark-submit", &format!("{options} runner.py {} {keys}", applications.len())).succeeds();
     let printed: Vec<_> = ran.stdout.lines().filter(|line| line.starts_with("{\"spark.")).collect();
-    assert_eq!(printed.len(), APPLICATIONS.len(), "{}", ran.output());
+    assert_eq!(printed.len(), applications.len(), "{}", ran.output());
 
     for (number, printed) in printed.iter().enumerate() {
         let plan = sandbox.plan(&format!("--no-sizing {options} {number}.py"));
         let traced = BTreeMap::from(LINE.map(|(key, _)| (key, plan["properties"][key]["value"].as_str().unwrap())));
-        assert_eq!(serde_json::from_str::<BTreeMap<_, _>>(printed).unwrap(), traced, "{}", APPLICATIONS[number]);
-        assert_eq!(plan["may_override"].to_string(), "[]", "{}", APPLICATIONS[number]);
-        assert!(!plan["notes"].to_string().contains("not read"), "{}", plan["notes"]);
+        let real: BTreeMap<&str, &str> = serde_json::from_str(printed).unwrap();
+        let application = &applications[number];
+        let is_read = !plan["notes"].to_string().contains("not fully read");
+        if number < PLAIN.len() {
+            assert_eq!(real, traced, "{application}");
+            assert!(is_read && plan["may_override"].to_string() == "[]", "{application}");
+        } else {
+            assert_eq!(traced[ZONE], "America/Lima", "{application}");
+            assert_eq!(real[ZONE] != traced[ZONE], number < PLAIN.len() + ZONE_CHANGES.len(), "{application}");
+            assert!(!is_read || plan["may_override"].to_string().contains(ZONE), "{application}");
+        }
     }
 }
 

@@ -19,7 +19,8 @@ pub static CHECK: Check = Check {
 fn find(launch: &Launch) -> Vec<Mistake> {
     let won_by_code = launch.merged.settings.properties().filter(|property| property.winner.source == Source::Code);
     let mistakes = won_by_code.filter_map(|property| {
-        let (code, beaten) = (&property.winner, property.submitted()?);
+        let code = &property.winner;
+        let beaten = property.submitted()?;
         if beaten.source < Source::Profile
             || launch.is_same_value(&code.key, &beaten.value, &code.value)
             || code.key == key::APP_NAME

@@ -5,7 +5,7 @@ use super::launch::Launch;
 use super::mistake::{Check, Mistake, Severity};
 use super::no_effect;
 use crate::core::code::{Assigned, Assignment, Setter};
-use crate::core::common::prose::excerpt;
+use crate::core::common::prose::{excerpt, listed};
 use crate::core::settings::{Origin, Setting, Source, join};
 use crate::core::spark::java;
 use crate::core::spark::key::{self, Key};
@@ -15,7 +15,8 @@ pub static CHECK: Check = Check {
     name: "too-late",
     finds: "A setting in the application's code that comes too late to take effect:\n\n\
             - the driver's memory, Java options or packages, which are fixed when its JVM starts;\n\
-            - a key that Spark reads only at startup, given to `spark.conf.set`.",
+            - a key that Spark reads only at startup, given to `spark.conf.set`.\n\n\
+            It looks only at code that every run executes.",
     wrong: "app.py",
     right: "--driver-memory 2g app.py",
     with: Some((
@@ -26,30 +27,53 @@ pub static CHECK: Check = Check {
 };
 
 const MOVE: &str = "move it to the line: ";
+const ON_BUILDER: &str = "the driver has already started, so it is shown but never applied";
 
 fn find(launch: &Launch) -> Vec<Mistake> {
-    launch.merged.code.too_late.iter().filter_map(|late| mistake(launch, late)).collect()
+    let all = &launch.merged.code.too_late;
+    let Some(delta) = all.iter().rfind(|late| late.value == Assigned::DeltaPackage) else {
+        return all.iter().filter_map(|late| mistake(launch, late)).collect();
+    };
+    // Delta Lake's helper replaces the builder's packages with its own and the extra ones.
+    let extra = all.iter().rfind(|late| late.key == key::PACKAGES).filter(|late| late.value != Assigned::DeltaPackage);
+    let packages = if has_delta(launch) {
+        extra.and_then(|extra| mistake(launch, extra))
+    } else {
+        Some(lacks_delta(launch, delta, extra))
+    };
+    let others = all.iter().filter(|late| late.key != key::PACKAGES);
+    others.filter_map(|late| mistake(launch, late)).chain(packages).collect()
+}
+
+/// One finding for Delta Lake and the extra packages, since Spark keeps only the last `--packages`.
+fn lacks_delta(launch: &Launch, delta: &Assignment, extra: Option<&Assignment>) -> Mistake {
+    let given = launch.merged.settings.submitted(&key::PACKAGES).map_or("", |given| &given.value);
+    let mut missing = vec!["Delta Lake's package".to_owned()];
+    match extra.map(|extra| extra.value.literal()) {
+        Some(Some(extra)) => missing.extend(new_items(&key::PACKAGES, extra, given).into_iter().map(str::to_owned)),
+        Some(None) => missing.push("the extra packages".to_owned()),
+        None => {}
+    }
+    let message = format!("{} ({}) comes too late: {ON_BUILDER}", delta.key, delta.place.brief());
+    let fix = format!("add {} to --packages; `pip show delta-spark` prints Delta Lake's version", listed(missing));
+    Mistake::new(Severity::Doubtful, message, fix).keyed(&delta.key)
 }
 
 fn mistake(launch: &Launch, late: &Assignment) -> Option<Mistake> {
-    let (key, place) = (&late.key, late.place.brief());
-    // `if is_laptop: builder.master("local").config(...)` does not run in a launch for a cluster.
-    if !late.certain && launch.merged.code.may_set(&key::MASTER) && launch.has_executors() {
-        return None;
-    }
+    let key = &late.key;
+    let place = late.place.brief();
     let given = launch.merged.settings.submitted(key).filter(|given| given.source > Source::Sizing);
     let literal =
         late.value.literal().map(|value| Setting::new(key, value, Source::Code, Origin::File(late.place.clone())));
-    let is_given = match &late.value {
-        Assigned::Literal(value) => given.is_some_and(|given| gives(launch, key, value, &given.value)),
+    let is_given = match late.value.literal() {
+        Some(value) => given.is_some_and(|given| gives(launch, key, value, &given.value)),
         // We cannot compare the values, and the user has done what the fix would ask.
-        Assigned::Computed => given.is_some_and(|given| given.source >= Source::Profile),
-        Assigned::DeltaPackage => has_delta(launch),
+        None => given.is_some_and(|given| given.source >= Source::Profile),
     };
     let (severity, effect) = match late.setter {
-        Setter::Builder if is_given => return None,
-        Setter::Builder => (Severity::Doubtful, "the driver has already started, so it is shown but never applied"),
         Setter::ConfSet => (Severity::Breaks, "it is read only at startup, so a running session refuses or ignores it"),
+        _ if is_given => return None,
+        _ => (Severity::Doubtful, ON_BUILDER),
     };
     let adds_items = |given: &Setting| {
         is_list(key) && literal.as_ref().is_none_or(|literal| !new_items(key, &literal.value, &given.value).is_empty())
@@ -61,9 +85,6 @@ fn mistake(launch: &Launch, late: &Assignment) -> Option<Mistake> {
         (Some(literal), _) if holds_heap(literal) => without_heap(launch, literal),
         (Some(literal), Some(given)) if is_list(key) => format!("{MOVE}{}", added(launch, literal, given)).into(),
         (Some(literal), _) => moved(launch, literal),
-        (None, _) if late.value == Assigned::DeltaPackage => {
-            "add Delta Lake's package to --packages, in the version that `pip show delta-spark` prints".into()
-        }
         (None, _) => format!("remove it from {place}, and give its value with --conf on the line").into(),
     };
     let subject = literal.map_or_else(|| format!("{} ({place})", excerpt(key)), |literal| launch.cite(&literal));

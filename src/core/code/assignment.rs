@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::unread::UnreadCode;
+use super::unread::{SyntaxError, UnreadCode};
 use super::uses::{Import, Use};
 use crate::core::common::document::{Document, Place};
 use crate::core::spark::key::Key;
@@ -16,10 +16,14 @@ pub struct Code {
     pub settings: Vec<Assignment>,
     /// The lines that give a builder or a `SparkConf` settings whose keys cannot be read.
     pub unread_settings: Vec<Place>,
-    /// Computed keys by their fixed start, such as `spark.sql.catalog.`, where that shows that sizing is not affected.
+    /// Computed keys by their fixed start, such as `spark.sql.catalog.`.
     pub key_starts: BTreeMap<String, Place>,
-    /// Code that was not read, and that may build the session.
+    /// The first reason why a key may be set in a way that was not seen.
     pub unread_code: Option<UnreadCode>,
+    /// Whether what was not read may run before the session starts, and so may size it.
+    pub may_hide_sizes: bool,
+    /// In the application, or in a module that every run imports.
+    pub syntax_error: Option<SyntaxError>,
     /// Each once, in the order of the source.
     pub uses: Vec<Use>,
     /// Whether a reader or a writer may be given JDBC's `driver` option.
@@ -33,15 +37,15 @@ impl Code {
         self.documents.iter().any(|document| document.text.contains(text))
     }
 
-    /// Whether these are all the settings that the application gives its session, as far as sizing goes.
+    /// Whether everything that could set a key was read.
     pub fn is_complete(&self) -> bool {
-        self.unread_code.is_none() && self.unread_settings.is_empty()
+        self.unread_code.is_none()
     }
 }
 
 impl From<UnreadCode> for Code {
     fn from(unread: UnreadCode) -> Self {
-        Self { unread_code: Some(unread), ..Self::default() }
+        Self { unread_code: Some(unread), may_hide_sizes: true, ..Self::default() }
     }
 }
 
@@ -77,6 +81,8 @@ impl Assigned {
 pub enum Setter {
     /// The session builder, a `SparkConf` or `SparkContext`'s arguments, before the session exists.
     Builder,
-    /// `spark.conf.set`, SQL's `SET` or one more builder, on a running session.
+    /// `spark.conf.set` or one more builder, on a running session.
     ConfSet,
+    /// Any other place that names the key. It may never run.
+    Mention,
 }

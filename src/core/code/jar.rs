@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::{Read, Seek};
 
-use zip::ZipArchive;
+use rawzip::{ReaderAt, ZipArchive};
 
+use super::zip::Zip;
 use crate::core::common::error::{Error, Result};
 use crate::core::runtime::class_file::ClassFile;
 use crate::core::runtime::contents;
@@ -12,45 +13,57 @@ use crate::core::spark::key::Key;
 use crate::core::spark::resources::executor_key;
 
 /// Past these limits a jar is refused, since a launch is waiting.
-const MOST_CLASSES: usize = 20_000;
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_CLASSES: usize = 20_000;
+const MAX_BYTES: u64 = 64 << 20;
 
 /// Classes that come with Java or Spark, and set no size by themselves.
 const PLATFORM: [&str; 7] = ["java/", "javax/", "jdk/", "sun/", "scala/", "org/apache/spark/", "org/apache/hadoop/"];
 
-/// The sizing keys among the string constants of the main class's package, the packages below it, and the classes
-/// elsewhere in the jar that lead from those to Spark. It is an error if the session may be built in any other class.
+/// The keys that size executors, by `named_keys`.
+pub fn sizing_keys(jar: impl Read + Seek, main_class: Option<&str>) -> Result<Vec<Key>> {
+    named_keys(jar, main_class, executor_key)
+}
+
+/// The keys that `as_key` finds among the string constants of the main class's package, the packages below it, and the
+/// classes elsewhere in the jar that lead from those to Spark. It is an error if the session may be built in any other.
 ///
 /// The manifest names the main class when `main_class` does not.
-pub fn sizing_keys(jar: impl Read + Seek, main_class: Option<&str>) -> Result<Vec<Key>> {
-    let mut jar = Jar { zip: ZipArchive::new(jar).map_err(unreadable)?, bytes_left: MOST_BYTES };
+pub fn named_keys(
+    jar: impl Read + Seek,
+    main_class: Option<&str>,
+    as_key: fn(&[u8]) -> Option<&'static Key>,
+) -> Result<Vec<Key>> {
+    let zip = Zip::new(|buffer| ZipArchive::from_seekable(jar, buffer)).map_err(unreadable)?;
+    let mut jar = Jar { zip, bytes_left: MAX_BYTES };
     let main_class = match main_class {
         Some(name) => name.to_owned(),
         None => jar.main_class()?,
     };
     let path = main_class.replace('.', "/");
-    if jar.zip.index_for_name(&format!("{path}.class")).is_none() {
+    if !jar.zip.has(&format!("{path}.class")) {
         return Err(Error::new(format!("the jar does not hold the class {main_class}")));
     }
     let package = &path[..path.rfind('/').map_or(0, |slash| slash + 1)];
     // Below no package, or below `com`, lies every library of a fat jar.
     let is_own = |rest: &str| !rest.contains('/') || package.matches('/').count() > 1 || !is_domain(package);
-    let mut waiting: Vec<String> = (jar.zip.file_names().flatten())
+    let mut waiting: Vec<String> = (jar.zip.names_under(package))
         .filter(|name| name.strip_prefix(package).is_some_and(is_own))
         .filter_map(|name| name.strip_suffix(".class").map(String::from))
-        .take(MOST_CLASSES + 1)
+        .take(MAX_CLASSES + 1)
         .collect();
     let mut seen: BTreeSet<String> = waiting.iter().cloned().collect();
-    let (mut keys, mut builds_session, mut unread) = (BTreeSet::new(), false, None);
+    let mut keys = BTreeSet::new();
+    let mut builds_session = false;
+    let mut unread = None;
     while let Some(name) = waiting.pop() {
-        if seen.len() > MOST_CLASSES {
-            return Err(Error::new(format!("the application of {main_class} has over {MOST_CLASSES} classes")));
+        if seen.len() > MAX_CLASSES {
+            return Err(Error::new(format!("the application of {main_class} has over {MAX_CLASSES} classes")));
         }
         let file = format!("{name}.class");
         let bytes = jar.read(&file)?;
         let class =
             ClassFile::parse(&bytes).ok_or_else(|| Error::new(format!("{file} in the jar is not a class file")))?;
-        keys.extend(class.texts().filter_map(executor_key));
+        keys.extend(class.texts().filter_map(as_key));
         builds_session |= self::builds_session(&class);
         // A library that knows nothing of Spark would lead on through most of a fat jar.
         let leads_on = name.strip_prefix(package).is_some_and(is_own) || class.mentions("org/apache/spark/");
@@ -58,7 +71,7 @@ pub fn sizing_keys(jar: impl Read + Seek, main_class: Option<&str>) -> Result<Ve
             if seen.contains(used) {
                 continue;
             }
-            if leads_on && jar.zip.index_for_name(&format!("{used}.class")).is_some() {
+            if leads_on && jar.zip.has(&format!("{used}.class")) {
                 seen.insert(used.to_owned());
                 waiting.push(used.to_owned());
             } else {
@@ -79,23 +92,21 @@ fn is_domain(package: &str) -> bool {
 }
 
 struct Jar<R> {
-    zip: ZipArchive<R>,
+    zip: Zip<R>,
     bytes_left: u64,
 }
 
-impl<R: Read + Seek> Jar<R> {
+impl<R: ReaderAt> Jar<R> {
     fn read(&mut self, name: &str) -> Result<Vec<u8>> {
-        let mut bytes = vec![];
-        let file = self.zip.by_name(name).map_err(unreadable)?;
-        file.take(self.bytes_left + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        let too_large = || Error::new(format!("the application's classes are over {} MiB", MOST_BYTES >> 20));
+        let bytes = self.zip.read(name, self.bytes_left + 1).map_err(unreadable)?;
+        let too_large = || Error::new(format!("the application's classes are over {} MiB", MAX_BYTES >> 20));
         self.bytes_left = self.bytes_left.checked_sub(bytes.len() as u64).ok_or_else(too_large)?;
         Ok(bytes)
     }
 
     fn main_class(&mut self) -> Result<String> {
         const MANIFEST: &str = "META-INF/MANIFEST.MF";
-        let manifest = if self.zip.index_for_name(MANIFEST).is_some() { self.read(MANIFEST)? } else { vec![] };
+        let manifest = if self.zip.has(MANIFEST) { self.read(MANIFEST)? } else { vec![] };
         match contents::attribute(&contents::unwrapped(&manifest), "Main-Class") {
             Some(class) => Ok(class.to_owned()),
             None => Err(Error::new("the jar's manifest names no main class").fix("name it with --class")),

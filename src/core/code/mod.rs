@@ -3,9 +3,13 @@
 mod assignment;
 pub mod jar;
 pub mod python;
+mod sql;
 mod unread;
 mod uses;
+mod zip;
 
 pub use assignment::{Assigned, Assignment, Code, Setter};
-pub use unread::{Cause, UnreadCode};
-pub use uses::{Import, Use, UseKind, Whereabouts, in_main, scheme, sql_words};
+pub use sql::sql_words;
+pub use unread::{Cause, NOT_READ, SyntaxError, UnreadCode};
+pub use uses::{Import, UseKind, Whereabouts, in_main, scheme};
+pub use zip::Zip;

@@ -1,6 +1,5 @@
 //! What an application is certain to ask of its class path and of Python's.
 
-use super::python::Package;
 use crate::core::common::document::Place;
 use crate::core::runtime::class_file::{Call, ClassFile};
 
@@ -36,12 +35,13 @@ pub struct Import {
     pub module: String,
     pub found: Whereabouts,
     pub place: Place,
+    pub(super) is_well_known: bool,
 }
 
 impl Import {
     /// Whether it is a package such as `pandas`, which does nothing to Spark.
     pub fn is_well_known(&self) -> bool {
-        !Package::of(&self.module).may_build_session()
+        self.is_well_known
     }
 }
 
@@ -57,26 +57,6 @@ pub enum Whereabouts {
 /// `postgresql` of `jdbc:postgresql://host/db`.
 pub fn jdbc_name(address: &str) -> Option<&str> {
     Some(address.strip_prefix("jdbc:")?.split_once(':')?.0)
-}
-
-/// The words and signs of a statement, without its comments. Of a quoted text, only its first quote is kept.
-pub fn sql_words(mut sql: &str) -> Vec<&str> {
-    const ENCLOSED: [(&str, &str); 5] = [("--", "\n"), ("/*", "*/"), ("'", "'"), ("\"", "\""), ("`", "`")];
-    let mut words = Vec::new();
-    while let Some(first) = sql.chars().next() {
-        if let Some((start, end)) = ENCLOSED.into_iter().find(|(start, _)| sql.starts_with(start)) {
-            words.extend((start == end).then_some(start));
-            let inside = &sql[start.len()..];
-            let ending = inside.match_indices(end).find(|&(at, _)| !inside[..at].ends_with('\\'));
-            sql = ending.map_or("", |(at, _)| &inside[at + end.len()..]);
-        } else {
-            let length = sql.find(|c: char| !c.is_alphanumeric() && !"._".contains(c)).unwrap_or(sql.len());
-            let (word, rest) = sql.split_at(length.max(first.len_utf8()));
-            words.extend((!first.is_whitespace()).then_some(word));
-            sql = rest;
-        }
-    }
-    words
 }
 
 /// What a JVM application's `main` method hands straight to one of Spark's readers or writers.

@@ -1,11 +1,12 @@
 //! The `code` layer: what the application sets for itself. It is reported, and never changed.
 
 use super::{Merged, target};
-use crate::core::code::{Assignment, Code, Setter};
+use crate::core::code::{Assignment, Code, NOT_READ, Setter};
 use crate::core::request::Inputs;
 use crate::core::settings::{Origin, Setting, Settings, Source};
 use crate::core::spark::catalog::{self, Read};
 use crate::core::spark::key::{self, Key};
+use crate::core::spark::line::{Kind, Line};
 use crate::core::spark::version::Version;
 
 /// What the trace shows in place of a value that cannot be read from the source.
@@ -37,45 +38,50 @@ pub struct Unsettled {
     /// Computed or conditional.
     pub may_override: Vec<Setting>,
     pub too_late: Vec<Assignment>,
+    /// How the keys start that the code computes.
+    key_starts: Vec<String>,
+    /// The launch's note that the code was not fully read. Sizing may say it in a note of its own instead.
+    pub unread_note: Option<String>,
 }
 
 impl Unsettled {
     pub fn may_set(&self, key: &Key) -> bool {
         self.may_override.iter().any(|setting| setting.key == *key)
+            || self.key_starts.iter().any(|start| key.starts_with(start))
     }
 }
 
 /// Puts what the application sets over the other layers.
 pub fn add_code(inputs: &Inputs, merged: &mut Merged) {
-    let Some(code) = &inputs.code else { return };
     // A hosted platform takes only remote applications, and its export does not say which value wins.
-    let is_expected = inputs.choices.destination.platform().is_some() && code.documents.is_empty();
+    let is_on_platform = inputs.choices.destination.platform().is_some();
+    let is_expected = is_on_platform && inputs.code.as_ref().is_none_or(|code| code.documents.is_empty());
     if !is_expected && !inputs.line.is_kill_or_status() {
-        merged.notes.extend(note(code));
+        merged.code.unread_note = unread_note(&inputs.line, inputs.code.as_ref());
+        merged.notes.extend(merged.code.unread_note.clone());
     }
-    if code.settings.is_empty() && code.key_starts.is_empty() {
+    let Some(code) = inputs.code.as_ref().filter(|it| !it.settings.is_empty() || !it.key_starts.is_empty()) else {
         return;
-    }
+    };
     let version = inputs.install.version();
-    merged.code = apply(&mut merged.settings, code, version);
+    apply(code, version, &mut merged.settings, &mut merged.code);
     merged.conf = merged.settings.conf(version);
     let conf = &merged.conf;
     merged.target = target(conf.get(&key::MASTER), conf.get(&key::DEPLOY_MODE), conf.has(&key::REMOTE), inputs);
 }
 
-fn note(code: &Code) -> Option<String> {
-    if let Some(unread) = &code.unread_code {
-        return Some(format!("the session may be built with other values, in code that was not read: {unread}"));
-    }
-    let place = code.unread_settings.first()?.brief();
-    Some(format!("the session may get other values: {place} gives it settings that were not read"))
+fn unread_note(line: &Line, code: Option<&Code>) -> Option<String> {
+    let is_users_code = line.application().is_some_and(|application| application != "spark-internal");
+    let reason = match line.kind {
+        Kind::Jvm if is_users_code => "it is a jar".to_owned(),
+        Kind::R if is_users_code => "it is in R".to_owned(),
+        _ => code?.unread_code.as_ref()?.to_string(),
+    };
+    Some(format!("{NOT_READ}: {reason}"))
 }
 
-fn apply(settings: &mut Settings, code: &Code, version: Version) -> Unsettled {
-    let mut unsettled = Unsettled::default();
-    let (builder, session): (Vec<_>, Vec<_>) =
-        code.settings.iter().partition(|assignment| assignment.setter == Setter::Builder);
-    for assignment in builder.into_iter().chain(session) {
+fn apply(code: &Code, version: Version, settings: &mut Settings, unsettled: &mut Unsettled) {
+    for assignment in &code.settings {
         let value = assignment.value.literal().unwrap_or(COMPUTED);
         let setting = Setting::new(&assignment.key, value, Source::Code, Origin::File(assignment.place.clone()));
         if is_too_late(assignment, version) {
@@ -88,7 +94,7 @@ fn apply(settings: &mut Settings, code: &Code, version: Version) -> Unsettled {
         }
     }
     unsettled.may_override.extend(computed_keys(settings, code));
-    unsettled
+    unsettled.key_starts = code.key_starts.keys().cloned().collect();
 }
 
 /// The keys that are set, and that a computed key may turn out to be.
@@ -103,5 +109,9 @@ fn computed_keys(settings: &Settings, code: &Code) -> Vec<Setting> {
 fn is_too_late(Assignment { key, setter, .. }: &Assignment, version: Version) -> bool {
     // A key that Spark does not know is the application's or a library's, to read when it likes.
     let is_read_at_startup = catalog::entry(key, version).is_some_and(|entry| entry.read == Read::Startup);
-    is_read_by_launcher(key) || *setter == Setter::ConfSet && is_read_at_startup
+    match setter {
+        Setter::Builder => is_read_by_launcher(key),
+        Setter::ConfSet => is_read_by_launcher(key) || is_read_at_startup,
+        Setter::Mention => false,
+    }
 }

@@ -1,12 +1,13 @@
 //! Runs sizing for a launch, and makes what it fills a layer.
 
+use crate::core::code::{Code, NOT_READ};
 use crate::core::common::prose::listed;
-use crate::core::merge::{Facts, Merged, Needs, ShapeSource};
+use crate::core::merge::{Facts, Merged, Needs, ShapeSource, Unsettled};
 use crate::core::request::Inputs;
 use crate::core::settings::{Origin, Setting, Source};
 use crate::core::sizing::{self, Capacity, Filled, Request, Scope, Sizing};
 use crate::core::spark::key::{self, Key};
-use crate::core::spark::line::Kind;
+use crate::core::spark::line::{Kind, Line};
 use crate::core::spark::master::Master;
 use crate::core::spark::resources::Job;
 use crate::core::spark::resources::executor_key;
@@ -41,7 +42,9 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
         .iter()
         .rfind(|flag| flag.key == key::EXECUTOR_INSTANCES)
         .and_then(|flag| flag.value.parse::<u32>().ok());
-    let unread = unread_sizes(inputs, merged, facts);
+    let jar_keys = facts.jar_keys.as_deref();
+    let may_hide_sizes = may_hide_sizes(&inputs.line, inputs.code.as_ref()) && jar_keys.is_none();
+    let unread = unread_sizes(&merged.code, may_hide_sizes, jar_keys.unwrap_or_default());
     let is_standalone = matches!(merged.target.master, Master::Standalone(_));
     let request = Request {
         job: job(inputs, merged),
@@ -62,9 +65,13 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
         notes.push(format!("this application has no earlier run yet with this master, queue and profiles, so it is sized as usual{hint}"));
     }
     let is_guess = |filled: &Filled| !filled.from_run && executor_key(filled.key.as_bytes()).is_some();
-    if is_unread(inputs, facts) && sizing.filled.iter().any(is_guess) {
-        notes
-            .push("the application's own settings were not read; if it sets sizes itself, pass --no-sizing".to_owned());
+    let unread_note = merged.code.unread_note.as_deref().unwrap_or(NOT_READ);
+    if may_hide_sizes && sizing.filled.iter().any(is_guess) {
+        notes.push(format!("{unread_note}; if it sets sizes itself, pass --no-sizing"));
+    }
+    // One note says it.
+    if notes.iter().any(|note| note.contains(unread_note)) {
+        merged.notes.retain(|note| note != unread_note);
     }
     for filled in &sizing.filled {
         let origin = match facts.advice() {
@@ -96,26 +103,20 @@ fn capacity<'a>(source: ShapeSource, facts: &'a Facts, notes: &mut Vec<String>) 
     Capacity::Cluster(shape, scope)
 }
 
-fn is_unread(inputs: &Inputs, facts: &Facts) -> bool {
+fn may_hide_sizes(line: &Line, code: Option<&Code>) -> bool {
     // A shell or a server of Spark's own builds its session before any of the user's code runs.
-    let is_users_code =
-        matches!(inputs.line.kind, Kind::Jvm | Kind::Python | Kind::R) && inputs.line.application.is_some();
-    is_users_code && !inputs.has_read_application() && facts.jar_keys.is_none()
+    let is_users_code = matches!(line.kind, Kind::Jvm | Kind::Python | Kind::R) && line.application.is_some();
+    is_users_code && code.is_none_or(|code| code.may_hide_sizes)
 }
 
 /// How the application may size its executors in a way that cannot be read.
-fn unread_sizes(inputs: &Inputs, merged: &Merged, facts: &Facts) -> Option<String> {
-    if let Some(setting) =
-        merged.code.may_override.iter().find(|setting| executor_key(setting.key.as_bytes()).is_some())
-    {
-        return Some(format!("{} may set {}", setting.origin.brief(), setting.key));
+fn unread_sizes(code: &Unsettled, may_hide_sizes: bool, jar_keys: &[Key]) -> Option<String> {
+    let unread_note = code.unread_note.as_deref().unwrap_or(NOT_READ);
+    if let Some(setting) = code.may_override.iter().find(|setting| executor_key(setting.key.as_bytes()).is_some()) {
+        Some(format!("{} may set {}", setting.origin.brief(), setting.key))
+    } else if !jar_keys.is_empty() {
+        Some(format!("{unread_note}, and the jar mentions {}", listed(jar_keys)))
+    } else {
+        may_hide_sizes.then(|| unread_note.to_owned())
     }
-    if let Some(place) = inputs.unreadable_settings() {
-        return Some(format!("{} applies settings that cannot be read", place.brief()));
-    }
-    if is_unread(inputs, facts) {
-        return Some("the application may set sizes in code that was not read".to_owned());
-    }
-    let keys = facts.jar_keys.as_ref().filter(|keys| !keys.is_empty())?;
-    Some(format!("the application's jar mentions {}", listed(keys)))
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::archive::{self, Archive};
+use super::archive::Archive;
 use crate::core::code::Cause;
 use crate::core::code::python::{FileKind, FileSystem};
 
@@ -13,7 +13,6 @@ use crate::core::code::python::{FileKind, FileSystem};
 pub struct Disk {
     /// Each is opened when a module is first looked for in it.
     archives: HashMap<PathBuf, Result<Archive, String>>,
-    budget: archive::Budget,
 }
 
 impl Disk {
@@ -23,7 +22,7 @@ impl Disk {
         let known = folders.clone().find(|folder| self.archives.contains_key(*folder));
         let Some(file) = known.or_else(|| folders.find(|folder| folder.is_file())) else { return Ok(None) };
         let opened = self.archives.entry(file.to_owned());
-        match opened.or_insert_with(|| Archive::open(file, &self.budget).map_err(|error| error.to_string())) {
+        match opened.or_insert_with(|| Archive::open(file).map_err(|error| error.to_string())) {
             Ok(archive) => Ok(path.strip_prefix(file).ok().map(|inside| (archive, inside))),
             Err(reason) => Err(Cause::Unreadable(file.to_owned(), reason.clone())),
         }
@@ -43,23 +42,19 @@ impl FileSystem for Disk {
         }
     }
 
-    fn read(&mut self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
+    fn read(&mut self, path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_file() => {
-                let mut bytes = Vec::with_capacity(most.min(metadata.len() as usize) + 1);
-                File::open(path)?.take(most as u64).read_to_end(&mut bytes)?;
+                let mut bytes = Vec::with_capacity(max_bytes.min(metadata.len() as usize) + 1);
+                File::open(path)?.take(max_bytes as u64).read_to_end(&mut bytes)?;
                 Ok(bytes)
             }
             // Reading a pipe would empty it, or wait for ever.
             Ok(_) => Err(io::Error::other("it is not a regular file")),
             Err(error) => match self.archive(path) {
-                Ok(Some((archive, inside))) => archive.read(inside, most),
+                Ok(Some((archive, inside))) => archive.read(inside, max_bytes),
                 _ => Err(error),
             },
         }
-    }
-
-    fn real_path(&mut self, path: &Path) -> PathBuf {
-        path.canonicalize().unwrap_or_else(|_| path.to_owned())
     }
 }

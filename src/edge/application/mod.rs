@@ -17,7 +17,8 @@ pub fn read(line: &Line, merged: &Merged) -> Option<Code> {
     if line.kind != Kind::Python {
         return None;
     }
-    let (resource, target) = (line.application()?, &merged.submitted_to);
+    let resource = line.application()?;
+    let target = &merged.submitted_to;
     let file = match resource.to_str() {
         Some(resource) => python::path_here(resource, target.mode),
         None => Some(resource.into()),
@@ -37,5 +38,5 @@ pub fn read(line: &Line, merged: &Merged) -> Option<Code> {
     let working_folder = std::env::current_dir().unwrap_or_default();
     let own_folder = real_file.parent().unwrap_or(Path::new("/"));
     let path = SearchPath::new(own_folder, &working_folder, target, &merged.conf, &merged.env);
-    Some(python::read(&file, path, &mut Disk::default()))
+    Some(python::read(&file, &path, &mut Disk::default()))
 }

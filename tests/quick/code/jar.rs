@@ -1,8 +1,9 @@
 use std::io::{Cursor, Write};
 
+use flate2::Compression;
+use flate2::write::DeflateEncoder;
+use rawzip::{CompressionMethod, ZipArchiveWriter};
 use sparkrig::testing::code::jar::sizing_keys;
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
 
 /// A class file up to the end of its constants: a long, which takes two places, and then a text.
 pub fn class(text: &str) -> Vec<u8> {
@@ -23,12 +24,16 @@ fn class_using(text: &str, names: &[&str]) -> Vec<u8> {
 }
 
 pub fn jar(files: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let mut zip = ZipWriter::new(Cursor::new(vec![]));
+    let mut zip = ZipArchiveWriter::new(Vec::new());
     for (name, bytes) in files {
-        zip.start_file(*name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
-        zip.write_all(bytes).unwrap();
+        let (mut entry, config) = zip.new_file(*name).compression_method(CompressionMethod::DEFLATE).start().unwrap();
+        let mut writer = config.wrap(DeflateEncoder::new(&mut entry, Compression::fast()));
+        writer.write_all(bytes).unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
+        entry.finish(descriptor).unwrap();
     }
-    zip.finish().unwrap().into_inner()
+    zip.finish().unwrap()
 }
 
 fn keys(jar: &[u8], main_class: Option<&str>) -> String {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use sparkrig::testing::code::python::{self, FileKind, FileSystem, SearchPath};
-use sparkrig::testing::code::{Cause, Code, Setter};
+use sparkrig::testing::code::{Cause, Code, Setter, UnreadCode};
 use sparkrig::testing::document::Place;
 use sparkrig::testing::spark::master::{DeployMode, Master, Target};
 
@@ -17,34 +17,48 @@ impl FileSystem for Files<'_> {
         Ok(first.map(|file| if file == path { FileKind::File } else { FileKind::Folder }))
     }
 
-    fn read(&mut self, path: &Path, most: usize) -> io::Result<Vec<u8>> {
-        Ok(self.0[path].iter().copied().take(most).collect())
-    }
-
-    fn real_path(&mut self, path: &Path) -> PathBuf {
-        path.to_owned()
+    fn read(&mut self, path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+        Ok(self.0[path].iter().copied().take(max_bytes).collect())
     }
 }
 
 /// Reads `/srv/job.py` in client mode. The names of the other files start at `/srv`.
 pub fn read(application: impl AsRef<[u8]>, others: &[(&str, &str)]) -> Code {
-    let (folder, job) = (Path::new("/srv"), Path::new("/srv/job.py"));
+    let folder = Path::new("/srv");
+    let job = Path::new("/srv/job.py");
     let files = others.iter().map(|(name, text)| (folder.join(name), text.as_bytes()));
     let target = Target { master: Master::Local, mode: DeployMode::Client, is_remote: false };
     let path = SearchPath::new(folder, folder, &target, &Default::default(), &Default::default());
-    python::read(job, path, &mut Files(files.chain([(job.into(), application.as_ref())]).collect()))
+    python::read(job, &path, &mut Files(files.chain([(job.into(), application.as_ref())]).collect()))
 }
 
-/// Each setting as `PLACE key=value`, less `spark.`. `?` marks one in doubt, `@` one on a running session.
-/// A place in the application is its line alone.
+/// Each setting as `PLACE key=value`, less `spark.`, then what was not read. A place in the application is its line.
+///
+/// `?` marks what may be set, and `@` what the main path gives to a running session.
 pub fn summary(code: &Code) -> String {
     let place = |place: &Place| place.to_string().replace("/srv/job.py:", "").replace("/srv/", "");
     let settings = code.settings.iter().map(|setting| {
         let doubt = if setting.certain { "" } else { "?" };
         let setter = if setting.setter == Setter::ConfSet { "@" } else { "" };
-        let value = setting.value.literal().unwrap_or("...");
-        format!("{} {setter}{}={value}{doubt}", place(&setting.place), &setting.key["spark.".len()..])
+        let value = setting.value.literal().map(|value| format!("={value}")).unwrap_or_default();
+        format!("{} {setter}{}{value}{doubt}", place(&setting.place), &setting.key["spark.".len()..])
     });
-    let unread = code.unread_settings.iter().map(|unread| format!("{} unread", place(unread)));
-    settings.chain(unread).collect::<Vec<_>>().join(", ")
+    let starts = code.key_starts.iter().map(|(start, at)| format!("{} {}*?", place(at), &start["spark.".len()..]));
+    let unread = code.unread_code.iter().map(|unread| match unread {
+        UnreadCode::Line(at, reason) => format!("{} {reason:?}", place(at)),
+        UnreadCode::Import { module, .. } => format!("unread {module}"),
+        UnreadCode::Application(cause) => cause.to_string(),
+    });
+    settings.chain(starts).chain(unread).collect::<Vec<_>>().join(", ")
+}
+
+/// Each case is the end of an application, and its summary. Every case that differs is shown.
+#[track_caller]
+pub fn assert_reads(start: &str, others: &[(&str, &str)], cases: &[(&str, &str)]) {
+    let wrong = cases.iter().filter_map(|(end, expected)| {
+        let found = summary(&read(format!("{start}{end}"), others));
+        (found != *expected).then(|| format!("\n{start}{end}\n  expected: {expected}\n     found: {found}\n"))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
 }

@@ -1,22 +1,14 @@
 //! Where modules are found on a real disk, and what a launch says when they cannot be read.
 
-use std::io::{Cursor, Write};
-
 use serde_json::Value;
-use zip::ZipWriter;
-use zip::write::SimpleFileOptions;
 
+use super::jar::jar;
 use crate::support::{Sandbox, won};
 
-const NOT_READ: &str = "in code that was not read";
+const NOT_READ: &str = "was not fully read";
 
 fn zip(files: &[(&str, &str)]) -> Vec<u8> {
-    let mut zip = ZipWriter::new(Cursor::new(vec![]));
-    for (name, text) in files {
-        zip.start_file(*name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
-    }
-    zip.finish().unwrap().into_inner()
+    jar(&files.iter().map(|(name, text)| (*name, text.as_bytes().to_vec())).collect::<Vec<_>>())
 }
 
 fn session(name: &str) -> String {
@@ -167,5 +159,12 @@ fn a_computed_key_that_cannot_be_a_size_puts_only_its_own_kind_in_doubt() {
     let plan = machine().file("own.py", source).plan(line);
     let in_doubt: Vec<_> = plan["may_override"].as_array().unwrap().iter().map(|setting| &setting["key"]).collect();
     assert_eq!(in_doubt, ["spark.sql.catalog.lake.type"]);
-    assert!(!notes(&plan).contains("not read"), "{}", notes(&plan));
+    assert!(!notes(&plan).contains(NOT_READ), "{}", notes(&plan));
+}
+
+#[test]
+fn a_module_that_two_archives_hold_is_not_known_once_the_session_runs() {
+    let machine = machine().file("late.py", "SparkContext()\nimport shared");
+    let notes = notes(&machine.plan("--py-files deps.zip,deps.egg late.py"));
+    assert!(notes.contains("late.py:2 imports shared, and --py-files holds it twice"), "{notes}");
 }

@@ -1,5 +1,7 @@
 //! The `too-late` check: no false alarm, and a fix that clears the finding.
 
+use snapbox::{assert_data_eq, str};
+
 use crate::support::Sandbox;
 
 fn machine(source: &str) -> Sandbox {
@@ -25,14 +27,44 @@ fn deltas_helper_is_in_time_where_the_launch_gives_delta() {
     assert!(fixes(&machine(source), &format!("--packages a:b:1,{package}")).is_empty());
     assert!(fixes(&machine(source), "--jars local:///opt/delta-spark_2.13-4.0.0.jar").is_empty());
     assert!(fixes(&machine(source).site(&format!("spark.jars.packages {package}")), "").is_empty());
-    for options in ["", "--packages a:b:1"] {
-        assert!(fixes(&machine(source), options)[0].starts_with("add Delta Lake's package to --packages"));
-    }
-    let extra = machine(&source.replace("builder)", "builder, extra_packages=['a:b:1'])"));
-    assert_eq!(
-        fixes(&extra, &format!("--packages {package}")),
-        [format!("move it to the line: --packages {package},a:b:1")]
+}
+
+#[test]
+fn deltas_extra_packages_are_in_one_fix_with_delta() {
+    let with = |extra| machine(&format!("configure_spark_with_delta_pip(SparkSession.builder{extra}).getOrCreate()"));
+    let two = with(", extra_packages=['a:b:1', 'c:d:2']");
+    let delta = "--packages io.delta:delta-spark_2.13:4.0.0";
+    let all = [
+        fixes(&with(""), "--packages a:b:1"),
+        fixes(&with(", load()"), ""),
+        fixes(&two, ""),
+        fixes(&two, "--packages a:b:1"),
+        fixes(&two, delta),
+        fixes(&two, &format!("{delta},a:b:1,c:d:2")),
+    ];
+    assert_data_eq!(
+        all.concat().join("\n"),
+        str![[r#"
+add Delta Lake's package to --packages; `pip show delta-spark` prints Delta Lake's version
+add Delta Lake's package and the extra packages to --packages; `pip show delta-spark` prints Delta Lake's version
+add Delta Lake's package, a:b:1 and c:d:2 to --packages; `pip show delta-spark` prints Delta Lake's version
+add Delta Lake's package and c:d:2 to --packages; `pip show delta-spark` prints Delta Lake's version
+move it to the line: --packages io.delta:delta-spark_2.13:4.0.0,a:b:1,c:d:2
+"#]]
     );
+}
+
+#[test]
+fn code_that_may_not_run_is_not_too_late() {
+    let laptop = "SparkSession.builder.config('spark.driver.memory', '2g').getOrCreate()";
+    for source in [
+        format!("if 'PYSPARK_GATEWAY_PORT' in os.environ: SparkSession.builder.getOrCreate()\nelse: {laptop}"),
+        format!("def for_tests(): {laptop}\nSparkSession.builder.getOrCreate()"),
+        format!("spark = SparkSession.getActiveSession() or {laptop}"),
+        "other = SparkSession.builder.getOrCreate()\nif x: other.conf.set('spark.executor.cores', 2)".to_owned(),
+    ] {
+        assert_eq!(fixes(&machine(&source), ""), [""; 0], "{source}");
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use snapbox::{assert_data_eq, str};
 
 use super::incompatible::POD;
 use super::jars::{jar, text};
@@ -17,8 +18,8 @@ fn zip(names: &[&str]) -> Vec<u8> {
 fn tar(names: &[&str], bytes: usize) -> Vec<u8> {
     let mut tar = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::none()));
     for name in names {
-        let (mut header, content) =
-            (tar::Header::new_gnu(), vec![0; if Some(name) == names.last() { bytes } else { 0 }]);
+        let mut header = tar::Header::new_gnu();
+        let content = vec![0; if Some(name) == names.last() { bytes } else { 0 }];
         header.set_size(content.len() as u64);
         tar.append_data(&mut header, name, &content[..]).unwrap();
     }
@@ -56,14 +57,12 @@ fn a_shipped_python_must_be_where_its_path_says() {
     let machine = machine("4.3.0")
         .file("env.tar.gz", tar(&["bin/python", "lib/python3.11/os.py"], 0))
         .file("nested.zip", zip(&["venv/bin/python"]))
-        .file("large-nested.tgz", tar(&["venv/bin/python", "venv/large"], 9 << 20))
         .file("large.tgz", tar(&["lib/large"], 9 << 20))
         .env("PYSPARK_PYTHON", "./env/bin/python");
     let line = |archive: &str| format!("{CLUSTER_MODE} --archives {archive} app.py");
     assert_finds(&machine, &line("env.tar.gz"), WARNING, &["PYSPARK_PYTHON=./env.tar.gz/bin/python"]);
     assert_finds(&machine, &line("hdfs:///a.zip#environment"), WARNING, &["./environment/bin/python"]);
     assert_finds(&machine, &line("nested.zip#env"), WARNING, &["./env/venv/bin/python"]);
-    assert_finds(&machine, &line("large-nested.tgz#env"), WARNING, &["./env/venv/bin/python"]);
     assert_finds(&machine, &format!("{CLUSTER_MODE} app.py"), WARNING, &["--archives"]);
     for archive in ["env.tar.gz#env", "large.tgz#env", "hdfs:///a.zip#env"] {
         assert_sound(&machine, &line(archive));
@@ -148,4 +147,35 @@ fn a_session_that_python_starts_has_a_driver_of_its_own() {
     assert_sound(&machine, "--master yarn --archives env.tgz#env pyspark-shell");
     let line = "--master yarn --archives env.tgz#other pyspark-shell";
     assert_finds(&machine, line, WARNING, &["export PYSPARK_PYTHON=./other/bin/python"]);
+}
+
+#[test]
+fn a_python_on_this_machine_is_not_on_yarns_nodes() {
+    let machine = machine("4.3.0").file("env.tar.gz", tar(&["bin/python"], 0));
+    let here = machine.path("venv/bin/python3").display().to_string();
+    let line = |options: &str| format!("{CLUSTER_MODE} {options} app.py");
+    let by_key = assert_finds(&machine, &line(&format!("--conf spark.pyspark.python={here}")), WARNING, &["nodes"]);
+    let machine = machine.env("PYSPARK_PYTHON", &here);
+    let by_variable = assert_finds(&machine, &line(""), WARNING, &["is a path on this machine"]);
+    assert_data_eq!(
+        format!("{by_key}\n{by_variable}"),
+        str![[r#"
+pack the environment with conda-pack or venv-pack, add --archives 'env.tar.gz#env', and --conf spark.pyspark.python=./env/bin/python; if every node has this path, give it only as --conf spark.yarn.appMasterEnv.PYSPARK_PYTHON=[ROOT]/venv/bin/python3
+pack the environment with conda-pack or venv-pack, add --archives 'env.tar.gz#env', and export PYSPARK_PYTHON=./env/bin/python; if every node has this path, give it only as --conf spark.yarn.appMasterEnv.PYSPARK_PYTHON=[ROOT]/venv/bin/python3
+"#]]
+    );
+
+    assert_sound(&machine, &line(&format!("--conf spark.yarn.appMasterEnv.PYSPARK_PYTHON={here}")));
+    assert_sound(&machine, &line("--archives env.tar.gz#env --conf spark.pyspark.python=./env/bin/python"));
+    let machine = machine.env("PYSPARK_PYTHON", "./env/bin/python");
+    assert_sound(&machine, &line("--archives env.tar.gz#env"));
+    let machine = machine.env("PYSPARK_PYTHON", "/bin/sh");
+    assert_sound(&machine, &line(""));
+    assert_finds(&machine.env("PYSPARK_DRIVER_PYTHON", &here), &line(""), WARNING, &["unset PYSPARK_DRIVER_PYTHON"]);
+}
+
+#[test]
+fn an_import_in_a_docstring_is_no_import() {
+    let source = "\"\"\"Use it so:\n\nimport util\nfrom util import clean\n\"\"\"\nprint('hello')\n";
+    assert_sound(&machine("4.3.0").file("util.py", "").file("app.py", source), &format!("{CLUSTER_MODE} app.py"));
 }

@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use super::{choose, cite, mistake};
+use super::choice::{choose, cite, mistake};
 use crate::core::check::launch::Launch;
 use crate::core::check::mistake::{Mistake, Severity};
 use crate::core::code::python::file_name;
 use crate::core::common::prose::{excerpt, listed};
 use crate::core::runtime::python::{self, Choice, ChosenBy, PythonVersion};
 use crate::core::runtime::{Listing, Runtime, items};
-use crate::core::settings::Setting;
+use crate::core::settings::{Setting, Settings};
 use crate::core::spark::key;
 use crate::core::spark::master::{DeployMode, Master};
 use crate::core::spark::path::local_path;
 
 pub const ARCHIVE_KEYS: [&str; 2] = ["spark.archives", "spark.yarn.dist.archives"];
 pub const FILE_KEYS: [&str; 2] = ["spark.files", "spark.yarn.dist.files"];
-const MOST_ARCHIVES_READ: usize = 3;
+const MAX_ARCHIVES_READ: usize = 3;
 
 /// A file or an archive that Spark puts in each container's working folder.
 pub struct Shipped<'a> {
@@ -25,8 +25,8 @@ pub struct Shipped<'a> {
     pub name: String,
 }
 
-pub fn shipped<'a>(launch: &Launch<'a>, keys: [&str; 2]) -> Vec<Shipped<'a>> {
-    let properties = keys.into_iter().filter_map(|key| launch.merged.settings.property(key));
+pub fn shipped<'a>(settings: &'a Settings, keys: [&str; 2]) -> Vec<Shipped<'a>> {
+    let properties = keys.into_iter().filter_map(|key| settings.property(key));
     // What `spark-submit` was given is shipped even if the code sets the key again.
     let lists = properties.flat_map(|property| property.submitted().into_iter().chain([&property.winner]));
     let mut resources: Vec<&str> = lists.flat_map(|list| items(&list.value)).collect();
@@ -45,14 +45,14 @@ fn split(python: &str) -> Option<(&str, &str)> {
         .filter(|(folder, _)| !folder.is_empty() && !folder.contains(['$', '{']))
 }
 
-pub fn leads_into_one(launch: &Launch, python: &str) -> bool {
+pub fn leads_into_one(settings: &Settings, python: &str) -> bool {
     let first = python.trim_start_matches("./").split('/').next();
-    [ARCHIVE_KEYS, FILE_KEYS].into_iter().flat_map(|keys| shipped(launch, keys)).any(|it| Some(&*it.name) == first)
+    [ARCHIVE_KEYS, FILE_KEYS].into_iter().flat_map(|keys| shipped(settings, keys)).any(|it| Some(&*it.name) == first)
 }
 
 /// The version of the workers' Python, if a shipped archive shows it. It is a mistake if the archive does not have it.
 pub fn version(launch: &Launch, runtime: &Runtime, choice: Choice) -> Result<Option<PythonVersion>, Box<Mistake>> {
-    let archives = shipped(launch, ARCHIVE_KEYS);
+    let archives = shipped(&launch.merged.settings, ARCHIVE_KEYS);
     if launch.merged.code.may_set(&key::ARCHIVES) || launch.mentions_in_code("addArchive") {
         return Ok(None);
     }
@@ -102,9 +102,9 @@ fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: 
         !listing.is_complete || interpreter(&listing).is_some()
     };
     // Only YARN's containers start in a folder with nothing else in it.
-    if runtime.target.master != Master::Yarn && !archives.iter().take(MOST_ARCHIVES_READ).any(may_hold_python)
+    if runtime.target.master != Master::Yarn && !archives.iter().take(MAX_ARCHIVES_READ).any(may_hold_python)
         || folder == ".."
-        || leads_into_one(launch, choice.name)
+        || leads_into_one(&launch.merged.settings, choice.name)
     {
         return None;
     }
@@ -118,29 +118,23 @@ fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: 
     let message = format!("{cited} starts in the folder {}, and --archives unpacks only to {names}", excerpt(folder));
     let with_python =
         |archive: &Shipped| Some(format!("./{}/{}", archive.name, interpreter(&listing(runtime, archive))?));
-    let path = archives.iter().take(MOST_ARCHIVES_READ).find_map(with_python);
+    let path = archives.iter().take(MAX_ARCHIVES_READ).find_map(with_python);
     let path = path.unwrap_or_else(|| format!("./{}/{inside}", first.name));
     Some(mistake(Severity::Breaks, choice, message, choose(launch, choice, &path)))
 }
 
 fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &Listing) -> Option<Mistake> {
     let (folder, inside) = split(choice.name)?;
-    let first_folder = Path::new(inside).iter().next()?;
     let has = |path: &Path| listing.names.iter().any(|name| Path::new(name).starts_with(path));
-    let other = interpreter(listing);
-    // Of a large archive we see only the start. That is enough if all of it lies in one other folder.
-    let is_under_other_root = other.and_then(|other| Path::new(other).iter().next()).is_some_and(|root| {
-        root != first_folder && listing.names.iter().all(|name| name.is_empty() || Path::new(name).starts_with(root))
-    });
     // A folder's name ends with a slash, and that of a link to one does not.
     let is_behind_link =
         inside.match_indices('/').any(|(at, _)| listing.names.iter().any(|name| *name == inside[..at]));
-    if has(Path::new(inside)) || is_behind_link || !listing.is_complete && !is_under_other_root {
+    if has(Path::new(inside)) || is_behind_link || !listing.is_complete {
         return None;
     }
     let file = excerpt(&file_name(archive.resource));
     let message = format!("{} is not in {file}, which has no {}", cite(launch, choice), excerpt(inside));
-    let fix = match other {
+    let fix = match interpreter(listing) {
         Some(other) => choose(launch, choice, &format!("./{folder}/{other}")),
         None => "pack the whole environment with conda-pack or venv-pack".to_owned(),
     };
@@ -151,10 +145,14 @@ fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &List
 fn other_driver(launch: &Launch, runtime: &Runtime, workers: Choice) -> Option<Mistake> {
     let driver = runtime.driver_python();
     let is_from_here = matches!(driver.by, ChosenBy::Variable(python::DRIVER_VARIABLE));
-    if runtime.target.mode == DeployMode::Client || !is_from_here || leads_into_one(launch, driver.name) {
+    if runtime.target.mode == DeployMode::Client
+        || !is_from_here
+        || leads_into_one(&launch.merged.settings, driver.name)
+    {
         return None;
     }
-    let (driver, workers) = (cite(launch, driver), cite(launch, workers));
+    let driver = cite(launch, driver);
+    let workers = cite(launch, workers);
     let message = format!("{driver} goes to the cluster too, so the driver does not run {workers}");
     Some(Mistake::new(Severity::Doubtful, message, format!("unset {}", python::DRIVER_VARIABLE)))
 }
@@ -164,7 +162,7 @@ fn unused(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shippe
     if runtime.target.mode == DeployMode::Cluster && runtime.target.master != Master::Yarn {
         return None;
     }
-    archives.iter().take(MOST_ARCHIVES_READ).find_map(|archive| {
+    archives.iter().take(MAX_ARCHIVES_READ).find_map(|archive| {
         // A path into it may reach Python in another way, such as `PYTHONPATH`.
         let folder = format!("{}/", archive.name);
         let leads_in = |setting: &Setting| !ARCHIVE_KEYS.contains(&&*setting.key) && setting.value.contains(&folder);

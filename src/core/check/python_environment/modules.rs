@@ -16,7 +16,7 @@ use crate::core::spark::key;
 use crate::core::spark::master::DeployMode;
 use crate::core::spark::path::local_path;
 
-const MOST_MODULES: usize = 50;
+const MAX_MODULES: usize = 50;
 
 struct Zip {
     path: PathBuf,
@@ -50,12 +50,13 @@ pub fn mistakes(launch: &Launch, runtime: &Runtime) -> Vec<Mistake> {
         Whereabouts::NotOnPath => true,
     };
     let imports = code.imports.iter().filter(needs_shipping).filter(|import| seen.insert(top(import)));
-    let imports: Vec<&Import> = imports.take(MOST_MODULES).collect();
+    let imports: Vec<&Import> = imports.take(MAX_MODULES).collect();
     if imports.is_empty() {
         return Vec::new();
     }
-    let zips = zips(launch, runtime);
-    let (mut mistakes, mut left) = (Vec::<Mistake>::new(), Vec::new());
+    let zips = zips(launch.merged.conf.get(&key::PY_FILES).unwrap_or_default(), runtime);
+    let mut mistakes = Vec::<Mistake>::new();
+    let mut left = Vec::new();
     for import in imports {
         if zips.iter().any(|zip| zip.names.iter().any(|name| is_module(name, top(import)))) {
             continue;
@@ -79,8 +80,8 @@ fn is_module(path: &str, module: &str) -> bool {
     path.strip_prefix(module).is_some_and(|rest| rest == ".py" || rest.starts_with('/'))
 }
 
-fn zips(launch: &Launch, runtime: &Runtime) -> Vec<Zip> {
-    let paths = items(launch.merged.conf.get(&key::PY_FILES).unwrap_or_default()).filter_map(local_path);
+fn zips(py_files: &str, runtime: &Runtime) -> Vec<Zip> {
+    let paths = items(py_files).filter_map(local_path);
     let zips = paths.filter(|path| path.extension().is_some_and(|extension| extension == "zip")).filter_map(|path| {
         let mut names = Vec::new();
         runtime
@@ -94,7 +95,8 @@ fn zips(launch: &Launch, runtime: &Runtime) -> Vec<Zip> {
 }
 
 fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake> {
-    let (module, file) = (top(import), zip.path.file_name()?.to_string_lossy());
+    let module = top(import);
+    let file = zip.path.file_name()?.to_string_lossy();
     let has = |name: &str| zip.names.iter().any(|other| other == name);
     let is_imported = |name: &str| imports.iter().any(|import| top(import) == name);
     // A well-known package may be installed, and a file of the project's may share its name.
@@ -131,19 +133,21 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake>
 }
 
 fn unshipped<'i>(launch: &Launch, runtime: &Runtime, import: &'i Import) -> Option<Unshipped<'i>> {
-    let (module, machine) = (top(import), runtime.machine);
+    let module = top(import);
+    let machine = runtime.machine;
     // It may be installed in a Python of the user's own, or lie on a path that is set for the cluster.
-    let may_be_there = !shipped(launch, ARCHIVE_KEYS).is_empty()
+    let may_be_there = !shipped(&launch.merged.settings, ARCHIVE_KEYS).is_empty()
         || !matches!(runtime.driver_python().by, ChosenBy::Default) && runtime.driver_python().name.contains('/')
         || launch.written().any(|setting| setting.key.ends_with(".PYTHONPATH"))
-        || shipped(launch, FILE_KEYS).iter().any(|file| file.name.split('.').next() == Some(module));
+        || shipped(&launch.merged.settings, FILE_KEYS).iter().any(|file| file.name.split('.').next() == Some(module));
     if runtime.target.mode == DeployMode::Client || may_be_there {
         return None;
     }
     let application = local_path(&launch.line().application()?.to_string_lossy())?;
     let folders = [application.parent()?, Path::new("")];
     let (local, is_package) = folders.iter().find_map(|folder| {
-        let (file, package) = (folder.join(format!("{module}.py")), folder.join(module));
+        let file = folder.join(format!("{module}.py"));
+        let package = folder.join(module);
         let member = import.module.split('.').nth(1).map(|member| package.join(format!("{member}.py")));
         let is_package = machine.is_file(&package.join("__init__.py")) || member.is_some_and(|it| machine.is_file(&it));
         if is_package {
@@ -160,7 +164,8 @@ fn not_shipped(launch: &Launch, modules: &[Unshipped]) -> Option<Mistake> {
     let first = modules.first()?.import;
     let paths = listed(modules.iter().map(|module| excerpt(&module.path)));
     let message = format!("{} imports {}, and cluster mode does not ship {paths}", first.place.brief(), top(first));
-    let (mut files, mut steps) = (Vec::new(), String::new());
+    let mut files = Vec::new();
+    let mut steps = String::new();
     for Unshipped { import, path, is_package } in modules {
         if *is_package {
             let module = top(import);

@@ -24,19 +24,15 @@ pub enum Entry {
     Pattern(String),
     /// A folder on the cluster's nodes. The folder of the same name here is only a hint of what it holds.
     OnNodes(PathBuf),
-    /// A folder that the application adds to `sys.path` under a condition.
-    Conditional(PathBuf),
-    /// A folder that the application adds to `sys.path`, and that cannot be read from the source.
-    Computed,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct SearchPath {
     pub entries: Vec<Entry>,
-    /// What PySpark moves to the front when the context starts.
-    py_files: Vec<Entry>,
-    /// `None` where the driver runs on another machine.
-    pub working_folder: Option<PathBuf>,
+    /// `SparkContext` puts `--py-files` first, and the last archive before the others.
+    pub once_started: Vec<Entry>,
+    /// Whether the driver runs on this machine.
+    pub is_here: bool,
 }
 
 impl SearchPath {
@@ -64,27 +60,13 @@ impl SearchPath {
         }
         let (before, after) = py_files.split_at(first_file);
         entries.extend(before.iter().chain(files).chain(after.iter().filter(|entry| !entry.is_py_file())).cloned());
-        if target.mode == DeployMode::Cluster {
-            return Self { entries, py_files, working_folder: None };
+        let is_here = target.mode == DeployMode::Client;
+        if is_here {
+            entries.extend(python_path().map(|folder| Entry::Folder(working_folder.join(folder))));
         }
-        entries.extend(python_path().map(|folder| Entry::Folder(working_folder.join(folder))));
-        Self { entries, py_files, working_folder: Some(working_folder.to_owned()) }
-    }
-
-    /// As `SparkContext` does, which puts the last archive first. Gives false if nothing changed.
-    pub fn move_py_files_forward(&mut self) -> bool {
-        let (files, archives): (Vec<_>, Vec<_>) = self.py_files.drain(..).rev().partition(Entry::is_py_file);
-        let has_changed = !files.is_empty() || !archives.is_empty();
-        let at = self.position(1);
-        self.entries.splice(at..at, archives.into_iter().chain(files));
-        has_changed
-    }
-
-    /// Where `sys.path.insert(index, ...)` puts an entry.
-    pub fn position(&self, index: usize) -> usize {
-        // In cluster mode, Python's first entry is a folder with nothing but the application.
-        let index = if self.working_folder.is_some() { index } else { index.saturating_sub(1) };
-        index.min(self.entries.len())
+        let (files, archives): (Vec<_>, Vec<_>) = py_files.into_iter().rev().partition(Entry::is_py_file);
+        let once_started = [archives, files, entries.clone()].concat();
+        Self { entries, once_started, is_here }
     }
 }
 

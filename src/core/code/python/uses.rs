@@ -1,107 +1,130 @@
-//! Notes the formats, paths, JDBC addresses and modules that the application uses whenever it runs.
+//! The formats, paths and JDBC addresses in the calls of the main path.
 //!
 //! What stands under a condition is left out: one application often serves launches that need different connectors.
 
-use ruff_python_ast::{self as ast, Expr};
+use std::collections::HashSet;
 
-use super::finder::Finder;
-use super::packages::Package;
-use super::reader::Reader;
-use super::value::{Argument, Arguments, Position, Value, last_name};
-use crate::core::code::uses::{PATH_METHODS, jdbc_name};
-use crate::core::code::{Cause, Import, UseKind, Whereabouts, scheme, sql_words};
+use ruff_python_ast::Expr;
 
-const MOST_USES: usize = 500;
+use super::origins::{Origins, Text};
+use super::program::{Call, Node};
+use super::pyspark::{self, Object};
+use super::syntax::{is_unpacked, last_name, string};
+use crate::core::code::sql::sql_words;
+use crate::core::code::uses::{PATH_METHODS, Use, UseKind, jdbc_name, scheme};
 
-impl<'a> Reader<'a> {
-    pub fn note_uses(&mut self, method: &ast::ExprAttribute, owner: Value<'a>, arguments: &Arguments<'a>) {
-        let (name, first) = (method.attr.as_str(), arguments.required(0, "path"));
-        match name {
-            // These also count on a reader that was kept in a variable, since they may name a driver.
-            "option" => self.note_option(method, first.value.as_text(), arguments.required(1, "value")),
-            "options" => {
-                self.may_name_driver |= arguments.open;
-                arguments.named.iter().for_each(|&(key, value)| self.note_option(method, Some(key), value));
+const MAX_USES: usize = 500;
+
+pub fn find(origins: &Origins, calls: &[Call]) -> Vec<Use> {
+    let mut uses = Uses { origins, found: Vec::new(), seen: HashSet::new() };
+    calls.iter().for_each(|&call| uses.call(call));
+    uses.found
+}
+
+/// Whether the name of an option is computed, so that it may be JDBC's `driver`.
+pub fn may_name_driver(call: Call) -> bool {
+    match last_name(&call.syntax.func) {
+        "option" => call.argument("key", 0).and_then(|key| string(key.expr)).is_none_or(is_driver),
+        "options" | "load" | "save" => is_unpacked(call.syntax),
+        "jdbc" => {
+            let is_computed = |properties: Node| !properties.expr.is_dict_expr();
+            is_unpacked(call.syntax)
+                || call.syntax.arguments.args.len() > 2
+                || call.keyword("properties").is_some_and(is_computed)
+        }
+        _ => false,
+    }
+}
+
+fn is_driver(option: &str) -> bool {
+    option.eq_ignore_ascii_case("driver")
+}
+
+struct Uses<'p> {
+    origins: &'p Origins<'p>,
+    found: Vec<Use>,
+    seen: HashSet<(UseKind, String)>,
+}
+
+impl Uses<'_> {
+    fn call(&mut self, call: Call) {
+        let Some(owner) = call.receiver() else { return };
+        let name = last_name(&call.syntax.func);
+        let first = call.arguments().next();
+        let start = start_of(owner.expr);
+        let is_session = || pyspark::may_be(self.origins, owner) == Some(Object::Session);
+        match (name, start) {
+            ("sql" | "table", None) if is_session() => self.sql(first),
+            ("writeTo", _) | ("table" | "saveAsTable" | "toTable" | "insertInto", Some(_)) => self.sql(first),
+            ("textFile" | "wholeTextFiles" | "binaryFiles" | "setCheckpointDir", _) if is_session() => self.path(first),
+            ("saveAsTextFile", _) => self.path(first),
+            ("forPath" | "forName", _) if last_name(owner.expr) == "DeltaTable" => {
+                self.add(UseKind::Format, "delta", call.node);
             }
-            "sql" | "table" if owner == Value::Session => self.note_sql(first),
-            "writeTo" => self.note_sql(first),
-            "textFile" | "wholeTextFiles" | "binaryFiles" | "setCheckpointDir" if owner == Value::Context => {
-                self.note_path(first)
-            }
-            "saveAsTextFile" => self.note_path(first),
-            "forPath" | "forName" if last_name(&method.value) == Some("DeltaTable") => {
-                self.note_use(UseKind::Format, "delta", arguments.at)
-            }
-            "format" | "using" if is_reader_or_writer(&method.value) => {
-                self.note_format(method, arguments.required(0, "source"))
-            }
-            "table" | "saveAsTable" | "toTable" | "insertInto" if is_reader_or_writer(&method.value) => {
-                self.note_sql(first)
-            }
-            "jdbc" if is_reader_or_writer(&method.value) => {
-                self.note_option(method, Some("url"), arguments.required(0, "url"));
-                self.may_name_driver |= arguments.open || arguments.positional.len() > 2;
-                if let Some(properties) = arguments.optional(usize::MAX, "properties") {
-                    for item in self.pairs(properties.value, properties.at) {
-                        self.note_option(method, item.key.as_deref(), Argument { value: item.value, at: item.at });
-                    }
+            ("format" | "using", Some(start)) => self.option(start, "format", first),
+            ("option", Some(start)) => {
+                if let Some((key, _)) = self.text(first) {
+                    self.option(start, &key.start, call.argument("value", 1));
                 }
             }
-            _ if PATH_METHODS.contains(&name) && is_reader_or_writer(&method.value) => {
-                self.note_path(first);
-                self.may_name_driver |= arguments.open;
-                for &(key, value) in &arguments.named {
-                    if key == "format" {
-                        self.note_format(method, value)
-                    } else {
-                        self.note_option(method, Some(key), value)
-                    }
+            ("jdbc", Some(start)) => {
+                self.option(start, "url", call.argument("url", 0));
+                let properties = call.keyword("properties").and_then(|it| it.expr.as_dict_expr());
+                for item in properties.into_iter().flatten() {
+                    let key = item.key.as_ref().and_then(string).unwrap_or_default();
+                    self.option(start, key, Some(call.node.with(&item.value)));
+                }
+            }
+            (_, Some(start)) if name == "options" || PATH_METHODS.contains(&name) => {
+                self.path(call.argument("path", 0));
+                for keyword in &call.syntax.arguments.keywords {
+                    self.option(
+                        start,
+                        keyword.arg.as_deref().unwrap_or_default(),
+                        Some(call.node.with(&keyword.value)),
+                    );
                 }
             }
             _ => {}
         }
     }
 
-    fn note_option(&mut self, method: &ast::ExprAttribute, key: Option<&str>, value: Argument<'a>) {
-        let key = key.map(str::to_ascii_lowercase);
-        self.may_name_driver |= key.as_ref().is_none_or(|key| key == "driver");
-        if !is_reader_or_writer(&method.value) {
-            return;
-        }
-        match (key.as_deref(), value.value) {
-            (Some("path" | "checkpointlocation"), _) => self.note_path(value),
-            (Some("driver"), Value::Text(class)) => self.note_use(UseKind::Driver, class, value.at),
-            (Some("url"), Value::Text(address) | Value::TextStart(address)) => {
-                if let Some(name) = jdbc_name(address) {
-                    self.note_use(UseKind::Jdbc, name, value.at);
+    /// `None` unless the value has one start, whatever runs.
+    fn text(&self, node: Option<Node>) -> Option<(Text, Node)> {
+        let [text] = self.origins.texts(node?).try_into().ok()?;
+        Some((text, node?))
+    }
+
+    fn option(&mut self, start: &str, key: &str, value: Option<Node>) {
+        let Some((text, node)) = self.text(value) else { return };
+        match &*key.to_ascii_lowercase() {
+            "path" | "checkpointlocation" => self.path(value),
+            "driver" if text.is_whole => self.add(UseKind::Driver, &text.start, node),
+            "url" => jdbc_name(&text.start).into_iter().for_each(|name| self.add(UseKind::Jdbc, name, node)),
+            "format" if text.is_whole => {
+                self.add(UseKind::Format, &text.start, node);
+                if start.starts_with("write") {
+                    self.add(UseKind::WrittenFormat, &text.start, node);
                 }
             }
             _ => {}
         }
     }
 
-    fn note_format(&mut self, method: &ast::ExprAttribute, format: Argument<'a>) {
-        let Value::Text(name) = format.value else { return };
-        self.note_use(UseKind::Format, name, format.at);
-        if start_of(&method.value).is_some_and(|start| start.starts_with("write")) {
-            self.note_use(UseKind::WrittenFormat, name, format.at);
-        }
-    }
-
-    fn note_path(&mut self, path: Argument<'a>) {
-        if let Value::Text(text) | Value::TextStart(text) = path.value
-            && let Some(scheme) = scheme(text)
+    fn path(&mut self, path: Option<Node>) {
+        if let Some((text, node)) = self.text(path)
+            && let Some(scheme) = scheme(&text.start)
         {
-            self.note_use(UseKind::Scheme, scheme, path.at);
+            self.add(UseKind::Scheme, scheme, node);
         }
     }
 
-    fn note_sql(&mut self, sql: Argument<'a>) {
-        let (Value::Text(text) | Value::TextStart(text)) = sql.value else { return };
-        self.note_use(UseKind::Sql, text, sql.at);
-        let words = sql_words(text);
+    fn sql(&mut self, sql: Option<Node>) {
+        let Some((text, node)) = self.text(sql).filter(|(text, _)| !text.start.is_empty()) else { return };
+        self.add(UseKind::Sql, &text.start, node);
+        let words = sql_words(&text.start);
         if words.windows(2).any(|pair| pair == ["delta.", "`"]) {
-            self.note_use(UseKind::Format, "delta", sql.at);
+            self.add(UseKind::Format, "delta", node);
         }
         // In the query of `CREATE TABLE ... AS SELECT`, `USING` belongs to a join.
         let mut before_query = words.iter().take_while(|word| !word.eq_ignore_ascii_case("as"));
@@ -110,50 +133,17 @@ impl<'a> Reader<'a> {
             && words[0].eq_ignore_ascii_case("create")
             && words.iter().take(5).any(|word| word.eq_ignore_ascii_case("table"))
             && format.chars().all(|c| c.is_ascii_alphanumeric() || c == '.')
-            && (matches!(sql.value, Value::Text(_)) || !text.ends_with(format))
+            && (text.is_whole || !text.start.ends_with(format))
         {
-            self.note_use(UseKind::Format, format, sql.at);
+            self.add(UseKind::Format, format, node);
         }
     }
 
-    /// Whether each run that does not fail comes here.
-    fn is_always_reached(&self) -> bool {
-        self.memory.is_unconditional() && !self.may_have_finished
-    }
-
-    fn note_use(&mut self, kind: UseKind, name: &'a str, at: Position) {
-        if self.is_always_reached() && self.uses.len() < MOST_USES {
-            self.uses.entry((kind, name)).or_insert(at);
+    fn add(&mut self, kind: UseKind, name: &str, node: Node) {
+        if self.found.len() < MAX_USES && self.seen.insert((kind, name.to_owned())) {
+            self.found.push(Use { kind, name: name.to_owned(), place: self.origins.program.place(node) });
         }
     }
-
-    pub fn note_import(&mut self, module: &str, member: Option<&str>, at: Position) {
-        if self.is_always_reached()
-            && self.module().is_project
-            && self.imports.len() < MOST_USES
-            && let Some(found) = whereabouts(&mut self.finder, module)
-        {
-            let module = member.map_or(module.to_owned(), |member| format!("{module}.{member}"));
-            self.imports.push(Import { module, found, place: self.place(at) });
-        }
-    }
-}
-
-pub fn whereabouts(finder: &mut Finder, module: &str) -> Option<Whereabouts> {
-    let top = module.split('.').next()?;
-    if top.is_empty() || matches!(Package::of(top), Package::BuiltIn | Package::Standard) {
-        return None;
-    }
-    match finder.find(top) {
-        Ok(location) if location.is_own => Some(Whereabouts::BesideApplication),
-        Ok(_) => Some(Whereabouts::OnPath),
-        Err(Cause::NotFound | Cause::NotShipped) => Some(Whereabouts::NotOnPath),
-        Err(_) => None,
-    }
-}
-
-fn is_reader_or_writer(chain: &Expr) -> bool {
-    start_of(chain).is_some()
 }
 
 /// The `read`, `write` or the like at which a chain of calls starts, unless the chain has given a data frame since.

@@ -1,2 +1,1 @@
 MEMORY = "2g"
-DEFAULTS = {"spark.sql.shuffle.partitions": 16, "spark.sql.cbo.enabled": True}
