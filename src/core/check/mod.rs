@@ -22,6 +22,7 @@ mod not_a_spark_key;
 mod old_key;
 mod profile_fault;
 mod python_environment;
+mod python_syntax;
 mod replaced;
 mod secret_exposed;
 mod set_in_code;
@@ -64,6 +65,7 @@ pub static CHECKS: &[&Check] = &[
     &incompatible::CHECK,
     &library_settings::CHECK,
     &python_environment::CHECK,
+    &python_syntax::CHECK,
     &set_in_code::CHECK,
     &too_late::CHECK,
     &secret_exposed::CHECK,

@@ -52,6 +52,7 @@ const ADVICE: &[(&str, &str, &str)] = &[
     ("replace it with --total-executor-cores and", "--num-executors 4", "--total-executor-cores 4 --executor-cores 1"),
     ("remove one of the two", "--master local", ""),
     ("log in with kinit", "--principal b", ""),
+    ("correct broken.py", "broken.py", "app.py"),
     ("check its name", "nowhere.py", "app.py"),
     ("correct the path", ",lib/c.jar", ""),
     ("correct the path", "a.keytab", "lib/a.jar"),

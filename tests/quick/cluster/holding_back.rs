@@ -182,11 +182,11 @@ fn an_application_that_may_size_itself_is_left_to() {
     for (application, reason) in [
         ("job.py", "job.py:3 may set"),
         ("--class a.Main sizes.jar", "jar mentions"),
-        ("packaged.py", "not read"),
-        ("s3a://bucket/job.py", "not read"),
-        ("job.R", "not read"),
-        ("--class a.Main broken.jar", "not read"),
-        ("--class a.Main hdfs:///job.jar", "not read"),
+        ("packaged.py", "not fully read"),
+        ("s3a://bucket/job.py", "not fully read"),
+        ("job.R", "not fully read"),
+        ("--class a.Main broken.jar", "not fully read"),
+        ("--class a.Main hdfs:///job.jar", "not fully read"),
     ] {
         assert!(!is_sized(&user, application) && is_sized(&user, &format!("--cluster auto {application}")));
         let notes = user.plan(application)["notes"].to_string();
