@@ -31,13 +31,16 @@ pub struct Query<'a> {
 /// Takes at most 2 seconds whatever happens, and leaves no process behind. The error is one line.
 pub fn detect(query: &Query) -> Result<Shape> {
     // The work may be abandoned on its thread, so it cannot borrow.
-    let (master, conf) = (query.master.clone(), query.conf.clone());
-    let (proxy_user, spark_conf_dir) = (query.proxy_user.map(String::from), query.spark_conf_dir.map(PathBuf::from));
+    let master = query.master.clone();
+    let conf = query.conf.clone();
+    let proxy_user = query.proxy_user.map(String::from);
+    let spark_conf_dir = query.spark_conf_dir.map(PathBuf::from);
     Detection::run(query.env, move |detection| match &master {
         Master::Standalone(masters) => standalone::detect(detection, masters, &conf),
         Master::Kubernetes(server) => kubernetes::detect(detection, server, &conf),
         Master::Yarn => {
-            let (proxy_user, spark_conf_dir) = (proxy_user.as_deref(), spark_conf_dir.as_deref());
+            let proxy_user = proxy_user.as_deref();
+            let spark_conf_dir = spark_conf_dir.as_deref();
             yarn::detect(
                 detection,
                 &Query { master: &master, conf: &conf, env: &detection.env, proxy_user, spark_conf_dir },

@@ -124,7 +124,8 @@ fn nothing_is_filled_for_nodes_that_cannot_be_seen() {
 
 #[test]
 fn dynamic_allocation_can_still_get_every_core() {
-    let (shape, dynamic) = (idle_yarn("10x16x64g"), "--conf spark.dynamicAllocation.enabled=true");
+    let shape = idle_yarn("10x16x64g");
+    let dynamic = "--conf spark.dynamicAllocation.enabled=true";
     assert_eq!(filled(&shape, None, &format!("{dynamic} app.jar")), "memory=3840m");
     let bounded = format!("{dynamic} --conf spark.dynamicAllocation.maxExecutors=40 app.jar");
     assert_eq!(filled(&shape, None, &bounded), "cores=5 memory=19g");
@@ -161,7 +162,8 @@ fn a_profiles_limit_and_parallelism_count_standalones_cores() {
     let user = user(&server).file("job.py", "").profiles("[profile.small.sizing]\nmax_executors = 1");
     let keys = ["spark.executor.cores", "spark.cores.max", "spark.default.parallelism"];
     let plan = |profiles: &str| user.plan(&format!("{profiles} job.py"));
-    let (whole, small) = (plan("--profile rdd"), plan("--profile rdd --profile small"));
+    let whole = plan("--profile rdd");
+    let small = plan("--profile rdd --profile small");
     assert_eq!(keys.map(|key| won(&whole, key)), ["unset", "unset", "24 sizing"]);
     assert_eq!(keys.map(|key| won(&small, key)), ["unset", "4 sizing", "12 sizing"]);
 }

@@ -188,7 +188,8 @@ fn misfit(user: &Sandbox, options: &str) -> String {
 fn the_driver_has_its_own_nodes() {
     let user = user("").file("pod.yaml", "");
     let select = |role: &str, label: &str| format!("--conf spark.kubernetes.{role}.node.selector.{label}");
-    let (large, small) = ("pool=large", "kubernetes.io/hostname=node-2");
+    let large = "pool=large";
+    let small = "kubernetes.io/hostname=node-2";
     let launch = |driver, executor, sizes: &str| {
         misfit(
             &user,

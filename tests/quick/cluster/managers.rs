@@ -163,7 +163,8 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn schedule(&mut self) -> Grant {
-        let (manager, application) = (self.cluster.manager, self.application);
+        let manager = self.cluster.manager;
+        let application = self.application;
         self.has_driver = self.has_driver || self.start_driver();
         if self.has_driver && manager == Manager::Standalone {
             self.start_on_workers();
@@ -183,7 +184,8 @@ impl Run<'_> {
     }
 
     fn start_driver(&mut self) -> bool {
-        let (manager, application) = (self.cluster.manager, self.application);
+        let manager = self.cluster.manager;
+        let application = self.application;
         let heap = application.number("driver.memory").unwrap_or(1024);
         let mib = match (manager, application.in_cluster_mode) {
             (Manager::Standalone, true) => heap,
@@ -214,7 +216,8 @@ impl Run<'_> {
     }
 
     fn start_containers(&mut self) {
-        let (manager, application) = (self.cluster.manager, self.application);
+        let manager = self.cluster.manager;
+        let application = self.application;
         let cores = application.number("executor.cores").unwrap_or(1);
         let mut mib = application.heap()
             + application.overhead(manager, "executor", application.heap())
@@ -231,7 +234,8 @@ impl Run<'_> {
     /// the executor's cores unset it deals them singly, and all that a worker gets in this round make one new executor.
     fn start_on_workers(&mut self) {
         let application = self.application;
-        let (set_cores, heap) = (application.number("executor.cores"), application.heap());
+        let set_cores = application.number("executor.cores");
+        let heap = application.heap();
         let deal = set_cores.unwrap_or(1);
         let mut wanted = application.number("cores.max").unwrap_or(u64::MAX) - self.executors.iter().sum::<u64>();
         let mut turns: Vec<_> = self.free.nodes.iter_mut().map(|worker| (worker, None::<usize>)).collect();

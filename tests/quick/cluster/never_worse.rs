@@ -31,7 +31,8 @@ fn loaded(manager: Manager, nodes: Vec<Amount>, share: Option<Amount>, tenants: 
     let mut cluster =
         Cluster { manager, nodes, tenants: vec![], share, largest_container: None, places_by_cores: true, luck: 0 };
     for tenant in tenants {
-        let (free, node) = (cluster.free_now(), tenant.node % cluster.nodes.len());
+        let free = cluster.free_now();
+        let node = tenant.node % cluster.nodes.len();
         let holds = |room: Amount| room.millicores >= tenant.holds.millicores && room.mib >= tenant.holds.mib;
         if holds(free.nodes[node]) {
             let is_in_our_share = tenant.is_in_our_share && free.share.is_some_and(holds);
@@ -187,7 +188,8 @@ proptest! {
     fn a_job_gets_more_where_there_is_room(cluster in roomy_clusters(), is_python: bool, in_cluster_mode: bool) {
         let plain = Application { conf: Default::default(), is_python, in_cluster_mode };
         let filled = behind_the_alias(&cluster, &plain);
-        let (before, after) = (cluster.play(&plain)[0], cluster.play(&filled)[0]);
+        let before = cluster.play(&plain)[0];
+let after = cluster.play(&filled)[0];
         prop_assert!(after.has_started && after.heap_per_task >= before.heap_per_task.map(|heap| 2 * heap), "{:?}", filled);
         let times = if cluster.manager == Manager::Standalone { 1 } else { 3 };
         prop_assert!(after.cores >= times * before.cores, "{:?}", filled);

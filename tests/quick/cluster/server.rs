@@ -20,10 +20,12 @@ impl Server {
     pub fn new(answer: impl Fn(&str, &mut TcpStream) + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let server = Self { port: listener.local_addr().unwrap().port(), requests: Arc::default() };
-        let (answer, requests) = (Arc::new(answer), server.requests.clone());
+        let answer = Arc::new(answer);
+        let requests = server.requests.clone();
         thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let (answer, requests) = (answer.clone(), requests.clone());
+                let answer = answer.clone();
+                let requests = requests.clone();
                 thread::spawn(move || {
                     let lines = BufReader::new(&stream).lines().map_while(Result::ok);
                     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
@@ -38,7 +40,8 @@ impl Server {
 
     /// Gives every request the same reply.
     pub fn always(head: &str, body: &str) -> Self {
-        let (head, body) = (head.to_owned(), body.to_owned());
+        let head = head.to_owned();
+        let body = body.to_owned();
         Self::new(move |_, stream| reply(stream, &head, &body))
     }
 

@@ -28,7 +28,8 @@ fn only_living_workers_count_with_what_they_have_left() {
 
 #[test]
 fn a_standby_is_passed_over_and_named_when_alone() {
-    let (standby, alive) = (master("standby", |_| {}), master("alive", |_| {}));
+    let standby = master("standby", |_| {});
+    let alive = master("alive", |_| {});
     user(&standby).run("cluster").exits(1).says("the master is STANDBY");
     user(&standby).env("SPARK_MASTER_WEBUI_PORT", alive.port.to_string()).run("cluster").succeeds().says("nodes = 2");
 }

@@ -74,7 +74,8 @@ fn the_servers_limits_beat_the_clients_files() {
 
 #[test]
 fn a_share_is_the_least_of_the_queue_its_parents_and_the_user_limit() {
-    let (capacity, fair) = (manager("capacity", true, |_, _| {}), manager("fair", true, |_, _| {}));
+    let capacity = manager("capacity", true, |_, _| {});
+    let fair = manager("fair", true, |_, _| {});
     let share = |server, options| {
         let share = shape(server, options)["share"].clone();
         json!([share["origin"], share["total"]["memory_mib"], share["free"]["memory_mib"]])
@@ -281,7 +282,8 @@ fn older_releases_write_a_lone_label_without_a_list() {
 
 #[test]
 fn the_master_runs_under_its_own_label_and_borrows_no_node() {
-    let (user, on_gpu) = (labelled(["gpu", ""], ""), "--conf spark.yarn.am.nodeLabelExpression=gpu");
+    let user = labelled(["gpu", ""], "");
+    let on_gpu = "--conf spark.yarn.am.nodeLabelExpression=gpu";
     assert_eq!(misfit(&user, 4, on_gpu), "");
     assert_eq!(misfit(&user, 4, &format!("{on_gpu} --deploy-mode cluster")), "");
     user.run(&format!("cluster {on_gpu}")).says("Nodes for the application master");

@@ -63,7 +63,8 @@ pub fn hadoop_property(conf: &Conf, env: &Env, name: &str) -> Option<String> {
 /// The files on Spark's class path, under the launch's `spark.hadoop.*`, and why any of them could not be read.
 fn client_site(query: &Query) -> (Site, Vec<Unreadable>) {
     let folders = class_path(query);
-    let (mut site, mut unread) = (Site::new(query.env), Vec::new());
+    let mut site = Site::new(query.env);
+    let mut unread = Vec::new();
     for name in ["core-site.xml", YARN_SITE, "resource-types.xml"] {
         unread.extend(site.add_resource(&folders, name).err());
     }
@@ -166,7 +167,8 @@ fn shape(pages: Pages, mut site: Site, conf: &Conf, user: &str) -> Result<Shape>
     } else {
         Labels::default()
     };
-    let (label, size) = (labels.executors.as_str(), labels.partition_size(&pages.nodes));
+    let label = labels.executors.as_str();
+    let size = labels.partition_size(&pages.nodes);
     let calculator = site.get(&format!("{CAPACITY}resource-calculator"));
     limits.places_by_cores = (pages.scheduler.places_by_cores(label, size, limits.memory_step))
         .or(calculator.map(|class| !class.ends_with("DefaultResourceCalculator")))
