@@ -267,6 +267,12 @@ fn a_script_that_starts_no_other_program_is_itself_the_launcher() {
 }
 
 #[test]
+fn python_that_a_plain_script_calls_is_unread_if_it_starts_a_program() {
+    let machine = with_named_folder(behind("exec python3 ROOT/submit.py \"$@\""));
+    assert!(!is_sized(&machine.file("submit.py", "status = subprocess.call(real + sys.argv)").plan(LINE)));
+}
+
+#[test]
 fn no_script_makes_the_reader_run_away() {
     let doubling = format!("A=a\n{}CALL", "A=$A$A\n".repeat(64));
     let nested = format!("A={}a{}\nCALL", "${B:-".repeat(5000), "}".repeat(5000));

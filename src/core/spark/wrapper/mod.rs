@@ -35,7 +35,7 @@ pub enum Script {
 
 impl Script {
     pub fn recognise(text: &str, place: Place, env: &Env) -> Self {
-        if !is_shell_script(text) {
+        if !is_shell_script(text) || place.path.extension().is_some_and(|extension| extension == "py") {
             return if unread::starts_a_program(text) { Self::Unread } else { Self::Last };
         }
         let commands = commands::split(text);
