@@ -1,4 +1,4 @@
-//! The files in a jar, or in an archive that Python imports from.
+//! The files in a jar, in an archive that Python imports from, or in a History Server's download.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -41,16 +41,26 @@ impl<R: ReaderAt> Zip<R> {
         self.files.contains_key(name)
     }
 
+    /// The unpacked size that the archive claims for a file.
+    pub fn size(&self, name: &str) -> u64 {
+        self.files.get(name).map_or(0, |(place, _)| place.uncompressed_size_hint())
+    }
+
     /// Stops after `max_bytes`, whatever size the archive claims.
     pub fn read(&self, name: &str, max_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reader(name)?.take(max_bytes).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// It fails at the file's end if the checksum is wrong.
+    pub fn reader(&self, name: &str) -> io::Result<impl Read + use<'_, R>> {
         let &(place, method) = self.files.get(name).ok_or(io::ErrorKind::NotFound)?;
         let entry = self.archive.get_entry(place).map_err(io::Error::other)?;
         let unpacked: Box<dyn Read> = match method {
             CompressionMethod::STORE => Box::new(entry.reader()),
             _ => Box::new(DeflateDecoder::new(entry.reader())),
         };
-        let mut bytes = Vec::new();
-        entry.verifying_reader(unpacked).take(max_bytes).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        Ok(entry.verifying_reader(unpacked))
     }
 }

@@ -6,11 +6,13 @@ use std::ops::ControlFlow;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use rawzip::{FileReader, ZipArchive};
+
 use super::event::Event;
 use super::progress::{Meter, Progress};
 use super::stream::{self, Ending, not_a_log};
 use super::tally::Tally;
-use super::zip::Zip;
+use crate::core::code::Zip;
 use crate::core::common::error::{Error, Result};
 use crate::core::review::run::{Run, Workload};
 
@@ -28,7 +30,7 @@ pub struct Log {
 enum Source {
     File(File),
     Folder(PathBuf),
-    Zip(Zip),
+    Zip(Zip<FileReader>),
 }
 
 struct Part {
@@ -79,8 +81,10 @@ impl Log {
     }
 
     pub fn unzip(name: String, file: File) -> Result<Self> {
-        let zip = Zip::open(file).map_err(|cause| Error::new(format!("{name} is not a whole zip archive: {cause}")))?;
-        let files: Vec<_> = zip.files().map(|(name, size)| Part { name: name.to_owned(), size }).collect();
+        let zip = Zip::new(|buffer| ZipArchive::from_file(file, buffer))
+            .map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
+        let names = zip.names_under("").filter(|name| !name.ends_with('/'));
+        let files: Vec<_> = names.map(|name| Part { name: name.to_owned(), size: zip.size(name) }).collect();
         let parts = if files.len() == 1 { files } else { rolled(files) };
         let folder = |part: &Part| Path::new(&part.name).parent().map(Path::to_owned);
         if parts.is_empty() || parts.iter().any(|part| folder(part) != folder(&parts[0])) {
@@ -173,7 +177,7 @@ impl Log {
                 let path = folder.join(part);
                 (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _))
             }
-            Source::Zip(zip) => (self.name.clone(), zip.read(part)),
+            Source::Zip(zip) => (self.name.clone(), zip.reader(part).map(|file| Box::new(file) as _)),
         };
         let source = source.map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
         stream::read(&name, progress.watch(source), take)

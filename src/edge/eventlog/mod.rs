@@ -24,7 +24,6 @@ mod store;
 mod stream;
 mod tally;
 mod workload;
-mod zip;
 
 pub use earlier::earlier_runs;
 pub use filter::Application;

@@ -147,7 +147,7 @@ fn a_damaged_zip_is_refused() {
     assert_data_eq!(
         refusal(&zip[..zip.len() - 30]),
         str![[r#"
-sparkrig: error: log.zip is not a whole zip archive: Missing end of central directory
+sparkrig: error: cannot read log.zip: it is damaged, or not a zip file
 
 "#]]
     );
