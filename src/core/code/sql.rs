@@ -33,7 +33,7 @@ fn change(sql: &str, statement: &[&str], is_whole: bool) -> Option<Change> {
     if !is(0, "set") && !is(0, "reset") {
         return None;
     }
-    if is(1, "time") && is(2, "zone") {
+    if is(1, "time") && (is(2, "zone") || !is_whole) {
         return Some(Change::Key("spark.sql.session.timeZone".to_owned()));
     }
     let Some(second) = statement.get(1) else {

@@ -25,7 +25,7 @@ fn every_form_of_import() {
 #[test]
 fn packages_pass_names_on() {
     for (init, application) in [
-        ("from .core.session import get_spark", "from acme import get_spark\nget_spark()"),
+        ("from .core.session import get_spark\n__all__ = ['get_spark']", "from acme import get_spark\nget_spark()"),
         ("from acme.core.session import *", "import acme\nacme.get_spark()"),
         ("from .core import session", "from acme import *\nsession.get_spark()"),
         ("from . import jobs", "import acme\nacme.jobs.run()"),

@@ -105,6 +105,10 @@ fn only_a_certain_syntax_error_is_reported() {
         str!["old.py:2 has a syntax error: Simple statements must be separated by newlines or semicolons"]
     );
     assert_data_eq!(findings(b"print(1\n\n"), str!["job.py:1 has a syntax error: unexpected EOF while parsing"]);
+    assert_data_eq!(
+        findings(b"if done:\n return"),
+        str!["job.py:2 has a syntax error: `return` is outside a function"]
+    );
     for sound in [
         &b"if two: import old"[..],
         b"# coding: latin-1\ncaf\xe9 = 1",

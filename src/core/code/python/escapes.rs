@@ -7,7 +7,7 @@ use super::origins::{Origin, Origins};
 use super::packages::Package;
 use super::program::{Call, Node, Program};
 use super::pyspark::{self, Object};
-use super::syntax::last_name;
+use super::syntax::{last_name, string};
 use crate::core::code::unread::Reason;
 
 /// The functions that run code, given its name, its path or its text.
@@ -39,6 +39,8 @@ pub fn find(origins: &Origins) -> Vec<(Node, Reason)> {
             Reason::DropsDefaults
         } else if call.arguments().any(|argument| last_name(argument.expr) == "_jsparkSession") {
             Reason::HandsOverSession
+        } else if name == "getattr" && may_fetch_setter(origins, call) {
+            Reason::HandsOverSession
         } else if has_unread_import {
             hands_over(origins, call)?
         } else {
@@ -58,6 +60,12 @@ fn loads_code(program: &Program, name: &str, call: Call) -> bool {
         _ => LOADERS.contains(&name),
     };
     is_loader && program.module_of(call.node.scope).is_project
+}
+
+fn may_fetch_setter(origins: &Origins, getattr: Call) -> bool {
+    let [object, name, ..] = &*getattr.syntax.arguments.args else { return false };
+    string(name).is_none_or(|name| ["sql", "conf", "set", "config"].contains(&name))
+        && pyspark::may_be(origins, getattr.node.with(object)).is_some()
 }
 
 fn drops_defaults(call: Call) -> bool {

@@ -207,9 +207,12 @@ impl Indexer<'_> {
                 self.visit_body(&each.body);
                 self.visit_body(&each.orelse);
             }
-            Stmt::Return(ast::StmtReturn { value: Some(value), .. }) => {
-                self.visit_expr(value);
-                self.bind("return", Binding::Value(self.node(value)));
+            Stmt::Return(ast::StmtReturn { value, .. }) => {
+                self.program.scopes[self.scope].returns.push(statement.start());
+                if let Some(value) = value {
+                    self.visit_expr(value);
+                    self.bind("return", Binding::Value(self.node(value)));
+                }
             }
             Stmt::If(branch)
                 if module > 0 && is_main_guard(statement) || last_name(&branch.test) == "TYPE_CHECKING" =>
@@ -269,6 +272,7 @@ impl Indexer<'_> {
                 self.program.passed_names.insert(&attribute.attr);
                 self.program.passed_attributes.push(node);
             }
+            Expr::Yield(_) | Expr::YieldFrom(_) => self.program.scopes[self.scope].is_generator = true,
             Expr::StringLiteral(_) | Expr::FString(_) => self.program.strings.push(node),
             _ => {}
         }

@@ -4,6 +4,8 @@ use std::path::Path;
 use std::rc::Rc;
 
 use ruff_python_ast::PySourceType;
+use ruff_python_ast::token::{TokenKind, Tokens};
+use ruff_text_size::Ranged;
 
 use super::finder::Finder;
 use super::index;
@@ -39,10 +41,10 @@ pub fn load(application: &Path, finder: &mut Finder) -> Result<Program, Cause> {
 /// `from package import *` imports the modules that `__all__` lists.
 fn add_listed(program: &mut Program, finder: &mut Finder, package: &str) {
     let Some(module) = program.module(package) else { return };
-    let body = program.modules[module].body;
+    let Module { document, body, .. } = program.modules[module];
     let assignments = body.iter().filter_map(|statement| statement.as_assign_stmt());
     for list in assignments.filter(|it| it.targets.iter().any(|target| last_name(target) == "__all__")) {
-        for name in words(program.source(program.modules[module].scope, &*list.value)) {
+        for name in words(&document.text[list.value.range()]) {
             add_by_name(program, finder, &format!("{package}.{name}"));
         }
     }
@@ -75,9 +77,27 @@ fn add(program: &mut Program, document: Rc<Document>, name: &'static str, packag
         let place = document.at(offset..offset);
         return Err(Cause::Syntax(SyntaxError { place, message: error.error.to_string() }));
     }
+    let code = without_prose(&document.text, parsed.tokens()).leak();
     let module = program.modules.len();
     let scope = program.scopes.len();
     program.scopes.push(Scope { module, ..Scope::default() });
-    program.modules.push(Module { document, body: parsed.suite(), scope, is_project: true, is_ambiguous: false });
-    if index::add(program, module, name, package) { Ok(module) } else { Err(Cause::TooDeep(document.path.clone())) }
+    program.modules.push(Module { document, code, body: parsed.suite(), scope, is_project: true, is_ambiguous: false });
+    if !index::add(program, module, name, package) {
+        return Err(Cause::TooDeep(document.path.clone()));
+    }
+    if let Some(&offset) = program.scopes[scope].returns.first() {
+        let place = program.place_at(scope, offset);
+        return Err(Cause::Syntax(SyntaxError { place, message: "`return` is outside a function".to_owned() }));
+    }
+    Ok(module)
+}
+
+fn without_prose(text: &str, tokens: &Tokens) -> String {
+    let mut code = text.to_owned();
+    for token in tokens.iter() {
+        if matches!(token.kind(), TokenKind::Comment | TokenKind::String | TokenKind::FStringMiddle) {
+            code.replace_range(token.range().to_std_range(), &" ".repeat(token.range().len().to_usize()));
+        }
+    }
+    code
 }

@@ -11,7 +11,7 @@ use ruff_text_size::Ranged;
 use super::builders::{Builders, Value};
 use super::origins::{Origin, Origins};
 use super::program::{Call, ImportedName, Node, NodeId, ScopeId};
-use super::syntax::{is_main_guard, is_undecorated, last_name, literal, with_stack, words};
+use super::syntax::{is_main_guard, is_undecorated, last_name, literal, with_stack};
 
 const EXITS: [&str; 4] = ["exit", "_exit", "quit", "SystemExit"];
 
@@ -99,7 +99,9 @@ impl<'p> MainPath<'p> {
                 attempt.orelse.iter().chain(&attempt.finalbody).for_each(|rest| _ = self.pass_over(scope, rest));
                 return false;
             }
-            Stmt::With(with) if !with.items.iter().any(|item| self.has_word(scope, item, "suppress")) => {
+            Stmt::With(with)
+                if !with.items.iter().any(|item| self.origins.program.source(scope, item).contains("suppress")) =>
+            {
                 let values: Vec<Value> = with.items.iter().map(|it| self.evaluate(node(&it.context_expr))).collect();
                 let goes_on = self.block(scope, &with.body);
                 if values.contains(&Value::Session) {
@@ -112,16 +114,13 @@ impl<'p> MainPath<'p> {
         true
     }
 
-    fn has_word(&self, scope: ScopeId, syntax: &impl Ranged, word: &str) -> bool {
-        words(self.origins.program.source(scope, syntax)).any(|other| other == word)
-    }
-
     /// Gives false if the code may return.
     fn pass_over(&mut self, scope: ScopeId, syntax: &impl Ranged) -> bool {
         let source = self.origins.program.source(scope, syntax);
         self.builders.session.pass_over(source);
         self.builders.may_have_finished |= ["exit(0)", "exit()", "quit()"].iter().any(|exit| source.contains(exit));
-        self.origins.program.scopes[scope].function.is_none() || !self.has_word(scope, syntax, "return")
+        let returns = &self.origins.program.scopes[scope].returns;
+        returns.partition_point(|&at| at < syntax.start()) == returns.partition_point(|&at| at < syntax.end())
     }
 
     fn import(&mut self, scope: ScopeId, statement: &Stmt) {
@@ -219,7 +218,7 @@ impl<'p> MainPath<'p> {
     fn function(&mut self, scope: ScopeId) -> bool {
         let program = self.origins.program;
         let is_plain = |function: &&ast::StmtFunctionDef| {
-            is_undecorated(function) && !function.is_async && !self.has_word(scope, *function, "yield")
+            is_undecorated(function) && !function.is_async && !program.scopes[scope].is_generator
         };
         if self.followed.contains(&scope) || program.scopes[scope].is_method {
             return false;

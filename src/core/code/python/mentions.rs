@@ -10,7 +10,7 @@ use ruff_python_ast::Expr;
 use super::origins::{Origin, Origins, Text, fixed_start};
 use super::program::{Call, Node, NodeId};
 use super::pyspark::{self, Given, Object};
-use super::syntax::{last_name, literal};
+use super::syntax::{is_unpacked, last_name, literal};
 use crate::core::code::sql::{self, Change};
 use crate::core::code::unread::Reason;
 use crate::core::common::document::Place;
@@ -110,7 +110,7 @@ impl Mentions {
         if !is_sparks {
             return;
         }
-        let is_running = object == Some(Object::SessionConf) || name == "setConf";
+        let is_running = object == Some(Object::SessionConf) || name.starts_with("setConf");
         let reason = if is_running { Reason::SessionKeys } else { Reason::BuilderKeys };
         for given in all {
             match given {
@@ -148,7 +148,9 @@ impl Mentions {
     }
 
     fn sql(&mut self, origins: &Origins, call: Call) {
-        let Some(statement) = call.argument("sqlQuery", 0) else { return };
+        let Some(statement) = call.argument("sqlQuery", 0) else {
+            return self.unread.extend(is_unpacked(call.syntax).then_some((call.node, Reason::Sql)));
+        };
         // The project's own `sql` is read where it calls Spark's.
         let is_own = origins.of(call.callee()).iter().all(|callee| matches!(callee, Origin::Function(_)));
         if is_own || call.receiver().is_some_and(|receiver| last_name(receiver.expr) == "duckdb") {

@@ -317,6 +317,7 @@ impl<'p> Origins<'p> {
             Expr::BinOp(template) if template.op == Operator::Mod => starts(&template.left, &['%']),
             Expr::Call(call) => match (last_name(&call.func), receiver(call), &*call.arguments.args) {
                 ("strip" | "lstrip" | "rstrip", Some(text), _) | ("dedent", _, [text]) => self.texts(node.with(text)),
+                ("join", Some(_), [Expr::List(lines)]) if !lines.is_empty() => starts(&lines.elts[0], &[]),
                 ("format", Some(template), _) => starts(template, &['{']),
                 ("replace", Some(template), [old, _]) => match string(old).and_then(|old| old.chars().next()) {
                     Some(first) => starts(template, &[first]),

@@ -46,6 +46,8 @@ pub struct Program {
 
 pub struct Module {
     pub document: &'static Rc<Document>,
+    /// Its text, with blanks in place of comments and strings.
+    pub code: &'static str,
     pub body: &'static [Stmt],
     pub scope: ScopeId,
     /// False for a library that was packed with the project.
@@ -61,6 +63,9 @@ pub struct Scope {
     pub function: Option<&'static ast::StmtFunctionDef>,
     pub is_class: bool,
     pub is_method: bool,
+    pub is_generator: bool,
+    /// Where its `return` statements start, in order.
+    pub returns: Vec<TextSize>,
     /// What a function returns is under `return`.
     pub names: HashMap<&'static str, Vec<Binding>>,
     /// Where `global` and `nonlocal` send a name.
@@ -151,7 +156,7 @@ impl Program {
     }
 
     pub fn source(&self, scope: ScopeId, syntax: &impl Ranged) -> &'static str {
-        &self.module_of(scope).document.text[syntax.range()]
+        &self.module_of(scope).code[syntax.range()]
     }
 
     pub fn place_at(&self, scope: ScopeId, offset: TextSize) -> Place {

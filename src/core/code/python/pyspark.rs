@@ -60,7 +60,7 @@ pub fn given(name: &str, call: Call) -> Vec<Given> {
         "setSparkHome" => Vec::from_iter(named("spark.home", "value", 0)),
         "enableHiveSupport" => vec![Given::Named(HIVE.to_owned(), call.node)],
         WITH_DELTA => vec![Given::Named(PACKAGES.to_string(), call.node)],
-        "set" | "setConf" | "setIfMissing" | "setSystemProperty" | "unset" => Vec::from_iter(pair()),
+        "set" | "setConf" | "setConfString" | "setIfMissing" | "setSystemProperty" | "unset" => Vec::from_iter(pair()),
         "setAll" => call.argument("pairs", 0).map(pairs).unwrap_or_default(),
         "setExecutorEnv" => match call.argument("key", 0).and_then(|name| string(name.expr)) {
             Some(name) => Vec::from_iter(named(&format!("spark.executorEnv.{name}"), "value", 1)),
@@ -125,6 +125,8 @@ fn by_name(origins: &Origins, node: Node) -> Option<Object> {
         "pyspark" | "findspark" => None,
         "builder" | "sparkconf" | "getconf" => Some(Object::Builder),
         "conf" if name == "_conf" => Some(Object::Builder),
+        // The JVM's own, as in `spark._jsparkSession.conf()`.
+        "conf" if expr.is_call_expr() => Some(Object::SessionConf),
         "conf" => {
             let owner = &*expr.as_attribute_expr()?.value;
             (!["args", "self"].contains(&last_name(owner))).then_some(Object::SessionConf)

@@ -76,7 +76,7 @@ pub fn is_undecorated(function: &ast::StmtFunctionDef) -> bool {
     })
 }
 
-/// The names in a piece of source, and the words of its strings and comments.
+/// The names and keywords in a piece of source.
 pub fn words(source: &str) -> impl Iterator<Item = &str> {
     source.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
