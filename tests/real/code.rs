@@ -163,7 +163,7 @@ fn code_wins_where_the_reader_says(release: &str) {
         let is_read = !plan["notes"].to_string().contains("not fully read");
         if number < PLAIN.len() {
             assert_eq!(real, traced, "{application}");
-            assert!(is_read && plan["may_override"].to_string() == "[]", "{application}");
+            assert!(is_read && plan["may_override"] == serde_json::json!([]), "{application}");
         } else {
             assert_eq!(traced[ZONE], "America/Lima", "{application}");
             assert_eq!(real[ZONE] != traced[ZONE], number < PLAIN.len() + ZONE_CHANGES.len(), "{application}");

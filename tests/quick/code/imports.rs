@@ -70,6 +70,8 @@ fn modules_run_as_they_are_imported() {
             ("'''\nimport shared\n'''", ""),
             ("import a\na.run()", "b.py:2 master=x"),
             ("import a\nif big: a.M = 'y'\na.run()", "b.py:2 master?"),
+            ("M = 'own'\nfrom a import *\nSparkContext(M)", "3 master?, b.py:2 master?"),
+            ("from a import *\nM = 'own'\nSparkContext(M)", "3 master=own?, b.py:2 master?"),
             ("import job\nif __name__ == '__main__': SparkContext('a')", "2 master=a"),
         ],
     );

@@ -309,8 +309,9 @@ fn depth_and_repetition_are_bounded() {
 
     let calls: String = (0..60).map(|n| format!("def f{n}(c): f{0}(c); return f{0}(c)\n", n + 1)).collect();
     let cycle = "def f(): f()\nf()\nl = []\nl.append(l)\na = b; b = a; a.sql(a)\n";
+    let long = "df = df.filter(x)\n".repeat(2000) + "query = 'SELECT 1'\nspark.sql(query)\n";
     let doubling = "c.config(conf=c)\n".repeat(60);
-    for hard in [&format!("{calls}f0(1)\n"), cycle, &doubling] {
+    for hard in [&format!("{calls}f0(1)\n"), cycle, &long, &doubling] {
         let code = read(format!("c = SparkConf().setMaster('a')\n{hard}SparkContext(conf=c)"), &[]);
         assert_eq!(summary(&code), "1 master=a");
     }

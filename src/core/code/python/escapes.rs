@@ -37,9 +37,9 @@ pub fn find(origins: &Origins) -> Vec<(Node, Reason)> {
             Reason::LoadsCode
         } else if name == "SparkConf" && drops_defaults(call) {
             Reason::DropsDefaults
-        } else if call.arguments().any(|argument| last_name(argument.expr) == "_jsparkSession") {
-            Reason::HandsOverSession
-        } else if name == "getattr" && may_fetch_setter(origins, call) {
+        } else if call.arguments().any(|argument| last_name(argument.expr) == "_jsparkSession")
+            || name == "getattr" && may_fetch_setter(origins, call)
+        {
             Reason::HandsOverSession
         } else if has_unread_import {
             hands_over(origins, call)?

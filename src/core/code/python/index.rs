@@ -56,7 +56,9 @@ impl Indexer<'_> {
             self.program.attributes.entry(name).or_default().push(binding);
         }
         let owner = scope.outer_names.get(name).copied().unwrap_or(self.scope);
-        self.program.scopes[owner].names.entry(name).or_default().push(binding);
+        let owner = &mut self.program.scopes[owner];
+        owner.stars_before.entry(name).or_insert(owner.stars.len());
+        owner.names.entry(name).or_default().push(binding);
     }
 
     fn assign(&mut self, target: &'static Expr, binding: Binding) {
@@ -148,10 +150,7 @@ impl Indexer<'_> {
             self.program.definitions.push((bound, name));
         }
         match member {
-            Some("*") => {
-                let scope = &mut self.program.scopes[self.scope];
-                scope.stars.push((module, scope.names.keys().copied().collect()));
-            }
+            Some("*") => self.program.scopes[self.scope].stars.push(module),
             Some(member) => self.bind(bound, Binding::Member(module, member)),
             None => self.bind(bound, Binding::Module(if alias.asname.is_some() { name } else { top })),
         }

@@ -13,7 +13,9 @@ use super::syntax::{is_undecorated, is_unpacked, last_name, receiver, string};
 /// Past these limits a value is unknown.
 const MAX_DEPTH: usize = 60;
 const MAX_STEPS_FOR_VALUE: usize = 2000;
-const MAX_STEPS: usize = 2_000_000;
+/// After so many in all, each value gets only enough steps for a plain name.
+const MAX_STEPS: usize = 200_000;
+const STEPS_FOR_NAME: usize = 30;
 
 /// Stands for the scope of all attributes.
 const ATTRIBUTES: ScopeId = ScopeId::MAX;
@@ -78,7 +80,8 @@ impl<'p> Origins<'p> {
     /// `None` past a limit.
     fn step<T>(&self, step: impl FnOnce() -> T) -> Option<T> {
         if self.depth.get() == 0 {
-            self.last_step.set(MAX_STEPS.min(self.steps.get() + MAX_STEPS_FOR_VALUE));
+            let allowed = if self.steps.get() < MAX_STEPS { MAX_STEPS_FOR_VALUE } else { STEPS_FOR_NAME };
+            self.last_step.set(self.steps.get() + allowed);
         }
         if self.depth.get() > MAX_DEPTH || self.steps.get() >= self.last_step.get() {
             return None;
@@ -123,7 +126,7 @@ impl<'p> Origins<'p> {
         let own = &self.program.scopes[scope];
         let bindings = own.names.get(name);
         let mut found = bindings.map(|bindings| self.of_bindings(scope, name, bindings));
-        for &(module, _) in own.stars.iter().filter(|(_, before)| bindings.is_none() || before.contains(name)) {
+        for &module in &own.stars[own.stars_before.get(name).copied().unwrap_or(0)..] {
             let more = match self.program.module(module) {
                 Some(module) => {
                     self.once(Search::Name(scope, name), || self.of_name(self.program.modules[module].scope, name))

@@ -70,8 +70,10 @@ pub struct Scope {
     pub names: HashMap<&'static str, Vec<Binding>>,
     /// Where `global` and `nonlocal` send a name.
     pub outer_names: HashMap<&'static str, ScopeId>,
-    /// The modules after `from ... import *`, each with the names that were bound before it.
-    pub stars: Vec<(&'static str, HashSet<&'static str>)>,
+    /// The modules of `from ... import *`.
+    pub stars: Vec<&'static str>,
+    /// How many of those stand before a name's first binding, and so cannot replace it.
+    pub stars_before: HashMap<&'static str, usize>,
 }
 
 /// One of the ways in which a name gets a value.
