@@ -1,16 +1,29 @@
 //! sparkrig stands where `spark-submit` stood. `docs/architecture.md` is the map of this crate.
-//!
-//! Imports point one way, down this list.
 
+mod app;
+mod base;
+mod check;
 mod cli;
-
-mod planner;
-
-mod edge;
-
-mod core;
-
+mod cluster;
+mod doctor;
+mod export;
+mod inspect;
+mod install;
+mod launch;
+mod learn;
+mod merge;
+mod platform;
+mod profile;
+mod review;
+mod runs;
+mod runtime;
+mod session;
+mod settings;
+mod sizing;
+mod spark;
+mod sys;
 #[doc(hidden)]
 pub mod testing;
+mod warm;
 
-pub use cli::main;
+pub use crate::cli::main;

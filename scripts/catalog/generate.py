@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes src/core/spark/catalog.tsv from real Sparks and extra.toml. src/core/spark/catalog.rs describes the columns.
+"""Writes src/spark/catalog/catalog.tsv from real Sparks and extra.toml. src/spark/catalog/mod.rs describes the columns.
 
 scripts/catalog/generate.py                        reads every release and writes the file
 scripts/catalog/generate.py --check 3.5.10 4.3.0   reads those releases and fails if the file differs from them
@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 RELEASES = ["3.3.4", "3.4.4", "3.5.10", "4.0.5", "4.1.4", "4.2.1", "4.3.0"]
 HERE = Path(__file__).resolve().parent
-CATALOG = HERE.parents[1] / "src/core/spark/catalog.tsv"
+CATALOG = HERE.parents[1] / "src/spark/catalog/catalog.tsv"
 EXTRA = tomllib.loads((HERE / "extra.toml").read_text())
 CURRENT = ("public", "internal")
 

@@ -4,14 +4,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crate::core::common::env::Env;
-use crate::core::common::error::Result;
-use crate::core::profile::Library;
-use crate::core::request::{Action, Choices, Destination, Request};
-use crate::core::spark::install::Install;
-use crate::core::spark::line::{Line, Program};
-use crate::edge::host::{install, launcher, spark_env};
-use crate::planner;
+use crate::base::env::Env;
+use crate::base::error::Result;
+use crate::install::{Install, launcher, locate, spark_env};
+use crate::launch;
+use crate::merge::{Action, Choices, Destination, Purpose, Request};
+use crate::profile::Library;
+use crate::spark::line::{Line, Program};
 
 pub struct Call {
     /// The program whose name we were called by, unless by our own.
@@ -36,7 +35,10 @@ impl Call {
     }
 
     /// Where there is a `spark-env.sh`, this starts sparkrig afresh behind it, since it can move the conf folder.
-    pub fn request(&self, line: Line, choices: Choices) -> Result<Request> {
+    pub fn request(&self, line: Line, mut choices: Choices) -> Result<Request> {
+        if line.is_kill_or_status() {
+            choices.purpose = Purpose::KillOrStatus;
+        }
         let is_launch = choices.action == Action::Launch;
         let mut install = self.install(is_launch)?;
         spark_env::load(&install, &self.env, &self.arguments, !is_launch)?;
@@ -49,7 +51,7 @@ impl Call {
         let choices = Choices { destination: Destination::Unknown, profiles_file, ..Choices::default() };
         let install = self.install(false).unwrap_or_default();
         let request = Request { line: Line::default(), choices, env: self.env.clone(), install };
-        planner::read(request).unwrap_or_default().profiles.library
+        launch::read(request).unwrap_or_default().profiles.library
     }
 
     /// What launches nothing does without a launcher, unless the user has named one that is not there.
@@ -58,6 +60,6 @@ impl Call {
             spark_env::chosen_launcher(&self.env).map_or_else(|| launcher::find(self.program(), &self.env, &[]), Ok);
         let launcher =
             if needs_launcher || self.env.path(launcher::VARIABLE).is_some() { Some(found?) } else { found.ok() };
-        Ok(install::locate(launcher, &self.env))
+        Ok(locate::locate(launcher, &self.env))
     }
 }

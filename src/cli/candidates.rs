@@ -8,14 +8,14 @@ use clap::{Arg, Command};
 use super::call::Call;
 use super::options::Options;
 use super::{job, session};
-use crate::core::check;
-use crate::core::common::error::Result;
-use crate::core::profile::{Library, Name};
-use crate::core::render::text::escape;
-use crate::core::spark::catalog::{self, Kind};
-use crate::core::spark::install::Install;
-use crate::core::spark::line::{Line, Program, own_option};
-use crate::edge::host::terminal;
+use crate::base::error::Result;
+use crate::base::text::escape;
+use crate::check;
+use crate::install::Install;
+use crate::profile::{Library, Name};
+use crate::spark::catalog::{self, Kind};
+use crate::spark::line::{Line, Program, own_option};
+use crate::sys::terminal;
 
 pub const SUBCOMMAND: &str = "__complete";
 

@@ -5,12 +5,12 @@ use clap::Args;
 use super::call::Call;
 use super::context::Context;
 use super::format::ReportFormat;
-use crate::core::common::error::{Error, Result};
-use crate::core::render::cluster;
-use crate::core::secret::Redactor;
-use crate::core::spark::key;
-use crate::edge::host::terminal;
-use crate::planner;
+use crate::base::error::{Error, Result};
+use crate::base::secret::Redactor;
+use crate::cluster::report;
+use crate::launch::probe;
+use crate::spark::key;
+use crate::sys::terminal;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -40,9 +40,9 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
         Error::new(format!("the master `{master}` has no cluster to show"))
             .fix("pass --master with yarn, spark://HOST:PORT or k8s://URL")
     };
-    let shape = planner::detect(&inputs, &merged).ok_or_else(no_manager)??;
+    let shape = probe::detect(&inputs, &merged).ok_or_else(no_manager)??;
     match arguments.format {
-        ReportFormat::Text => terminal::print(&cluster::text(&shape, &master, terminal::stdout_width())),
-        ReportFormat::Json => terminal::print_bytes(cluster::json(&shape, &master).as_bytes()),
+        ReportFormat::Text => terminal::print(&report::text(&shape, &master, terminal::stdout_width())),
+        ReportFormat::Json => terminal::print_bytes(report::json(&shape, &master).as_bytes()),
     }
 }

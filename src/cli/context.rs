@@ -7,12 +7,11 @@ use clap::Args;
 use super::call::Call;
 use super::options::Options;
 use super::print;
-use crate::core::common::error::Result;
-use crate::core::merge::{Merged, merge};
-use crate::core::request::{Choices, Inputs};
-use crate::core::spark::line::Line;
-use crate::edge::eventlog::Lookup;
-use crate::planner;
+use crate::base::error::Result;
+use crate::launch::{self, probe};
+use crate::merge::{Choices, Inputs, Merged, Purpose, merge};
+use crate::runs::eventlog::Lookup;
+use crate::spark::line::Line;
 
 #[derive(Args)]
 pub struct Context {
@@ -36,8 +35,8 @@ impl Context {
         let line = Line::of_options(self.conf.iter().map(|pair| ("--conf", pair.as_str())).chain(more.iter().copied()));
         let (profile, profiles_file) = (self.profile.clone(), self.profiles_file.clone());
         let options = Options { profile, profiles_file, var: self.var.clone(), dry_run: true, ..Options::default() };
-        let choices = Choices { is_query: true, ..options.completed(&line, &call.env)?.choices()? };
-        planner::read_skipping_faulty(call.request(line, choices)?)
+        let choices = Choices { purpose: Purpose::Query, ..options.completed(&line, &call.env)?.choices()? };
+        launch::read(call.request(line, choices)?)
     }
 
     pub fn merge(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<(Inputs, Merged)> {
@@ -50,7 +49,7 @@ impl Context {
     /// Where a launch with these options would look for its earlier runs.
     pub fn event_logs(&self, call: &Call, history_server: Option<String>) -> Result<(Inputs, Lookup)> {
         let (inputs, merged) = self.merge(call, &[])?;
-        let lookup = planner::lookup(&merged, &planner::contact_for(&inputs, &merged), history_server);
+        let lookup = probe::lookup(&merged, &probe::contact_for(&merged), history_server);
         Ok((inputs, lookup))
     }
 }

@@ -5,13 +5,12 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::call::Call;
-use crate::core::check;
-use crate::core::common::error::Result;
-use crate::core::common::prose::listed;
-use crate::core::profile::{self, Fault};
-use crate::core::render::profiles::diff;
-use crate::edge::host::profiles::revisions;
-use crate::edge::host::terminal;
+use crate::base::error::Result;
+use crate::base::prose::listed;
+use crate::check;
+use crate::profile::Fault;
+use crate::profile::diff::{compare, output, revisions};
+use crate::sys::terminal;
 
 const MAX_FAULTS: usize = 10;
 
@@ -37,7 +36,7 @@ enum Format {
 
 pub fn run(call: &Call, Arguments { revision, profiles_file, format }: &Arguments) -> Result<()> {
     let files = revisions::read(profiles_file.as_deref(), revision, &call.env)?;
-    let comparison = profile::diff::between(files.before, files.after, &files.repository, &check::names())?;
+    let comparison = compare::between(files.before, files.after, &files.repository, &check::names())?;
     let note = |Fault { place, message, .. }: &Fault| {
         let file = files.repository.file_name(place.path());
         format!("a change may be missing here, because of {file}:{}: {message}", place.line())
@@ -48,8 +47,10 @@ pub fn run(call: &Call, Arguments { revision, profiles_file, format }: &Argument
         notes.push(format!("changes in {names} are not shown, since this repository does not hold them at {revision}"));
     }
     match format {
-        Format::Text => terminal::print(&diff::text(&comparison.differences, &notes, revision)),
-        Format::Json => terminal::print_bytes(diff::json(&comparison.differences, &notes, revision).as_bytes()),
-        Format::Markdown => terminal::print_bytes(diff::markdown(&comparison.differences, &notes, revision).as_bytes()),
+        Format::Text => terminal::print(&output::text(&comparison.differences, &notes, revision)),
+        Format::Json => terminal::print_bytes(output::json(&comparison.differences, &notes, revision).as_bytes()),
+        Format::Markdown => {
+            terminal::print_bytes(output::markdown(&comparison.differences, &notes, revision).as_bytes())
+        }
     }
 }

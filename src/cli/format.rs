@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use crate::core::platform::{PLATFORMS, Platform};
-use crate::core::request::{Action, Destination};
+use crate::merge::{Action, Destination};
+use crate::platform::{PLATFORMS, Platform};
 
 /// What a dry run prints.
 #[derive(Clone, Copy, Debug, Default)]

@@ -5,12 +5,12 @@ use jiff::tz::TimeZone;
 use super::call::Call;
 use super::context::Context;
 use super::format::ReportFormat;
-use crate::core::common::error::Result;
-use crate::core::common::prose::excerpt;
-use crate::core::render::diagnostic;
-use crate::core::render::review::history;
-use crate::edge::eventlog::{self, NO_RUN_FIX};
-use crate::edge::host::terminal;
+use crate::base::diagnostic;
+use crate::base::error::Result;
+use crate::base::prose::excerpt;
+use crate::review::output::history;
+use crate::runs::eventlog::{self, NO_RUN_FIX};
+use crate::sys::terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 
-use crate::core::common::error::{Error, Result};
-use crate::core::profile::FILE_NAME;
-use crate::edge::host::terminal;
+use crate::base::error::{Error, Result};
+use crate::profile::FILE_NAME;
+use crate::sys::terminal;
 
 pub fn run() -> Result<()> {
     let written = File::create_new(FILE_NAME).and_then(|mut file| file.write_all(include_bytes!("init.toml")));

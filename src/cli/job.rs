@@ -8,12 +8,12 @@ use clap::Args;
 use super::call::Call;
 use super::options::Options;
 use super::{subcommand, submit};
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{excerpt, nearest, quote};
-use crate::core::secret::Redactor;
-use crate::core::spark::line::{Line, Program, own_option};
-use crate::core::spark::options::SparkOption;
-use crate::edge::launch::Nesting;
+use crate::base::error::{Error, Result};
+use crate::base::prose::{excerpt, nearest, quote};
+use crate::base::secret::Redactor;
+use crate::launch::exec::Nesting;
+use crate::spark::line::{Line, Program, own_option};
+use crate::spark::options::SparkOption;
 
 pub const NAME: &str = "run";
 

@@ -7,15 +7,14 @@ use clap::Command;
 use super::call::Call;
 use super::options::Options;
 use super::subcommand;
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{nearest, quote};
-use crate::core::spark::line::{Kind, Line, looks_like_application};
+use crate::base::error::{Error, Result};
+use crate::base::prose::{nearest, quote};
+use crate::spark::line::{Kind, Line, looks_like_application};
 
 /// Spark would take the word for a jar, and start a JVM only to find that it has no main class.
 pub fn refuse(call: &Call, line: &Line, options: &Options) -> Result<()> {
     let Some(word) = line.application().and_then(|word| word.to_str()) else { return Ok(()) };
-    let needs_jar =
-        line.kind == Kind::Jvm && line.first_option == 0 && !line.has("--class") && !line.is_kill_or_status();
+    let needs_jar = line.kind == Kind::Jvm && line.first_option == 0 && !line.has("--class");
     // With an application further on, the mistake is in the options, and a check names it.
     let has_other_application = line.arguments.iter().any(|&at| looks_like_application(&line.text(at)));
     let is_first_word = call.first_word() == Some(word);

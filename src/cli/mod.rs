@@ -31,11 +31,12 @@ use call::Call;
 use options::Options;
 pub use subcommand::manual;
 
-use crate::core::common::error::Result;
-use crate::core::render::diagnostic;
-use crate::core::spark::line::Program;
-use crate::edge::host::{launcher, terminal};
-use crate::edge::launch::Nesting;
+use crate::base::diagnostic;
+use crate::base::error::Result;
+use crate::install::launcher;
+use crate::launch::exec::Nesting;
+use crate::spark::line::Program;
+use crate::sys::terminal;
 
 /// Picks the role from the name that we were called by, and turns an error into an exit status.
 pub fn main() -> ExitCode {
@@ -50,7 +51,7 @@ pub fn main() -> ExitCode {
 
 fn run(call: &Call) -> Result<ExitCode> {
     let (program, words, env) = (call.program(), call.words(), &call.env);
-    if let Some(stand_in) = crate::edge::session::current(env) {
+    if let Some(stand_in) = crate::session::current(env) {
         return session::leave(&stand_in, call);
     }
     let nesting = Nesting::read(program, words, env)?;
@@ -84,5 +85,5 @@ fn run(call: &Call) -> Result<ExitCode> {
     }
     mistyped::refuse(call, &line, &options)?;
     let status = submit::run(call, line, &options, &nesting)?;
-    Ok(if crate::edge::session::is_python_waiting(env) { ExitCode::FAILURE } else { status })
+    Ok(if crate::session::is_python_waiting(env) { ExitCode::FAILURE } else { status })
 }

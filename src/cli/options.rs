@@ -6,17 +6,17 @@ use std::path::{Path, PathBuf};
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use super::format::Format;
-use crate::core::check;
-use crate::core::common::env::Env;
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{excerpt, instead, quote};
-use crate::core::profile::{Given, SizingOptions, check_name};
-use crate::core::request::{Action, Choices};
-use crate::core::spark::conf::Conf;
-use crate::core::spark::line::{self, Line, Program, own_option};
-use crate::core::spark::size::Mib;
-use crate::core::spark::version::Version;
-use crate::edge::launch::BUILDER;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::base::prose::{excerpt, instead, quote};
+use crate::check;
+use crate::launch::exec::BUILDER;
+use crate::merge::{Action, Choices, Purpose};
+use crate::profile::{Given, SizingOptions, check_name};
+use crate::spark::conf::Conf;
+use crate::spark::line::{self, Line, Program, own_option};
+use crate::spark::size::Mib;
+use crate::spark::version::Version;
 
 #[derive(Debug, Default, Parser)]
 #[command(
@@ -263,7 +263,7 @@ impl Options {
             history_server: self.history_server.clone(),
             allow,
             strict: self.strict,
-            is_query: false,
+            purpose: Purpose::Application,
             replaced_variables: self.replaced_variables.clone(),
         })
     }

@@ -9,13 +9,14 @@ use super::call::Call;
 use super::format::Format;
 use super::options::Options;
 use super::print;
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{listed, quote};
-use crate::core::render::{diagnostic, text};
-use crate::core::secret::{Redactor, Shown};
-use crate::core::spark::line::{Line, own_option};
-use crate::edge::host::{install, launcher, spark_env, terminal};
-use crate::edge::launch::{self, Nesting};
+use crate::base::error::{Error, Result};
+use crate::base::prose::{listed, quote};
+use crate::base::secret::{Redactor, Shown};
+use crate::base::{diagnostic, text};
+use crate::install::{launcher, locate, spark_env};
+use crate::launch::exec::{self, Nesting};
+use crate::spark::line::{Line, own_option};
+use crate::sys::terminal;
 
 /// The variables and properties that would have changed the launch.
 const VARIABLES: [&str; 3] = ["SPARKRIG_PROFILE", "SPARKRIG_PROFILES_FILE", "SPARKRIG_CLUSTER"];
@@ -63,8 +64,8 @@ pub fn run(call: &Call, line: &Line, options: &Options, mut notes: Vec<String>, 
     if !options.dry_run {
         print::notes(&notes);
         let launcher = launcher?;
-        let may_lead_back = line.program.is_shell() || !install::locate(Some(launcher.clone()), &call.env).is_stock;
-        return Err(launch::untouched(&launcher, &line.words, may_lead_back.then_some(nesting)));
+        let may_lead_back = line.program.is_shell() || !locate::locate(Some(launcher.clone()), &call.env).is_stock;
+        return Err(exec::untouched(&launcher, &line.words, may_lead_back.then_some(nesting)));
     }
     notes.push("Spark would get this line as it is, with no profile, sizing or check".to_owned());
     let launcher = launcher.unwrap_or_else(|_| line.program.name().into());

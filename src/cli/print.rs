@@ -3,11 +3,13 @@
 use std::process::ExitCode;
 
 use super::format::Format;
-use crate::core::common::error::Result;
-use crate::core::plan::JobTable;
-use crate::core::record::Record;
-use crate::core::render::{self, diagnostic, explain, json, properties, shell, trace};
-use crate::edge::host::terminal;
+use crate::base::diagnostic;
+use crate::base::error::Result;
+use crate::export::job::JobTable;
+use crate::export::{platform, properties, toml};
+use crate::launch::output::{explain, json, shell, trace};
+use crate::launch::record::Record;
+use crate::sys::terminal;
 
 pub fn record(record: &Record, format: Format) -> Result<ExitCode> {
     match format {
@@ -16,9 +18,7 @@ pub fn record(record: &Record, format: Format) -> Result<ExitCode> {
         Format::Json => terminal::print_bytes(json::json(record).as_bytes())?,
         Format::Shell => export(record, &shell::shell(record)?, None)?,
         Format::Properties => export(record, &properties::properties(record), properties::note(record).as_deref())?,
-        Format::Platform(platform) => {
-            export(record, &render::platform::export(record, platform)?, Some(platform.note))?
-        }
+        Format::Platform(platform) => export(record, &platform::export(record, platform)?, Some(platform.note))?,
     }
     Ok(u8::from(record.has_error()).into())
 }
@@ -40,6 +40,6 @@ pub fn notes<'a>(notes: impl IntoIterator<Item = &'a String>) {
 
 pub fn job(job: &JobTable) -> Result<ExitCode> {
     notes(&job.notes);
-    terminal::print_bytes(render::profiles::job::toml(job).as_bytes())?;
+    terminal::print_bytes(toml::toml(job).as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -8,18 +8,18 @@ use clap::Args;
 use super::call::Call;
 use super::format::ReportFormat;
 use super::options::{self, Options};
-use crate::core::common::error::{Error, Result};
-use crate::core::common::finding::{Finding, Level};
-use crate::core::common::prose::{excerpt, listed};
-use crate::core::plan::{inspect, inspect_all};
-use crate::core::profile::{Asked, Cause, Fault, Given, Library, Selection, facts};
-use crate::core::render::diagnostic;
-use crate::core::render::profiles::{self as render, json};
-use crate::core::request::{Action, Choices, Destination, Inputs};
-use crate::core::settings::Owner;
-use crate::core::spark::line::Line;
-use crate::edge::host::terminal;
-use crate::planner;
+use crate::base::diagnostic;
+use crate::base::error::{Error, Result};
+use crate::base::finding::{Finding, Level};
+use crate::base::prose::{excerpt, listed};
+use crate::inspect::judge::{inspect, inspect_all};
+use crate::inspect::{json, screen};
+use crate::launch;
+use crate::merge::{Action, Choices, Destination, Inputs};
+use crate::profile::{Asked, Cause, Fault, Given, Library, Selection, facts};
+use crate::settings::Owner;
+use crate::spark::line::Line;
+use crate::sys::terminal;
 
 const MAX_FAULTS: usize = 50;
 const TO_TRUST: &str = "if you trust it, name it with --profiles-file";
@@ -51,7 +51,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         spark_version: arguments.spark_version.clone(),
         ..Choices::default()
     };
-    let inputs = planner::read(call.request(Line::default(), choices)?)?;
+    let inputs = launch::read(call.request(Line::default(), choices)?)?;
     let inspection = inspect_all(&inputs);
     let invalid = inspection.faults(Cause::Invalid).cloned();
     let faults: Vec<Fault> = inputs.profiles.library.faults().chain(invalid).take(MAX_FAULTS).collect();
@@ -111,7 +111,7 @@ fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result
     let columns = terminal::stdout_width();
     let Some(names) = &arguments.name else {
         match arguments.format {
-            ReportFormat::Text => terminal::print(&render::list(library, columns))?,
+            ReportFormat::Text => terminal::print(&screen::list(library, columns))?,
             ReportFormat::Json => terminal::print_bytes(json::list(library, findings).as_bytes())?,
         }
         return Ok(Vec::new());
@@ -130,7 +130,7 @@ fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result
     let facts = facts(library, &selection, &context);
     let record = inspect(inputs, selection.clone())?;
     match arguments.format {
-        ReportFormat::Text => terminal::print(&render::resolved(library, &record, &facts, columns))?,
+        ReportFormat::Text => terminal::print(&screen::resolved(library, &record, &facts, columns))?,
         ReportFormat::Json => terminal::print_bytes(json::resolved(&record, &facts, findings).as_bytes())?,
     }
     let unmet = selection.obstacles.into_iter().filter(|obstacle| obstacle.cause == Cause::OtherSpark);

@@ -5,11 +5,11 @@ use std::ffi::OsString;
 use super::call::Call;
 use super::context::Context;
 use super::format::ReportFormat;
-use crate::core::common::error::Result;
-use crate::core::render::review::{self as render, compare};
-use crate::core::review::review;
-use crate::edge::eventlog;
-use crate::edge::host::terminal;
+use crate::base::error::Result;
+use crate::review::output::{compare, json, screen};
+use crate::review::review;
+use crate::runs::eventlog;
+use crate::sys::terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,8 +36,8 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
     let is_profile = |name: &str| inputs.profiles.library.profiles.contains_key(name);
     let width = terminal::stdout_width();
     match (&other, arguments.format) {
-        (None, ReportFormat::Text) => terminal::print(&render::screen(&run, &review(&run), width, is_profile)),
-        (None, ReportFormat::Json) => terminal::print_bytes(render::json(&run, &review(&run)).as_bytes()),
+        (None, ReportFormat::Text) => terminal::print(&screen::screen(&run, &review(&run), width, is_profile)),
+        (None, ReportFormat::Json) => terminal::print_bytes(json::json(&run, &review(&run)).as_bytes()),
         (Some(other), ReportFormat::Text) => terminal::print(&compare::screen([&run, other], width)),
         (Some(other), ReportFormat::Json) => terminal::print_bytes(compare::json([&run, other]).as_bytes()),
     }

@@ -9,13 +9,13 @@ use clap::Args;
 use super::call::Call;
 use super::options::Options;
 use super::{candidates, job, print, subcommand, submit};
-use crate::core::common::env::Env;
-use crate::core::common::error::{Error, Result};
-use crate::core::request::Request;
-use crate::core::spark::line::{Line, Program, own_option};
-use crate::edge::host::terminal;
-use crate::edge::launch::{self, Nesting};
-use crate::edge::session::{self, Form, PYTHON_SESSION, Role, Session, StandIn};
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::launch::exec::{self, Nesting};
+use crate::merge::Request;
+use crate::session::{self, Form, PYTHON_SESSION, Role, Session, StandIn};
+use crate::spark::line::{Line, Program, own_option};
+use crate::sys::terminal;
 
 pub const EXEC: &str = "exec";
 pub const ENV: &str = "env";
@@ -68,7 +68,7 @@ pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
         return Err(Error::new("`sparkrig exec` needs a command to run").fix(usage));
     };
     if call.env.is_on("SPARKRIG_DISABLE") {
-        return Err(launch::cannot_execute(program.as_ref(), &Command::new(program).args(arguments).exec()));
+        return Err(exec::cannot_execute(program.as_ref(), &Command::new(program).args(arguments).exec()));
     }
     let session = read(call, line, &options, &words.options, &command)?;
     if !options.quiet {

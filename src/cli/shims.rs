@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{listed, quote};
-use crate::core::render::text::{escape, paragraph};
-use crate::core::spark::line::Program;
-use crate::edge::host::terminal;
+use crate::base::error::{Error, Result};
+use crate::base::prose::{listed, quote};
+use crate::base::text::{escape, paragraph};
+use crate::spark::line::Program;
+use crate::sys::terminal;
 
 #[derive(Args)]
 pub struct Arguments {

@@ -10,13 +10,13 @@ use super::call::Call;
 use super::format::Format;
 use super::options::{self, Options};
 use super::print;
-use crate::core::common::error::{Error, Result};
-use crate::core::profile::{Selection, SizingOptions};
-use crate::core::request::{Choices, Destination};
-use crate::core::spark::line::Line;
-use crate::core::spark::master::{Manager, Master};
-use crate::core::spark::size::Mib;
-use crate::planner;
+use crate::base::error::{Error, Result};
+use crate::launch;
+use crate::merge::{Choices, Destination};
+use crate::profile::{Selection, SizingOptions};
+use crate::spark::line::Line;
+use crate::spark::master::{Manager, Master};
+use crate::spark::size::Mib;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -59,7 +59,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         sizing: SizingOptions { shuffle_size: arguments.shuffle_size, ..SizingOptions::default() },
         ..Choices::default()
     };
-    let mut inputs = planner::read_skipping_faulty(call.request(Line::default(), choices)?)?;
+    let mut inputs = launch::read(call.request(Line::default(), choices)?)?;
     let of_cluster = || {
         let selection = Selection::of(&inputs.profiles.library, &[], Some(&arguments.shape), &inputs.context()).ok()?;
         Master::parse(&selection.settings.first()?.value).manager()
@@ -67,5 +67,5 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     if let Some(manager) = arguments.manager.or_else(of_cluster) {
         inputs.choices.destination = Destination::Manager(manager);
     }
-    print::record(&planner::plan_from(inputs)?.record, arguments.format)
+    print::record(&launch::prepare(inputs)?.record, arguments.format)
 }

@@ -8,12 +8,12 @@ use clap::{Arg, ArgAction, Args, Command, Parser};
 use super::call::Call;
 use super::options::{Options, usage_error};
 use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, session, shims, size, warm};
-use crate::core::common::error::{Error, Result};
-use crate::core::common::prose::{excerpt, instead};
-use crate::core::render::text::paragraph;
-use crate::core::spark::options::{OPTIONS, Scope, SparkOption};
-use crate::core::spark::version::Version;
-use crate::edge::host::terminal;
+use crate::base::error::{Error, Result};
+use crate::base::prose::{excerpt, instead};
+use crate::base::text::paragraph;
+use crate::spark::options::{OPTIONS, Scope, SparkOption};
+use crate::spark::version::Version;
+use crate::sys::terminal;
 
 #[derive(Parser)]
 #[command(name = "sparkrig", disable_help_subcommand = true)]

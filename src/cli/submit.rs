@@ -6,22 +6,23 @@ use super::call::Call;
 use super::format::Format;
 use super::options::Options;
 use super::print;
-use crate::core::common::env::Env;
-use crate::core::common::error::{Error, Result};
-use crate::core::plan::Plan;
-use crate::core::render::trace;
-use crate::core::request::Choices;
-use crate::core::spark::line::Line;
-use crate::edge::host::terminal;
-use crate::edge::launch::{self, Nesting};
-use crate::planner;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::launch::exec::{self, Nesting};
+use crate::launch::output::trace;
+use crate::launch::plan::Plan;
+use crate::merge::{Choices, Purpose};
+use crate::spark::line::Line;
+use crate::sys::{files, terminal};
+use crate::{export, launch};
 
 pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Result<ExitCode> {
     if let Some(Format::Toml) = options.format {
         return as_job(call, line, options);
     }
-    let starts_application = !line.is_kill_or_status();
-    let Plan { record, command } = planner::plan(call.request(line, options.choices()?)?)?;
+    let request = call.request(line, options.choices()?)?;
+    let starts_application = request.choices.purpose == Purpose::Application;
+    let Plan { record, command } = launch::prepare(launch::read(request)?)?;
     let Some(launcher) = (if options.dry_run { None } else { command.launcher.as_deref() }) else {
         return print::record(&record, options.format.unwrap_or_default());
     };
@@ -36,11 +37,13 @@ pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Res
         let fix = "fix the errors above, or silence a check with --allow CHECK";
         return Err(Error::new("nothing was launched").fix(fix));
     }
-    match launch::command(&command, launcher, nesting)? {}
+    match exec::command(&command, launcher, nesting)? {}
 }
 
 fn as_job(call: &Call, line: Line, options: &Options) -> Result<ExitCode> {
-    let (choices, typed) = (options.choices()?, Options::of(&line, &Env::default())?.choices()?);
+    let choices = options.choices()?;
+    let typed = Options::of(&line, &Env::default())?.choices()?;
     let typed = Choices { job: choices.job.clone(), vars: choices.vars.clone(), ..typed };
-    print::job(&planner::as_job(call.request(line, choices)?, &typed)?)
+    let inputs = launch::read(call.request(line, choices)?)?;
+    print::job(&export::job::as_job(&inputs, &typed, &files::working_folder()?)?)
 }

@@ -5,16 +5,16 @@ use clap::Args;
 use super::call::Call;
 use super::context::Context;
 use super::print;
-use crate::core::common::error::Result;
-use crate::core::merge::merge_trusted;
-use crate::core::plan;
-use crate::core::render::text::paragraph;
-use crate::core::runtime::Runtime;
-use crate::core::spark::master::DeployMode;
-use crate::core::spark::size::Mib;
-use crate::edge::class_archive::{self, Built, Scope, Store};
-use crate::edge::host::terminal;
-use crate::edge::runtime::Disk;
+use crate::base::error::Result;
+use crate::base::text::paragraph;
+use crate::launch::plan;
+use crate::merge::merge_trusted;
+use crate::runtime::Runtime;
+use crate::runtime::disk::Disk;
+use crate::spark::master::DeployMode;
+use crate::spark::size::Mib;
+use crate::sys::terminal;
+use crate::warm::{self, Built, Scope, Store};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -40,22 +40,22 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
     if arguments.remove {
         return say(&remove(runtime, scope)?);
     }
-    let built = class_archive::build(runtime, scope, &progress)?;
+    let built = warm::build(runtime, scope, &progress)?;
     summary(&built, runtime).iter().try_for_each(|sentence| say(sentence))?;
-    let found = class_archive::find(runtime);
+    let found = warm::find(runtime);
     let fault = found.and_then(|found| plan::class_archive::settings(found.as_ref(), &inputs, &merged, runtime).err());
     print::notes(&fault.map(|reason| format!("a launch with these settings will not use it, since {reason}")));
     Ok(())
 }
 
 fn remove(runtime: Runtime, scope: Scope) -> Result<String> {
-    let jars = class_archive::jars_folder(runtime)?;
+    let jars = warm::jars_folder(runtime)?;
     let mut bytes = 0;
     if let Some(store) = Store::existing(scope, runtime.env) {
         let _lock = store.lock(&progress)?;
         bytes = store.remove(&jars)?;
     }
-    let others = if class_archive::find(runtime).is_none() {
+    let others = if warm::find(runtime).is_none() {
         ""
     } else if scope == Scope::User {
         " The one for all users stays; root removes it with --all-users."

@@ -7,20 +7,16 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
-use sparkrig::testing::code::Code;
-use sparkrig::testing::document::Document;
 use sparkrig::testing::error::Result;
-use sparkrig::testing::merge::{Facts, Merged, Needs, ShapeSource};
-use sparkrig::testing::plan::{self, Probe};
-use sparkrig::testing::platform::PLATFORMS;
-use sparkrig::testing::profile::{self, Library, Profiles};
-use sparkrig::testing::render::{diagnostic, explain, json, platform, properties, shell, trace};
-use sparkrig::testing::request::{Action, Choices, Destination, Files, Inputs};
+use sparkrig::testing::line::{Line, Program};
+use sparkrig::testing::options::OPTIONS;
+use sparkrig::testing::properties::Properties;
 use sparkrig::testing::shape::Limits;
-use sparkrig::testing::spark::line::{Line, Program};
-use sparkrig::testing::spark::options::OPTIONS;
-use sparkrig::testing::spark::properties::Properties;
-use sparkrig::testing::spark::size::Mib;
+use sparkrig::testing::size::Mib;
+use sparkrig::testing::{
+    Action, Choices, Destination, Document, Facts, Files, Inputs, Library, Needs, PLATFORMS, Profiles, Record,
+    ShapeSource, diagnostic, explain, json, merge, plan, platform, properties_export, read_profiles, shell, trace,
+};
 
 const SECRET: &str = "hunter2";
 
@@ -72,21 +68,17 @@ fn profiles() -> impl Strategy<Value = String> {
 }
 
 /// A machine of 16g on which no file exists.
-struct NoFiles;
-
-impl Probe for NoFiles {
-    fn code(&self, _: &Line, _: &Merged) -> Option<Code> {
-        None
-    }
-
-    fn facts(&self, _: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
-        let shape = match (needs.shape_source, merged.target.master.manager()) {
-            (ShapeSource::Declared(declared), Some(manager)) => Some(Ok(declared.shape(manager, Limits::default()))),
-            _ => None,
-        };
-        let missing_paths = needs.paths.iter().cloned().collect();
-        Ok(Facts { shape, machine: Some(Mib::gib(16)), missing_paths, ..Facts::default() })
-    }
+/// The plan on a machine that has none of the files that the line names.
+fn plan_without_files(inputs: &Inputs) -> Result<Record> {
+    let merged = merge(inputs)?;
+    let needs = Needs::of(inputs, &merged);
+    let shape = match (needs.shape_source, merged.target.master.manager()) {
+        (ShapeSource::Declared(declared), Some(manager)) => Some(Ok(declared.shape(manager, Limits::default()))),
+        _ => None,
+    };
+    let missing_paths = needs.paths.iter().cloned().collect();
+    let facts = Facts { shape, machine: Some(Mib::gib(16)), missing_paths, ..Facts::default() };
+    Ok(plan::assuming(inputs, merged, &facts)?.record)
 }
 
 fn everything_printed(
@@ -95,7 +87,7 @@ fn everything_printed(
     profiles: &str,
     (action, destination): (Action, Destination),
 ) -> Result<String> {
-    let library = Library::new([profile::read(&Document::new("/sparkrig.toml", profiles))?], &[]);
+    let library = Library::new([read_profiles(&Document::new("/sparkrig.toml", profiles))?], &[]);
     let inputs = Inputs {
         line: Line::split(Program::Submit, words, |_| None),
         choices: Choices {
@@ -109,14 +101,14 @@ fn everything_printed(
         profiles: Profiles { library: Rc::new(library), ..Profiles::default() },
         ..Inputs::default()
     };
-    let plan = plan::make(inputs, &NoFiles)?.record;
+    let plan = plan_without_files(&inputs)?;
     let pages =
         [None, Some(80), Some(5)].map(|columns| trace::trace(&plan, columns) + &explain::explain(&plan, columns));
     Ok([
         pages.concat(),
         json::json(&plan),
         shell::shell(&plan).unwrap_or_default(),
-        properties::properties(&plan),
+        properties_export::properties(&plan),
         serde_json::to_string(&plan).unwrap(),
         platform::export(&plan, PLATFORMS[0]).unwrap_or_default(),
     ]

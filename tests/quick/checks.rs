@@ -4,7 +4,7 @@ mod fixes;
 
 use fixes::assert_fixes_work;
 use serde_json::{Value, json};
-use sparkrig::testing::check::CHECKS;
+use sparkrig::testing::CHECKS;
 
 use crate::runtime::with_sparks_jars;
 use crate::support::{SPARKRIG, Sandbox, findings};

@@ -4,8 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use snapbox::{Data, IntoData, assert_data_eq};
-use sparkrig::testing::check::{self, CHECKS, Check};
-use sparkrig::testing::profile;
+use sparkrig::testing::{CHECKS, Check, check_names, schema};
 
 use crate::support::{REPOSITORY, Sandbox};
 
@@ -29,7 +28,7 @@ fn completions() {
 
 #[test]
 fn man_page() {
-    let (manual, mut page) = (sparkrig::testing::cli::manual(), Vec::new());
+    let (manual, mut page) = (sparkrig::testing::manual(), Vec::new());
     let man = clap_mangen::Man::new(manual.clone());
     man.render_title(&mut page).and_then(|()| man.render_name_section(&mut page)).unwrap();
     page.extend(
@@ -51,12 +50,12 @@ fn man_page() {
 
 #[test]
 fn json_schema() {
-    assert_current("sparkrig.schema.json", format!("{:#}\n", profile::schema(&check::names())));
+    assert_current("sparkrig.schema.json", format!("{:#}\n", schema(&check_names())));
 }
 
 #[test]
 fn reference_of_checks() {
-    const MARK: &str = "<!-- What follows is made from src/core/check. -->\n";
+    const MARK: &str = "<!-- What follows is made from src/check. -->\n";
     let committed = std::fs::read_to_string(format!("{REPOSITORY}/docs/checks.md")).unwrap();
     let mut page = format!("{}{MARK}", committed.split_once(MARK).unwrap().0);
     for Check { name, finds, wrong, right, with, .. } in CHECKS {

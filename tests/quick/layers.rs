@@ -1,82 +1,178 @@
-//! Imports point one way, and the core touches nothing outside itself.
+//! Imports point one way, and only the files that are listed here touch anything outside the program.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
 use crate::support::REPOSITORY;
 
-/// Each may import only those before it.
-const LAYERS: &[&str] = &[
-    "core/secret",
-    "core/common",
-    "core/spark",
-    "core/settings",
-    "core/runtime",
-    "core/shape",
-    "core/profile",
-    "core/code",
-    "core/platform",
-    "core/sizing",
-    "core/review",
-    "core/request",
-    "core/record",
-    "core/merge",
-    "core/check",
-    "core/plan",
-    "core/render",
-    "edge/host",
-    "edge/application",
-    "edge/runtime",
-    "edge/class_archive",
-    "edge/cluster",
-    "edge/eventlog",
-    "edge/launch",
-    "planner",
-    "edge/session",
+/// A folder imports only from the rows above its own.
+const ROWS: &[&[&str]] = &[
+    &["base"],
+    &["spark", "sys"],
+    &["settings", "install"],
+    &["cluster", "runtime", "platform"],
+    &["profile", "app"],
+    &["runs", "warm"],
+    &["sizing"],
+    &["review"],
+    &["learn"],
+    &["merge"],
+    &["check"],
+    &["launch"],
+    &["export", "session", "doctor", "inspect"],
+    &["cli"],
+    &["testing.rs", "lib.rs", "main.rs"],
+];
+
+/// These touch files, the network, the clock or the environment. Every other file is made of pure functions.
+const INPUT_AND_OUTPUT: &[&str] = &[
+    "app/disk",
     "cli",
+    "cluster/detection.rs",
+    "cluster/kubernetes/kubectl.rs",
+    "cluster/reply.rs",
+    "cluster/web.rs",
+    "cluster/yarn/mod.rs",
+    "install/hadoop_site.rs",
+    "install/launcher.rs",
+    "install/locate.rs",
+    "install/spark_env.rs",
+    "launch/exec",
+    "launch/probe.rs",
+    "launch/read.rs",
+    "learn/earlier.rs",
+    "profile/built_ins.rs",
+    "profile/diff/revisions.rs",
+    "profile/search",
+    "runs/eventlog/filter.rs",
+    "runs/eventlog/folder.rs",
+    "runs/eventlog/history.rs",
+    "runs/eventlog/log.rs",
+    "runs/eventlog/lookup.rs",
+    "runs/eventlog/progress.rs",
+    "runs/eventlog/references.rs",
+    "runs/eventlog/store.rs",
+    "runtime/disk",
+    "session/enter.rs",
+    "session/home.rs",
+    "session/leave.rs",
+    "session/python.rs",
+    "session/stand_in.rs",
+    "settings/secret_source.rs",
+    "sizing/machine.rs",
+    "sys",
     "testing.rs",
-    "lib.rs",
+    "warm/build.rs",
+    "warm/manifest.rs",
+    "warm/mod.rs",
+    "warm/store.rs",
+    "warm/training.rs",
 ];
 
 /// Each Rust file under a folder, by its path in `src/`, without its unit tests.
-fn sources(folder: &str) -> Vec<(String, String)> {
+fn sources(folder: &Path) -> BTreeMap<PathBuf, String> {
     let path = Path::new(REPOSITORY).join("src").join(folder);
-    if !path.is_dir() {
-        let is_product = folder.ends_with(".rs") && !folder.ends_with("/tests.rs");
-        let text = fs::read_to_string(path).unwrap();
-        let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        return if is_product { vec![(folder.to_owned(), product.to_owned())] } else { Vec::new() };
+    if path.is_dir() {
+        let names = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().file_name());
+        return names.flat_map(|name| sources(&folder.join(name))).collect();
     }
-    let names = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().file_name());
-    names.flat_map(|name| sources(Path::new(folder).join(name).to_str().unwrap())).collect()
+    if folder.extension().is_none_or(|extension| extension != "rs") || folder.ends_with("tests.rs") {
+        return BTreeMap::new();
+    }
+    let text = fs::read_to_string(path).unwrap();
+    let product = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+    BTreeMap::from([(folder.to_owned(), product.to_owned())])
 }
 
-fn layer(path: &str) -> usize {
-    let is_in = |layer: &&str| Path::new(path).starts_with(layer);
-    LAYERS.iter().position(is_in).unwrap_or_else(|| panic!("{path} is in no layer"))
+fn row(folder: &str) -> usize {
+    ROWS.iter().position(|row| row.contains(&folder)).unwrap_or_else(|| panic!("{folder} is in no row"))
+}
+
+/// The paths that a file's own `use` lines name. What a `mod.rs` only passes on is left out.
+fn imports(text: &str) -> Vec<Vec<&str>> {
+    let statement = Regex::new(r"(?m)^use ([\w:]+?)(?:::\{([^}]*)\})?(?: as \w+)?;").unwrap();
+    let mut paths = Vec::new();
+    for found in statement.captures_iter(text) {
+        let start: Vec<&str> = found.get(1).unwrap().as_str().split("::").collect();
+        let names = found.get(2).map_or("self", |names| names.as_str());
+        paths.extend(
+            names.split(',').filter_map(|name| Some([&start[..], &[name.split_whitespace().next()?]].concat())),
+        );
+    }
+    paths
 }
 
 #[test]
-fn each_layer_imports_only_those_below_it() {
-    let import = Regex::new(r"\bcrate::([a-z_:{]+)").unwrap();
-    let is_list = |path: &str| ["main.rs", "core/mod.rs", "edge/mod.rs"].contains(&path);
-    for (path, text) in sources("").iter().filter(|(path, _)| !is_list(path)) {
-        for found in import.captures_iter(text) {
-            let imported = found[1].replace("::", "/");
-            assert!(layer(&imported) <= layer(path), "{path} imports {imported}");
-            assert!(!path.starts_with("edge/") || !imported.starts_with("core/render"), "{path} imports {imported}");
+fn a_folder_imports_only_from_the_rows_above_it() {
+    let inline = Regex::new(r"\bcrate::(\w+)").unwrap();
+    for (path, text) in sources(Path::new("")) {
+        let own = path.iter().next().unwrap().to_str().unwrap();
+        let mut folders: Vec<&str> = inline.captures_iter(&text).map(|found| found.get(1).unwrap().as_str()).collect();
+        folders.extend(imports(&text).iter().filter(|names| names[0] == "crate").map(|names| names[1]));
+        for folder in folders {
+            assert!(folder == own || row(folder) < row(own), "{} imports {folder}", path.display());
         }
     }
 }
 
+/// The file that holds what a path names, as seen from `importer`.
+fn imported_file(importer: &Path, names: &[&str], files: &BTreeMap<PathBuf, String>) -> Option<PathBuf> {
+    let file_of = |module: &Path| {
+        [module.with_extension("rs"), module.join("mod.rs")].into_iter().find(|file| files.contains_key(file))
+    };
+    let mut module =
+        if importer.ends_with("mod.rs") { importer.parent()?.to_owned() } else { importer.with_extension("") };
+    for &name in names {
+        match name {
+            "crate" => module.clear(),
+            "super" => _ = module.pop(),
+            _ if file_of(&module.join(name)).is_some() => module.push(name),
+            _ => break,
+        }
+    }
+    file_of(&module).filter(|file| file != importer)
+}
+
 #[test]
-fn the_core_touches_no_file_network_clock_or_environment() {
-    let outside = r"\bstd::(fs|env|process|net|thread)\b|\b(SystemTime|Instant|rustix|ureq|duct|tempfile|which)::|\be?println!|\.(exists|try_exists|is_dir|is_file|canonicalize|metadata|read_dir)\(\)|path::absolute";
-    let (outside, files) = (Regex::new(outside).unwrap(), sources("core"));
-    assert!(files.len() > 100);
-    for (path, text) in files {
-        assert_eq!(outside.find(&text).map(|found| found.as_str()), None, "in {path}");
+fn no_files_import_each_other_in_a_circle() {
+    let files = sources(Path::new(""));
+    let child = Regex::new(r"(?m)^ +.*?\b([a-z_]+)::").unwrap();
+    let mut waiting: BTreeMap<&PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
+    for (path, text) in &files {
+        let mut named = imports(text);
+        // A `mod.rs` uses its children with no `use` line.
+        named.extend(child.captures_iter(text).map(|found| vec![found.get(1).unwrap().as_str()]));
+        waiting.insert(path, named.iter().filter_map(|names| imported_file(path, names, &files)).collect());
+    }
+    assert!(waiting[&PathBuf::from("launch/mod.rs")].contains(Path::new("launch/probe.rs")));
+    // Files that import nothing that is left, or that nothing left imports, are in no circle.
+    loop {
+        let left = waiting.clone();
+        waiting.retain(|&path, imported| {
+            imported.iter().any(|file| left.contains_key(file)) && left.values().any(|other| other.contains(path))
+        });
+        if waiting.len() == left.len() {
+            break;
+        }
+    }
+    assert_eq!(Vec::from_iter(waiting.into_keys()), Vec::<&PathBuf>::new());
+}
+
+#[test]
+fn only_the_listed_files_touch_the_outside() {
+    let outside = Regex::new(
+        r"\bstd::(fs|env|process::Command|net|thread)\b|\b(SystemTime|Instant|rustix|ureq|duct|tempfile|which)::|\bcrate::sys\b|\be?println!|\.(exists|try_exists|is_dir|canonicalize|metadata|read_dir|is_file)\(\)|path::absolute",
+    )
+    .unwrap();
+    let files = sources(Path::new(""));
+    let touching: Vec<_> = files.iter().filter(|(_, text)| outside.is_match(text)).map(|(path, _)| path).collect();
+    for path in &touching {
+        assert!(INPUT_AND_OUTPUT.iter().any(|listed| path.starts_with(listed)), "{} is not pure", path.display());
+    }
+    for listed in INPUT_AND_OUTPUT {
+        assert!(touching.iter().any(|path| path.starts_with(listed)), "{listed} is pure");
     }
 }

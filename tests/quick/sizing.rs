@@ -1,12 +1,9 @@
 //! The worked examples of `docs/sizing.md`.
 
 use serde_json::{Value, json};
-use sparkrig::testing::merge::Facts;
-use sparkrig::testing::plan;
-use sparkrig::testing::request::Inputs;
-use sparkrig::testing::sizing::DriverLimits;
-use sparkrig::testing::spark::line::{Line, Program};
-use sparkrig::testing::spark::size::Mib;
+use sparkrig::testing::line::{Line, Program};
+use sparkrig::testing::size::Mib;
+use sparkrig::testing::{DriverLimits, Facts, Inputs, plan};
 
 use crate::support::{SPARKRIG, Sandbox, findings, won};
 
@@ -212,7 +209,7 @@ fn a_local_heap_is_at_most_half_of_what_each_limit_leaves() {
         let line = Line::split(Program::Submit, &["app.py".into()], |_| None);
         let inputs = Inputs { line, ..Inputs::default() };
         let facts = Facts { machine: Some(Mib::gib(24)), driver_limits, ..Facts::default() };
-        let plan = plan::make(inputs, &facts).unwrap().record;
+        let plan = plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record;
         plan.settings.winner("spark.driver.memory").map_or("unset".to_owned(), |heap| heap.value.to_string())
     };
     let free = DriverLimits { cores: 2, malloc_arenas: 16, ..DriverLimits::default() };

@@ -3,15 +3,11 @@
 use proptest::option;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use sparkrig::testing::merge::Facts;
-use sparkrig::testing::plan;
-use sparkrig::testing::record::Record;
-use sparkrig::testing::request::{Action, Choices, Inputs};
-use sparkrig::testing::settings::Source;
-use sparkrig::testing::shape::{Declared, Limits};
-use sparkrig::testing::spark::line::{Line, Program};
-use sparkrig::testing::spark::master::Manager;
-use sparkrig::testing::spark::size::{self, Mib, Unit};
+use sparkrig::testing::line::{Line, Program};
+use sparkrig::testing::master::Manager;
+use sparkrig::testing::shape::Limits;
+use sparkrig::testing::size::{self, Mib, Unit};
+use sparkrig::testing::{Action, Choices, Declared, Facts, Inputs, Record, Source, plan};
 
 #[derive(Clone, Debug)]
 struct Case {
@@ -73,7 +69,7 @@ fn plan(case: &Case) -> Record {
     let limits = Limits { memory_step: Mib(if case.manager == Manager::Yarn { 1024 } else { 1 }), ..Limits::default() };
     let facts =
         Facts { shape: Some(Ok(shape.parse::<Declared>().unwrap().shape(case.manager, limits))), ..Facts::default() };
-    plan::make(inputs, &facts).unwrap().record
+    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record
 }
 
 /// Places the containers one at a time, with none of the product's arithmetic.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sparkrig::testing::code::jar;
+use sparkrig::testing::jar;
 
 use crate::support::{REPOSITORY, SPARK_3, SPARK_4, Sandbox, provide};
 

@@ -6,7 +6,7 @@ use proptest::collection::vec;
 use proptest::sample::select;
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
-use sparkrig::testing::spark::properties::Properties;
+use sparkrig::testing::properties::Properties;
 
 use crate::probe_jar::{JAR, machine};
 use crate::support::SPARK_4;

@@ -193,7 +193,7 @@ impl HistoryServer {
     }
 
     fn get(&self, path: &str) -> Option<Value> {
-        let agent = sparkrig::testing::host::http::agent(Duration::from_secs(120));
+        let agent = sparkrig::testing::http::agent(Duration::from_secs(120));
         let reply = agent.get(format!("{}/api/v1/applications{path}", self.url)).call().ok()?;
         serde_json::from_reader(reply.into_body().into_reader()).ok()
     }

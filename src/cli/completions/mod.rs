@@ -2,9 +2,9 @@
 
 use clap::{Args, ValueEnum};
 
-use crate::core::common::error::Result;
-use crate::core::spark::line::Program;
-use crate::edge::host::terminal;
+use crate::base::error::Result;
+use crate::spark::line::Program;
+use crate::sys::terminal;
 
 #[derive(Args)]
 pub struct Arguments {

@@ -3,8 +3,8 @@
 use std::fs;
 
 use serde_json::Value;
+use sparkrig::testing::options::SparkOption;
 use sparkrig::testing::prose::quote;
-use sparkrig::testing::spark::options::SparkOption;
 
 use crate::support::{SPARKRIG, Sandbox};
 

@@ -1,14 +1,10 @@
 //! What plain detection holds back, and `--cluster auto` lifts.
 
-use sparkrig::testing::merge::Facts;
-use sparkrig::testing::plan;
-use sparkrig::testing::record::Record;
-use sparkrig::testing::request::{Action, Choices, Inputs};
-use sparkrig::testing::settings::Source;
-use sparkrig::testing::shape::{Declared, Limits, Nodes, Room, Shape};
-use sparkrig::testing::spark::line::{Line, Program};
-use sparkrig::testing::spark::master::Manager::{self, Kubernetes, Standalone, Yarn};
-use sparkrig::testing::spark::size::Mib;
+use sparkrig::testing::line::{Line, Program};
+use sparkrig::testing::master::Manager::{self, Kubernetes, Standalone, Yarn};
+use sparkrig::testing::shape::{Limits, Nodes, Room, Shape};
+use sparkrig::testing::size::Mib;
+use sparkrig::testing::{Action, Choices, Declared, Facts, Inputs, Record, Source, plan};
 
 use super::standalone::{master, user};
 use crate::code::jar::{class, jar};
@@ -25,7 +21,7 @@ pub fn plan_on(shape: &Shape, cluster: Option<&str>, line: &str) -> Record {
     let choices = Choices { action: Action::DryRun, cluster: cluster.map(str::to_owned), ..Choices::default() };
     let inputs = Inputs { line: Line::split(Program::Submit, &words, |_| None), choices, ..Inputs::default() };
     let facts = Facts { shape: Some(Ok(shape.clone())), jar_keys: Some(Vec::new()), ..Facts::default() };
-    plan::make(inputs, &facts).unwrap().record
+    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record
 }
 
 /// What is filled, less each key's first words.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sparkrig::testing::spark::master::Manager;
+use sparkrig::testing::master::Manager;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Amount {

@@ -4,10 +4,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use proptest::{collection, option};
-use sparkrig::testing::settings::Source;
+use sparkrig::testing::Source;
+use sparkrig::testing::master::Manager;
 use sparkrig::testing::shape::{Allowance, Limit, Limits, Nodes, Room, Shape, Share};
-use sparkrig::testing::spark::master::Manager;
-use sparkrig::testing::spark::size::Mib;
+use sparkrig::testing::size::Mib;
 
 use super::holding_back::plan_on;
 use super::managers::{Amount, Application, Cluster, Tenant};

@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use proptest::{collection, option};
+use sparkrig::testing::master::Manager;
 use sparkrig::testing::shape::{Allowance, Limit, Limits, Nodes, Room, Shape, Share};
-use sparkrig::testing::spark::master::Manager;
-use sparkrig::testing::spark::size::Mib;
+use sparkrig::testing::size::Mib;
 
 use super::holding_back::plan_on;
 

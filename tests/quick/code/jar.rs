@@ -3,7 +3,7 @@ use std::io::{Cursor, Write};
 use flate2::Compression;
 use flate2::write::DeflateEncoder;
 use rawzip::{CompressionMethod, ZipArchiveWriter};
-use sparkrig::testing::code::jar::sizing_keys;
+use sparkrig::testing::jar::sizing_keys;
 
 /// A class file up to the end of its constants: a long, which takes two places, and then a text.
 pub fn class(text: &str) -> Vec<u8> {

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use sparkrig::testing::code::python::{self, FileKind, FileSystem, SearchPath};
-use sparkrig::testing::code::{Cause, Code, Setter, UnreadCode};
-use sparkrig::testing::document::Place;
-use sparkrig::testing::spark::master::{DeployMode, Master, Target};
+use sparkrig::testing::master::{DeployMode, Master, Target};
+use sparkrig::testing::python::{self, FileKind, FileSystem, SearchPath};
+use sparkrig::testing::{Cause, Code, Place, Setter, UnreadCode};
 
 struct Files<'a>(BTreeMap<PathBuf, &'a [u8]>);
 

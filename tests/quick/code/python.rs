@@ -1,6 +1,6 @@
 //! The three answers for one file: certain, may be set, and not read.
 
-use sparkrig::testing::code::python::MAX_FILE_BYTES;
+use sparkrig::testing::python::MAX_FILE_BYTES;
 
 use super::project::{assert_reads, read, summary};
 

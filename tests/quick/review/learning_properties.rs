@@ -4,15 +4,13 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use sparkrig::testing::eventlog::{self, Lookup};
-use sparkrig::testing::merge::{EarlierRuns, Facts};
-use sparkrig::testing::plan;
-use sparkrig::testing::record::Record;
-use sparkrig::testing::request::{Action, Choices, Inputs};
-use sparkrig::testing::review::learn::{self, History, MAX_RUNS};
-use sparkrig::testing::shape::{Declared, Limits};
-use sparkrig::testing::spark::line::{Line, Program};
-use sparkrig::testing::spark::master::Manager;
-use sparkrig::testing::spark::size::Mib;
+use sparkrig::testing::line::{Line, Program};
+use sparkrig::testing::master::Manager;
+use sparkrig::testing::shape::Limits;
+use sparkrig::testing::size::Mib;
+use sparkrig::testing::{
+    Action, Choices, Declared, EarlierRuns, Facts, History, Inputs, MAX_RUNS, Record, advice, plan,
+};
 
 use super::logs::{DAY, FULL_CONTAINER, FULL_HEAP, MIB, Story, Task, task};
 use crate::support::Sandbox;
@@ -70,10 +68,10 @@ fn plan(case: &Case, history: &History) -> Record {
     let limits = Limits { memory_step: Mib(1024), ..Limits::default() };
     let facts = Facts {
         shape: Some(Ok(shape.parse::<Declared>().unwrap().shape(Manager::Yarn, limits))),
-        earlier_runs: Some(EarlierRuns { advice: learn::advice(history), fault: None }),
+        earlier_runs: Some(EarlierRuns { advice: advice(history), fault: None }),
         ..Facts::default()
     };
-    plan::make(inputs, &facts).unwrap().record
+    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record
 }
 
 /// One day's log, and what ran out.

@@ -7,7 +7,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 use serde_json::{Value, json};
 use snapbox::{assert_data_eq, str};
 use sparkrig::testing::eventlog::{self, Lookup};
-use sparkrig::testing::review::learn::{self, History};
+use sparkrig::testing::{History, advice};
 
 use super::logs::{CODECS, MIB, Story, Task, real, real_text, review, task};
 use crate::support::{Ran, Sandbox};
@@ -184,10 +184,8 @@ fn no_damage_causes_a_panic() {
     let sandbox = Sandbox::empty();
     let survives = |log: &[u8]| {
         if let Ok(run) = eventlog::read(sandbox.write("log", log).as_os_str(), &Lookup::default()) {
-            sparkrig::testing::render::review::screen(&run, &sparkrig::testing::review::review(&run), Some(20), |_| {
-                false
-            });
-            learn::advice(&History { runs: vec![run.clone(), run], fault: None });
+            sparkrig::testing::screen(&run, &sparkrig::testing::review(&run), Some(20), |_| false);
+            advice(&History { runs: vec![run.clone(), run], fault: None });
         }
     };
     let config =

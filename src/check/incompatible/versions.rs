@@ -1,0 +1,146 @@
+//! Whether a jar or a package was made for this Spark, its Scala and its Hadoop, and whether it is there twice.
+
+use super::subject::Subject;
+use crate::check::launch::Launch;
+use crate::check::mistake::{Mistake, Severity};
+use crate::runtime::class_path::{ClassPath, Entry, Role};
+use crate::runtime::library::Follows;
+use crate::settings::Source;
+use crate::spark::build::Build;
+use crate::spark::version::Version;
+
+pub fn mismatch(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Mistake> {
+    let runtime = path.runtime;
+    if !runtime.runs_this_spark() {
+        return None;
+    }
+    let build = runtime.install.build()?;
+    // Spark 3 is built for two versions of Scala.
+    let is_scala_known = runtime.install.scala().is_some() || build.version >= Version(4, 0);
+    other_spark(launch, subject.entry, &build)
+        .or_else(|| if is_scala_known { other_scala(launch, subject, &build) } else { None })
+        .or_else(|| other_hadoop(launch, subject.entry, &build))
+}
+
+/// Spark's own modules, such as `spark-protobuf`, have Spark's version.
+fn is_sparks_module(entry: &Entry) -> bool {
+    entry.artifact.group.as_deref() == Some("org.apache.spark") && entry.artifact.scala.is_some()
+}
+
+/// How to replace a module of Spark's or a well-known library.
+fn right_release(launch: &Launch, entry: &Entry, build: &Build) -> Option<String> {
+    if is_sparks_module(entry) {
+        let package = format!("org.apache.spark:{}_{}:{}", entry.artifact.name, build.scala, build.release);
+        return Some(launch.replace_entry(entry, &package));
+    }
+    Some(launch.replace_library(entry, entry.artifact.library()?))
+}
+
+fn other_spark(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake> {
+    let artifact = &entry.artifact;
+    // Whatever is released for one Spark has Scala in its name. Without that, it only shares a library's name.
+    artifact.scala?;
+    let spark = if is_sparks_module(entry) {
+        Version::parse(&artifact.version)
+    } else {
+        artifact.library()?.spark_of(artifact)
+    };
+    let spark = spark.filter(|&spark| spark != build.version)?;
+    let (its_scala, this_scala) = match artifact.scala.filter(|&scala| scala != build.scala) {
+        Some(scala) => (format!(" and Scala {scala}"), format!(" with Scala {}", build.scala)),
+        None => Default::default(),
+    };
+    let jar = launch.cite_entry(entry);
+    let release = &build.release;
+    let message = format!("{jar} is for Spark {spark}{its_scala}, and this is Spark {release}{this_scala}");
+    Some(Mistake::new(Severity::Breaks, message, right_release(launch, entry, build)?))
+}
+
+fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mistake> {
+    let entry = subject.entry;
+    let artifact = &subject.entry.artifact;
+    // Spark's own Scala comes first on the class path, and hides another.
+    if artifact.name.starts_with("scala-") && artifact.scala.is_none() {
+        return None;
+    }
+    // The contents have the last word. Of many jars, only those whose names leave a doubt are read.
+    if artifact.scala == Some(&build.scala) && subject.main_class.is_none() {
+        return None;
+    }
+    let shown = subject.contents.as_ref().and_then(|contents| contents.scala(subject.main_class));
+    let scala = shown.or(artifact.scala).filter(|&scala| scala != build.scala)?;
+    let jar = launch.cite_entry(entry);
+    let wanted = &build.scala;
+    let message = format!("{jar} was built for Scala {scala}, and this Spark has Scala {wanted}");
+    // `0.8.4-spark3.5-s_2.12` is for another Spark in any Scala.
+    let names_other_spark = artifact.spark.is_some_and(|spark| spark.0 != build.version.0)
+        || artifact
+            .version
+            .split_once("spark")
+            .is_some_and(|(_, spark)| !spark.starts_with(&build.version.to_string()));
+    let and_spark = if names_other_spark { format!(" and Spark {}", build.version) } else { String::new() };
+    let fix = match entry.role {
+        Role::Application => format!("build it with Scala {wanted}"),
+        _ if entry.is_package()
+            && artifact.scala.is_some()
+            && !names_other_spark
+            && !is_sparks_module(entry)
+            && artifact.library().is_none() =>
+        {
+            launch.replace_entry(entry, &entry.name.replace(&format!("_{scala}"), &format!("_{wanted}")))
+        }
+        _ => right_release(launch, entry, build)
+            .unwrap_or_else(|| format!("use its build for Scala {wanted}{and_spark}")),
+    };
+    Some(Mistake::new(Severity::Breaks, message, fix))
+}
+
+fn other_hadoop(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake> {
+    let library = entry.artifact.library().filter(|library| library.follows == Some(Follows::Hadoop))?;
+    let hadoop = launch.inputs.install.hadoop()?;
+    let version = &entry.artifact.version;
+    // A vendor adds numbers of its own to both.
+    if version.is_empty()
+        || hadoop.starts_with(version) && !hadoop[version.len()..].starts_with(char::is_numeric)
+        || *version == build.hadoop
+    {
+        return None;
+    }
+    let message = format!("{} must have the version of Spark's Hadoop, which is {hadoop}", launch.cite_entry(entry));
+    Some(Mistake::new(Severity::Breaks, message, launch.replace_library(entry, library)))
+}
+
+pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&Entry]) -> Vec<Mistake> {
+    // The code's packages come too late to join the others.
+    let is_in_code = |entry: &Entry| matches!(entry.role, Role::Named(setting) if setting.source == Source::Code);
+    let versioned = entries.iter().copied().filter(|entry| !entry.artifact.version.is_empty() && !is_in_code(entry));
+    let mut versioned: Vec<(&str, &Entry)> = versioned
+        .map(|entry| (entry.artifact.library().map_or(&entry.artifact.name, |it| &it.name).as_str(), entry))
+        .collect();
+    versioned.sort_by_key(|(name, _)| *name);
+    let twice = versioned.chunk_by(|one, other| one.0 == other.0).filter_map(|alike| {
+        let first = alike[0].1;
+        let (_, second) = alike.iter().find(|(_, entry)| are_versions_of_one(path, first, entry))?;
+        let one = launch.cite_entry(first);
+        let other = launch.cite_entry(second);
+        let message = format!("{one} and {other} are two versions of one library, and Spark will load only one");
+        Some(Mistake::new(Severity::Doubtful, message, "remove one of the two").about_entry(first))
+    });
+    twice.collect()
+}
+
+fn are_versions_of_one(path: &ClassPath, one: &Entry, other: &Entry) -> bool {
+    let number = |entry: &Entry| entry.artifact.version.split('-').next().unwrap_or_default().to_owned();
+    // The site's own jars are not the user's to choose between.
+    if number(one) == number(other) || !one.is_users() && !other.is_users() {
+        return false;
+    }
+    // Unrelated libraries share names such as `annotations`, but no classes.
+    let share_classes = || {
+        let one = path.jar(one)?;
+        let other = path.jar(other)?;
+        Some(one.samples().classes.iter().any(|class| other.has(class)))
+    };
+    let is_one_package = one.is_package() && one.artifact.group == other.artifact.group;
+    is_one_package || one.artifact.library().is_some() || share_classes() == Some(true)
+}

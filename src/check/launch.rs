@@ -1,0 +1,163 @@
+//! What a check looks at, and how it speaks of it.
+
+use super::fix::Fix;
+use crate::base::prose::{excerpt, quote};
+use crate::base::secret::{Redactor, Shown};
+use crate::cluster::shape::Shape;
+use crate::merge::{Destination, Facts, Inputs, Merged};
+use crate::settings::{Origin, Setting, Source};
+use crate::sizing::Summary;
+use crate::spark::catalog;
+use crate::spark::key::{self, Key};
+use crate::spark::line::Line;
+use crate::spark::master::Master;
+use crate::spark::options::SparkOption;
+use crate::spark::resources::Job;
+use crate::spark::version::Version;
+
+/// A launch that has been merged and sized.
+pub struct Launch<'a> {
+    pub inputs: &'a Inputs,
+    pub merged: &'a Merged,
+    pub facts: &'a Facts,
+    pub job: Job<'a>,
+    pub shape: Option<&'a Shape>,
+    pub summary: Option<&'a Summary>,
+    pub redactor: &'a Redactor,
+}
+
+impl<'a> Launch<'a> {
+    pub fn line(&self) -> &'a Line {
+        &self.inputs.line
+    }
+
+    pub fn version(&self) -> Version {
+        self.job.version
+    }
+
+    pub fn destination(&self) -> Destination {
+        self.inputs.choices.destination
+    }
+
+    /// Whether there are executors apart from the driver, which this launch starts.
+    pub fn has_executors(&self) -> bool {
+        let target = &self.merged.target;
+        target.master != Master::Local && !target.is_remote && self.is_certain(&key::MASTER)
+    }
+
+    /// Whether the master or the deploy mode, by its key, is known to be the one that Spark will use.
+    pub fn is_certain(&self, key: &str) -> bool {
+        let is_seen = self.winner(key).is_some_and(|setting| !setting.source.may_lose_unseen(&self.inputs.install));
+        // A local master has only client mode.
+        let is_local = key == &*key::DEPLOY_MODE && self.merged.target.master == Master::Local;
+        let is_implied = is_local && self.is_certain(&key::MASTER);
+        is_seen || is_implied || !self.destination().is_here() || self.merged.target.is_remote
+    }
+
+    pub fn winner(&self, key: &str) -> Option<&'a Setting> {
+        self.merged.settings.winner(key)
+    }
+
+    /// Each value in force that someone wrote, part by part.
+    pub fn written(&self) -> impl Iterator<Item = &'a Setting> + use<'a> {
+        self.merged.settings.winners().flat_map(Setting::parts).filter(|setting| setting.source > Source::Sizing)
+    }
+
+    /// Those of `written` for which a mere doubt is reported.
+    pub fn doubtable(&self) -> impl Iterator<Item = &'a Setting> + use<'a> {
+        let strict = self.inputs.choices.strict;
+        self.written().filter(move |setting| strict || !setting.source.is_inherited())
+    }
+
+    /// `spark.executor.memory=1.5g (--executor-memory)`.
+    pub fn cite(&self, setting: &Setting) -> String {
+        let key = self.redactor.key(&setting.key);
+        let value = if key.is_public() { self.redactor.value(&setting.key, &setting.value) } else { Shown::secret() };
+        let selection = &self.merged.selection;
+        let names = selection.use_at(&setting.origin).map(|used| &used.value.names);
+        let used =
+            selection.variables.iter().filter(|variable| names.is_some_and(|names| names.contains(&variable.name)));
+        let with: String =
+            used.map(|variable| format!(", with `{}` from {}", variable.name, variable.origin.brief())).collect();
+        format!("{}={} ({}{with})", excerpt(&key), excerpt(&value), setting.origin.brief())
+    }
+
+    /// Cites a key's winner, or Spark's default for it.
+    pub fn cite_key(&self, key: &str) -> String {
+        match self.winner(key) {
+            Some(setting) => self.cite(setting),
+            None => format!("{key}={} (Spark's default)", self.job.value(key).unwrap_or("1")),
+        }
+    }
+
+    /// A word of the line, quoted as a shell needs it, with any secret hidden.
+    pub fn word(&self, at: usize) -> String {
+        quote(&excerpt(&self.shown_word(at)))
+    }
+
+    pub fn shown_word(&self, at: usize) -> Shown {
+        let context: Vec<_> = (at.saturating_sub(2)..=at).map(|at| self.line().text(at)).collect();
+        self.redactor.words(&context).pop().unwrap_or_default()
+    }
+
+    /// How to give a setting another value, in the place and notation that it came from.
+    pub fn revalued(&self, setting: &Setting, value: &str) -> String {
+        self.rewritten(setting, &setting.key, value)
+    }
+
+    pub fn rekeyed(&self, setting: &Setting, key: &str) -> String {
+        self.rewritten(setting, key, &setting.value)
+    }
+
+    fn rewritten(&self, setting: &Setting, key: &str, value: &str) -> String {
+        let value = self.redactor.value(&setting.key, value);
+        let flag = |name| SparkOption::named(name).is_some_and(|option| option.key == Some(key));
+        let fix = match (&setting.origin, setting.source) {
+            (Origin::Option(name, _), _) if flag(name) => format!("{name} {}", quote(&value)),
+            (Origin::Option(Origin::BUILDER, _), _) => format!("write .config({key:?}, {:?})", value.as_str()),
+            (Origin::Variable(name), _) => format!("export {name}={}", quote(&value)),
+            (Origin::Profile(_, place), _) if place.path().is_absolute() => {
+                format!("write {key:?} = {:?} at {}", value.as_str(), place.brief())
+            }
+            (Origin::File(place), Source::Code) => format!("write {key:?}, {:?} at {}", value.as_str(), place.brief()),
+            (Origin::File(place), _) => format!("write `{key} {}` at {}", value.replace('\\', "\\\\"), place.brief()),
+            _ => conf(key, &value),
+        };
+        with_reminder(fix, &value)
+    }
+
+    /// A setting as `--conf` would give it.
+    pub fn as_conf(&self, setting: &Setting) -> String {
+        let value = self.redactor.value(&setting.key, &self.fitting_value(&setting.key, &setting.value));
+        with_reminder(conf(&setting.key, &value), &value)
+    }
+
+    /// How to give a key a value, whether or not it has one.
+    pub fn set(&self, key: &str, value: impl ToString) -> Fix {
+        let value = value.to_string();
+        let own = self.winner(key).filter(|setting| !setting.source.is_inherited());
+        Fix::setting(key, &value, own.map_or_else(|| conf(key, &value), |setting| self.revalued(setting, &value)))
+    }
+
+    /// How to give several keys their values at once.
+    pub fn set_all(&self, values: Vec<(Key, String)>) -> Fix {
+        let each: Vec<String> = values.iter().map(|(key, value)| self.set(key, value).text).collect();
+        let are_options = each.iter().all(|text| text.starts_with("--"));
+        Fix { text: each.join(if are_options { " " } else { ", and " }), values, ..Fix::default() }
+    }
+
+    /// Whether Spark reads two texts as one value of a key, as it does `4g` and `4096m`.
+    pub fn is_same_value(&self, key: &str, one: &str, other: &str) -> bool {
+        catalog::is_same_value(key, one, other, self.version())
+    }
+}
+
+/// A fix that hides a value must not be pasted as it is.
+fn with_reminder(fix: String, value: &Shown) -> String {
+    if value.is_public() { fix } else { format!("{fix}, with your own value for what is hidden here") }
+}
+
+/// `--conf key=value`, ready to paste.
+pub fn conf(key: &str, value: &str) -> String {
+    format!("--conf {}", quote(&format!("{key}={value}")))
+}

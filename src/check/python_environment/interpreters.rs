@@ -1,0 +1,214 @@
+//! Whether the driver and the workers get a Python that is there, and that suits them.
+
+use std::path::Path;
+
+use super::archives;
+use super::choice::{choose, cite, mistake};
+use crate::check::demand::is_users;
+use crate::check::launch::{Launch, conf};
+use crate::check::mistake::{Mistake, Severity};
+use crate::runtime::Runtime;
+use crate::runtime::python::{self, Choice, ChosenBy, PythonVersion};
+use crate::settings::{Setting, Source};
+use crate::spark::line::Kind;
+use crate::spark::master::{DeployMode, Master};
+
+/// Chooses the Python of SQL's functions.
+const SQL_KEY: &str = "spark.sql.execution.pyspark.python";
+
+const MASTERS_VARIABLES: &str = "spark.yarn.appMasterEnv.";
+
+pub fn find(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+    if launch.line().kind == Kind::PythonShell && launch.line().application().is_some() {
+        return workers_of_session(launch, runtime);
+    }
+    driver(launch, runtime).or_else(|| workers(launch, runtime)).or_else(|| only_on_this_machine(launch, runtime))
+}
+
+/// An interpreter on `PATH` that suits this Spark, by the name that finds it.
+fn suitable(runtime: &Runtime) -> String {
+    let oldest = runtime.stock().map_or(8, |stock| stock.oldest_python);
+    let names = ["python3".to_owned()].into_iter().chain((oldest..oldest + 5).map(|minor| format!("python3.{minor}")));
+    let suits = |name: &String| runtime.python(name).is_some_and(|it| it.version >= Some(PythonVersion(3, oldest)));
+    names.into_iter().find(suits).unwrap_or_else(|| format!("/PATH/TO/python3.{oldest}"))
+}
+
+fn driver(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+    let choice = runtime.driver_python();
+    let is_shell = launch.line().kind == Kind::PythonShell;
+    // A shell splits the name into words.
+    let is_started = !is_shell || !choice.name.contains(' ');
+    // Spark fills in `${...}` in a setting.
+    if !runtime.is_known() || choice.name.contains("${") || !is_started || !runtime.install.reaches_sparks_script {
+        return None;
+    }
+    let cited = cite(launch, choice);
+    let Some(python) = runtime.python(choice.name) else {
+        let (message, fix) = if archives::leads_into_one(&launch.merged.settings, choice.name) {
+            let fix = match choice.by {
+                ChosenBy::Setting(_) => conf(python::DRIVER_KEY, &suitable(runtime)),
+                _ => format!("export {}={}", python::DRIVER_VARIABLE, suitable(runtime)),
+            };
+            (format!("the driver starts on this machine, where {cited} is not unpacked"), fix)
+        } else {
+            (
+                format!("the driver's Python, {cited}, is not on this machine"),
+                choose(launch, choice, &suitable(runtime)),
+            )
+        };
+        return Some(mistake(Severity::Breaks, choice, message, fix));
+    };
+    if !is_shell && python.program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("jupyter")) {
+        let message = format!("{cited} is for the pyspark shell, and cannot run an application");
+        return Some(mistake(Severity::Breaks, choice, message, choose(launch, choice, &suitable(runtime))));
+    }
+    too_old(launch, runtime, choice, python.version?)
+}
+
+fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+    // The application can choose them through `os.environ` or its context.
+    let is_chosen_in_code =
+        ["\"PYSPARK_PYTHON\"", "'PYSPARK_PYTHON'", "pythonExec"].iter().any(|it| launch.mentions_in_code(it));
+    if is_chosen_in_code || launch.winner(SQL_KEY).is_some() {
+        return None;
+    }
+    let choice = runtime.worker_python();
+    if let Some(mistake) = ignored_choice(launch, runtime, choice) {
+        return Some(mistake);
+    }
+    let version = if launch.has_executors() {
+        match archives::version(launch, runtime, choice) {
+            Ok(version) => version.or_else(|| PythonVersion::in_name(Path::new(choice.name))),
+            Err(mistake) => return Some(*mistake),
+        }
+    } else if choice.name == runtime.driver_python().name
+        || archives::leads_into_one(&launch.merged.settings, choice.name)
+    {
+        None
+    } else if let Some(python) = runtime.python(choice.name) {
+        python.version
+    } else if runtime.install.reaches_sparks_script {
+        let message = format!("the workers' Python, {}, is not on this machine", cite(launch, choice));
+        return Some(mistake(Severity::Breaks, choice, message, choose(launch, choice, runtime.driver_python().name)));
+    } else {
+        None
+    };
+    other_version(launch, runtime, choice, version?).or_else(|| too_old(launch, runtime, choice, version?))
+}
+
+/// A session that plain Python starts has a driver that we do not know, and only the variable chooses its workers.
+fn workers_of_session(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+    let choice = runtime.python_by_variable(python::VARIABLE)?;
+    if !launch.has_executors() || launch.winner(SQL_KEY).is_some() {
+        return None;
+    }
+    match archives::version(launch, runtime, choice) {
+        Ok(version) => too_old(launch, runtime, choice, version?),
+        Err(mistake) => Some(*mistake),
+    }
+}
+
+fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVersion) -> Option<Mistake> {
+    let oldest = runtime.needed_python(version)?;
+    let cited = cite(launch, choice);
+    let spark = launch.version();
+    let message = format!("{cited} is Python {version}, and Spark {spark} needs {oldest} or newer");
+    let fix = if archives::leads_into_one(&launch.merged.settings, choice.name) {
+        format!("pack an environment with Python {oldest} or newer")
+    } else {
+        choose(launch, choice, &suitable(runtime))
+    };
+    runtime.runs_this_spark().then(|| mistake(Severity::Breaks, choice, message, fix))
+}
+
+fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: PythonVersion) -> Option<Mistake> {
+    let driver = runtime.driver_python();
+    let drivers = if runtime.is_known() {
+        runtime.python(driver.name)?.version?
+    } else {
+        PythonVersion::in_name(Path::new(driver.name))?
+    };
+    if drivers == version {
+        return None;
+    }
+    let message = format!(
+        "the driver has Python {drivers}, from {}, and the workers have {version}, from {}; PySpark refuses that",
+        cite(launch, driver),
+        cite(launch, workers)
+    );
+    let fix = if launch.has_executors() {
+        format!("give the driver Python {version} too, with {}", conf(python::DRIVER_KEY, &format!("python{version}")))
+    } else {
+        choose(launch, workers, driver.name)
+    };
+    Some(mistake(Severity::Breaks, workers, message, fix))
+}
+
+/// A setting that names another Python than the one that the workers get.
+fn ignored_choice(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<Mistake> {
+    let is_same = |name: &str| {
+        let real = |name| runtime.python(name).map(|python| runtime.machine.real_path(&python.program));
+        let is_same_file = || runtime.is_known() && real(name).is_some_and(|path| Some(path) == real(choice.name));
+        name.trim_start_matches("./") == choice.name.trim_start_matches("./") || is_same_file()
+    };
+    let is_client = runtime.target.mode == DeployMode::Client;
+    let reason = |setting: &Setting| match &*setting.key {
+        "spark.executorEnv.PYSPARK_PYTHON" => Some("the driver chooses the workers' Python"),
+        "spark.yarn.appMasterEnv.PYSPARK_PYTHON" if is_client && runtime.target.master == Master::Yarn => {
+            Some("in client mode the driver does not get that variable")
+        }
+        python::KEY if setting.source == Source::Code => Some("spark-submit has read that key already"),
+        _ => None,
+    };
+    let (setting, reason) = launch
+        .written()
+        .filter(|it| is_users(it))
+        .find_map(|it| Some((it, reason(it)?)).filter(|(it, _)| !is_same(&it.value)))?;
+    // A cluster's image or its nodes may give the driver the same variable.
+    if !is_client && matches!(choice.by, ChosenBy::Default) && runtime.target.master != Master::Yarn {
+        return None;
+    }
+    let message =
+        format!("{} is ignored, since {reason}; the workers run {}", launch.cite(setting), cite(launch, choice));
+    let mut fix = conf(python::KEY, &launch.redactor.value(&setting.key, &setting.value));
+    // That key is the driver's too, unless the driver has its own.
+    if is_client && runtime.submitted(python::DRIVER_KEY).is_none() && runtime.python(&setting.value).is_none() {
+        fix = format!("{fix} {}", conf(python::DRIVER_KEY, runtime.driver_python().name));
+    }
+    Some(Mistake::new(Severity::Doubtful, message, format!("replace it with {fix}")).about(setting))
+}
+
+/// YARN's client passes both variables and both keys to the application master, whose node then starts that path.
+fn only_on_this_machine(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+    if runtime.target.master != Master::Yarn || runtime.target.mode != DeployMode::Cluster {
+        return None;
+    }
+    // The system's Python, the site's choice and a value that is given for the cluster are meant for every node.
+    let is_from_here = |choice: &Choice| {
+        let is_users = match choice.by {
+            ChosenBy::Setting(setting) => setting.source > Source::Site && !setting.key.starts_with(MASTERS_VARIABLES),
+            ChosenBy::Variable(name) => !runtime.install.exports.iter().any(|(exported, _)| exported == name),
+            ChosenBy::Default => false,
+        };
+        let path = Path::new(choice.name);
+        let is_systems = path.starts_with("/usr") || path.starts_with("/bin");
+        is_users && path.is_absolute() && !is_systems && runtime.python(choice.name).is_some()
+    };
+    let workers = runtime.worker_python();
+    let choice = [workers, runtime.driver_python()].into_iter().find(is_from_here)?;
+    let message =
+        format!("{} is a path on this machine, and cluster mode starts it on YARN's nodes", cite(launch, choice));
+    let fix = match choice.by {
+        ChosenBy::Variable(python::DRIVER_VARIABLE) => format!("unset {}", python::DRIVER_VARIABLE),
+        ChosenBy::Setting(setting) if &*setting.key == python::DRIVER_KEY => {
+            format!("remove it from {}", setting.origin.brief())
+        }
+        _ => format!(
+            "pack the environment with conda-pack or venv-pack, add --archives 'env.tar.gz#env', and {}; if every node \
+             has this path, give it only as {}",
+            choose(launch, choice, "./env/bin/python"),
+            conf(&format!("{MASTERS_VARIABLES}{}", python::VARIABLE), choice.name)
+        ),
+    };
+    Some(mistake(Severity::Doubtful, choice, message, fix))
+}

@@ -1,0 +1,6 @@
+//! A launch for another program: a properties file, a job's table, or a hosted platform's document.
+
+pub mod job;
+pub mod platform;
+pub mod properties;
+pub mod toml;

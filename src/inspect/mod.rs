@@ -1,0 +1,5 @@
+//! `sparkrig profiles`: lists the profiles and jobs, and judges them by their settings alone.
+
+pub mod json;
+pub mod judge;
+pub mod screen;

@@ -1,0 +1,96 @@
+//! Tells a launch that a script has led back to sparkrig from a new one that a running job makes.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use twox_hash::XxHash32;
+
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::spark::line::{Line, Program};
+
+/// Holds lines: the depth, the count and hash of the words last handed on, then each launcher tried.
+pub const VARIABLE: &str = "SPARKRIG_NESTING";
+/// Ends a loop whose script changes the words each time.
+const DEEPEST: u64 = 32;
+
+pub struct Nesting {
+    depth: u64,
+    /// What, beside its words, stays the same along one launch.
+    context: u32,
+    /// The launchers that this same launch has been handed to.
+    pub tried: Vec<PathBuf>,
+}
+
+impl Nesting {
+    pub fn read(program: Program, words: &[OsString], env: &Env) -> Result<Self> {
+        // A Python job's own launch has the job's gateway in its environment.
+        let gateway = env.raw("PYSPARK_GATEWAY_PORT").unwrap_or_default();
+        let context =
+            XxHash32::oneshot(Line::split(program, words, |_| None).kind.is_shell().into(), gateway.as_bytes());
+        let mut lines =
+            env.raw(VARIABLE).unwrap_or_default().as_bytes().split(|&byte| byte == b'\n').map(OsStr::from_bytes);
+        let mut number = || lines.next()?.to_str()?.parse::<u64>().ok();
+        let (depth, count, sent) = (number(), number(), number());
+        let depth = depth.unwrap_or(0);
+        if depth >= DEEPEST {
+            let error = Error::new(format!(
+                "this launch is {depth} launches deep, so a launcher seems to lead back to sparkrig"
+            ));
+            return Err(error.fix("set SPARKRIG_SPARK_SUBMIT to the path of Spark's own spark-submit"));
+        }
+        // A script may add words of its own at either end.
+        let is_same_launch =
+            count.zip(sent).is_some_and(|(count, sent)| contains_words(context, words, count as usize, sent));
+        let tried = if is_same_launch { lines.map(PathBuf::from).collect() } else { Vec::new() };
+        Ok(Self { depth, context, tried })
+    }
+
+    /// The variable's value for a launcher that is handed these words.
+    pub fn for_launcher(&self, launcher: &Path, words: &[OsString]) -> OsString {
+        let numbers =
+            [self.depth + 1, words.len() as u64, hash(self.context, words)].map(|number| number.to_string().into());
+        let tried = self.tried.iter().map(PathBuf::as_path).chain([launcher]).map(OsString::from);
+        numbers.into_iter().chain(tried).collect::<Vec<_>>().join("\n".as_ref())
+    }
+}
+
+/// Odd, so that multiplying by it loses no bits.
+const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// A polynomial hash, so that the hash of any run of words follows from those of two prefixes.
+fn extend(hash: u64, context: u32, word: &OsStr) -> u64 {
+    hash.wrapping_mul(BASE).wrapping_add(XxHash32::oneshot(context, word.as_bytes()).into())
+}
+
+fn hash(context: u32, words: &[OsString]) -> u64 {
+    words.iter().fold(0, |hash, word| extend(hash, context, word)) ^ u64::from(context)
+}
+
+/// Whether some `count` words in a row have this hash, in linear time.
+fn contains_words(context: u32, words: &[OsString], count: usize, sent: u64) -> bool {
+    let mut prefixes = vec![0];
+    for word in words {
+        prefixes.push(extend(prefixes[prefixes.len() - 1], context, word));
+    }
+    let shift = BASE.wrapping_pow(count as u32);
+    let mut runs = prefixes.iter().zip(prefixes.iter().skip(count));
+    runs.any(|(start, end)| end.wrapping_sub(start.wrapping_mul(shift)) ^ u64::from(context) == sent)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_words_wherever_they_stand_in_a_long_line() {
+        let words: Vec<OsString> = (0..100_000).map(|number| number.to_string().into()).collect();
+        for run in [0..0, 0..100_000, 0..50_000, 20_000..70_000, 50_000..100_000] {
+            let sent = hash(7, &words[run.clone()]);
+            assert!(contains_words(7, &words, run.len(), sent));
+            assert!(!contains_words(8, &words, run.len(), sent));
+            assert!(!contains_words(7, &words, run.len() + 1, sent));
+        }
+    }
+}

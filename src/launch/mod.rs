@@ -1,0 +1,30 @@
+//! From a request to Spark: `read` the files, `prepare` a plan, print its `output`, and `exec`.
+
+pub mod exec;
+mod job;
+pub mod output;
+pub mod plan;
+pub mod probe;
+mod read;
+pub mod record;
+
+use plan::Plan;
+pub use read::read;
+
+use crate::app;
+use crate::base::error::Result;
+use crate::merge::{self, Inputs, Needs, Purpose};
+
+/// Merges the settings, finds out what they need known, and plans.
+pub fn prepare(mut inputs: Inputs) -> Result<Plan> {
+    let mut merged = merge::merge(&inputs)?;
+    if inputs.choices.purpose == Purpose::KillOrStatus {
+        let secrets = probe::secrets(&merged, inputs.choices.action);
+        return plan::kill_or_status(&inputs, merged, secrets);
+    }
+    inputs.code = app::disk::read(&inputs.line, &merged.submitted_to, &merged.conf, &merged.env);
+    merge::add_code(&inputs, &mut merged);
+    let needs = Needs::of(&inputs, &merged);
+    let facts = probe::facts(&inputs, &merged, &needs)?;
+    plan::make(&inputs, merged, &needs, &facts)
+}

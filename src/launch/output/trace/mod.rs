@@ -1,0 +1,96 @@
+//! What a launch prints before Spark starts: one line a key.
+
+mod application;
+mod row;
+mod table;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use row::Row;
+pub use table::style;
+
+use crate::base::diagnostic;
+use crate::base::prose::counted;
+use crate::base::text::{BOLD, DIM, escape, paragraph, width};
+use crate::launch::record::{Entry, Record};
+use crate::merge::Destination;
+use crate::runs::recorded;
+use crate::settings::{Origin, Source};
+use crate::spark::key;
+
+pub fn trace(record: &Record, columns: Option<usize>) -> String {
+    let mut text = format!("{BOLD}sparkrig:{BOLD:#} {}", headline(record, "sparkrig: ".len(), columns));
+    // What a launch records about itself, and its class archive, change nothing that a job does. The dry run shows them.
+    let is_shown = |entry: &Entry| match entry.origin {
+        Origin::EventLog => !entry.key.starts_with(recorded::PREFIX),
+        Origin::ClassArchive => false,
+        _ => entry.source != Source::Default,
+    };
+    let set = record.settings.properties().filter(|property| is_shown(&property.winner));
+    // A row searches what it is given, so each gets only the first entry for its own key.
+    let in_code: BTreeMap<_, _> =
+        record.may_override.iter().rev().map(|entry| (&entry.key, std::slice::from_ref(entry))).collect();
+    let mut rows: Vec<Row> = set
+        .map(|property| Row::new(property, in_code.get(&property.winner.key).copied().unwrap_or_default()))
+        .collect();
+    let is_unset =
+        |setting: &&Entry| record.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default);
+    let mut seen = BTreeSet::new();
+    rows.extend(
+        record.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::may_be_set),
+    );
+    rows.extend(record.offered_env.properties().map(Row::variable));
+    match columns {
+        None => text += &table::for_log(&rows),
+        Some(columns) => {
+            // A site has dozens of keys, among which this launch's few would be lost.
+            let (site, own): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.site_file.is_some());
+            text += &table::for_terminal(&own, columns);
+            if let Some(path) = site.first().and_then(|row| row.site_file) {
+                let count = counted(site.len() as u64, if own.is_empty() { "key" } else { "more key" });
+                let line = format!("{count} from {}; --dry-run shows all", path.display());
+                text += &format!("{DIM}{}{DIM:#}\n", paragraph("  ", "    ", &line, Some(columns)).trim_end());
+            }
+        }
+    }
+    text + &notes(record, columns) + &application::line(&record.application, columns)
+}
+
+pub fn notes(record: &Record, columns: Option<usize>) -> String {
+    record.notes.iter().map(|note| diagnostic::note(note, columns)).collect()
+}
+
+pub fn findings(record: &Record, columns: Option<usize>) -> String {
+    record.findings.iter().map(|finding| diagnostic::finding(finding, columns)).collect()
+}
+
+/// `Spark 4.3.0 on yarn (client), profile etl, cluster prod (10 nodes, 16 cores, 64g)`.
+pub fn headline(record: &Record, indent: usize, columns: Option<usize>) -> String {
+    let value = |key| record.settings.winner(key).map(|setting| setting.value.as_str());
+    let spark = format!("Spark {}", record.spark.release.clone().unwrap_or_else(|| record.spark.version.to_string()));
+    let place = match (record.destination, value(&key::REMOTE)) {
+        (Destination::Manager(manager), _) => format!("Sizing for {manager} in client mode"),
+        (_, Some(remote)) => format!("{spark} with remote {remote}"),
+        _ => match (&record.master, &record.deploy_mode) {
+            (Some(master), Some(mode)) => format!("{spark} on {master} ({mode})"),
+            (Some(master), None) => format!("{spark} on {master}"),
+            (None, Some(mode)) => format!("{spark} on an unknown master ({mode})"),
+            (None, None) => format!("{spark} on an unknown master"),
+        },
+    };
+    let plural = if record.profiles.len() > 1 { "s" } else { "" };
+    let profiles = (!record.profiles.is_empty()).then(|| format!("profile{plural} {}", record.profiles.join(" + ")));
+    let job = record.job.as_ref().map(|job| format!("job {job}"));
+    let mut lines = vec![escape(&place).into_owned()];
+    let archive = record.uses_class_archive().then(|| "with the class archive".to_owned());
+    for part in [job, profiles, record.cluster.clone(), archive].iter().flatten().map(|part| escape(part)) {
+        match lines
+            .last_mut()
+            .filter(|line| columns.is_none_or(|columns| indent + width(line) + width(&part) + 3 <= columns))
+        {
+            Some(line) => *line += &format!(", {part}"),
+            None => lines.push(part.into_owned()),
+        }
+    }
+    lines.join(&format!(",\n{:indent$}", "")) + "\n"
+}

@@ -1,0 +1,213 @@
+//! Writes a plan's record.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+
+use super::command::{Command, Word};
+use crate::base::finding::Finding;
+use crate::base::prose::{counted, listed};
+use crate::base::secret::{Redactor, Secrecy, Shown};
+use crate::cluster::shape::Shape;
+use crate::install::Install;
+use crate::launch::record::{AddedVariable, Argument, Entry, Properties, Record, RunsOn, Spark};
+use crate::merge::{Action, Choices, Destination, Facts, Inputs, Merged, Needs, ShapeSource, submission};
+use crate::platform::{Platform, Submission};
+use crate::profile::{ClusterChoice, Replacement};
+use crate::settings::Setting;
+use crate::sizing::Summary;
+use crate::spark::key::{self, Key};
+use crate::spark::line::{Line, looks_like_application};
+
+/// Stands for the private file's path.
+const PRIVATE_FILE: &str = "(private file)";
+
+/// What sizing and the checks gave.
+#[derive(Default)]
+pub struct Results<'a> {
+    pub shape: Option<&'a Shape>,
+    pub steps: Vec<(&'static str, String)>,
+    pub summary: Option<Summary>,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
+    pub runs_on: RunsOn,
+}
+
+pub fn write(
+    inputs: &Inputs,
+    merged: &Merged,
+    command: &Command,
+    results: Results,
+    redactor: &Redactor,
+    hidden_variables: &BTreeSet<String>,
+) -> Record {
+    let Inputs { line, choices, install, .. } = inputs;
+    let words = command.words.iter().map(|word| match word {
+        Word::Text(text) => text.as_os_str(),
+        Word::PrivateFile => PRIVATE_FILE.as_ref(),
+    });
+    let settings = Properties::new(&merged.settings, redactor);
+    let known = |key: &Key| {
+        let winner = settings.winner(key).filter(|winner| !winner.source.may_lose_unseen(install));
+        winner.map(|winner| winner.value.clone())
+    };
+    let is_resolved = |used: &&Replacement| used.value.unresolved.is_none();
+    let variable = |Replacement { name, value, origin }: &Replacement| AddedVariable {
+        name: name.clone(),
+        value: if hidden_variables.contains(name) { Shown::secret() } else { redactor.value(name, &value.text) },
+        origin: origin.located(),
+    };
+    let platform = choices.destination.platform();
+    let mut record = Record {
+        action: choices.action,
+        destination: choices.destination,
+        spark: Spark {
+            launcher: install.launcher.clone().map_or(line.program.name().into(), Into::into),
+            home: install.home.clone(),
+            release: install.release.clone(),
+            version: install.version(),
+            runs_on: results.runs_on,
+        },
+        master: known(&key::MASTER),
+        deploy_mode: known(&key::DEPLOY_MODE),
+        profiles: merged.selection.names.clone(),
+        job: merged.selection.job.clone(),
+        applied: merged.selection.applied.clone(),
+        variables: merged.selection.variables.iter().filter(is_resolved).map(variable).collect(),
+        cluster: results.shape.map(|shape| describe_cluster(merged.selection.cluster.as_ref(), shape)),
+        settings,
+        may_override: merged.code.may_override.iter().map(|setting| Entry::new(setting, redactor)).collect(),
+        steps: results.steps,
+        summary: results.summary,
+        findings: results.findings,
+        notes: results.notes.iter().map(|note| redactor.known_values(note)).collect(),
+        submission: platform
+            .map(|platform| submission(platform, line, install, &merged.selection, &merged.settings, redactor)),
+        application: application(line, choices, redactor),
+        arguments: arguments(words, choices, redactor),
+        env: merged.added_env.iter().map(|variable| AddedVariable::new(variable, redactor)).collect(),
+        offered_env: Properties::of_variables(&merged.offered_env, redactor),
+    };
+    if choices.action == Action::Export {
+        record.notes.extend(left_out(&record, merged.foreign.iter().map(|setting| Entry::new(setting, redactor))));
+    }
+    if let (Some(platform), Some(job)) = (platform, &record.submission) {
+        record.notes.extend(export_notes(line, &merged.dropped, platform, job));
+    }
+    record
+}
+
+pub fn runs_on(inputs: &Inputs, merged: &Merged, facts: &Facts) -> RunsOn {
+    if inputs.choices.action != Action::DryRun {
+        return RunsOn::default();
+    }
+    RunsOn {
+        scala: inputs.install.scala().map(str::to_owned),
+        hadoop: inputs.install.hadoop().map(str::to_owned),
+        java: facts.runtime(inputs, merged).and_then(|runtime| runtime.java()?.release),
+    }
+}
+
+fn application(line: &Line, choices: &Choices, redactor: &Redactor) -> Vec<Argument> {
+    if choices.action != Action::Launch {
+        // The words before one can tell that it is a secret.
+        let typed = arguments(line.words.iter().map(AsRef::as_ref), choices, redactor);
+        return line.application.iter().chain(&line.arguments).map(|&at| typed[at].clone()).collect();
+    }
+    // Any other word may be the second half of a password whose quotes were forgotten.
+    let Some(first) = line.application.filter(|&at| looks_like_application(&line.text(at))) else { return Vec::new() };
+    let words: Vec<_> = (first..line.words.len()).map(|at| line.text(at)).collect();
+    redactor.application_for_log(&words).into_iter().map(Argument::from).collect()
+}
+
+fn arguments<'a>(words: impl Iterator<Item = &'a OsStr>, choices: &Choices, redactor: &Redactor) -> Vec<Argument> {
+    match choices.action {
+        Action::Launch => Vec::new(),
+        Action::Export if choices.may_expose_secrets() => words.map(|word| Argument::Public(word.into())).collect(),
+        _ => Argument::all(&words.collect::<Vec<_>>(), redactor),
+    }
+}
+
+fn left_out(record: &Record, foreign: impl Iterator<Item = Entry>) -> Option<String> {
+    let given = record.settings.properties().filter_map(|property| property.submitted()).cloned();
+    let keys = given.chain(foreign).filter(|entry| !entry.value.is_public()).map(|entry| entry.key.to_string());
+    let variables = record.env.iter().filter(|variable| !variable.value.is_public());
+    let mut secrets: BTreeSet<String> = keys.chain(variables.map(|variable| variable.name.clone())).collect();
+    if let Some(job) = &record.submission {
+        // The platform's export says what becomes of these.
+        secrets.retain(|name| !job.secrets.contains_key(name.as_str()) && !job.secret_env.contains(name));
+    }
+    if secrets.is_empty() { None } else { Some(format!("this export leaves out the secrets in {}", listed(secrets))) }
+}
+
+fn export_notes(line: &Line, dropped: &[Setting], platform: &Platform, job: &Submission) -> Vec<String> {
+    let mut notes = platform.export(job.clone()).remarks.notes;
+    if line.has("--proxy-user") && job.proxy_user.is_none() {
+        notes.push("this export leaves out the secret in --proxy-user".to_owned());
+    }
+    // A check reports those that were typed.
+    let ignored = dropped.iter().filter(|flag| !flag.source.is_typed());
+    notes.extend(ignored.map(|flag| format!("this export leaves out {}, which {} ignores", flag.key, platform.name)));
+    notes
+}
+
+pub fn hides_unknown_value(record: &Record) -> bool {
+    let winners = record.settings.winners().map(|winner| &winner.value);
+    let arguments = record.application.iter().filter_map(|word| match word {
+        Argument::Secret(shown) => Some(shown),
+        Argument::Public(_) => None,
+    });
+    let mut values = winners.chain(record.env.iter().map(|variable| &variable.value)).chain(arguments);
+    values.any(|value| value.secrecy() == Secrecy::Unknown)
+}
+
+pub fn merge_notes(choices: &Choices, merged: &Merged) -> Vec<String> {
+    [choices.replaced_variables.clone(), merged.notes.clone()].concat()
+}
+
+/// The merge's notes, and what limits the plan as a whole.
+pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, facts: &Facts, redactor: &Redactor) -> Vec<String> {
+    let mut notes = merge_notes(&inputs.choices, merged);
+    if matches!(needs.shape_source, ShapeSource::Detected(_)) || facts.earlier_runs.is_some() {
+        notes.extend(merged.withheld.as_ref().map(|withheld| withheld.note.clone()));
+    }
+    notes.extend(assumed_version(&inputs.choices, &inputs.install, merged.selection.depends_on_spark));
+    if redactor.hides_everything() {
+        notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
+    }
+    notes
+}
+
+/// `depends` says whether the profiles depend on the version.
+fn assumed_version(choices: &Choices, install: &Install, depends: bool) -> Option<String> {
+    if install.release.is_some() && (install.launcher.is_some() || choices.spark_version.is_some()) {
+        return None;
+    }
+    let is_exported = choices.destination.platform().is_some_and(|platform| platform.needs_version);
+    let cause = match choices.destination {
+        Destination::Here if install.launcher.is_none() => "no Spark is installed",
+        // The script's own note says so.
+        Destination::Here if install.unread.is_some() && !depends => return None,
+        Destination::Here => "the launcher's version is unknown",
+        Destination::Platform(_) if depends || is_exported => "the platform's Spark is unknown",
+        _ => return None,
+    };
+    let advice = if depends {
+        "; the profiles depend on it, so state it with --spark-version"
+    } else if is_exported {
+        "; state the image's with --spark-version"
+    } else {
+        ""
+    };
+    Some(format!("{cause}, so this assumes Spark {}{advice}", install.version()))
+}
+
+fn describe_cluster(choice: Option<&ClusterChoice>, shape: &Shape) -> String {
+    match (choice, &shape.nodes) {
+        (Some(ClusterChoice::Declared { name: Some(name), shape }), _) => format!("cluster {name} ({shape})"),
+        (Some(ClusterChoice::Declared { name: None, shape }), _) => format!("declared cluster ({shape})"),
+        (_, Some(nodes)) => {
+            format!("detected cluster ({})", counted(nodes.iter().map(|nodes| nodes.count).sum(), "node"))
+        }
+        (_, None) => "detected cluster (nodes not listed)".to_owned(),
+    }
+}

@@ -1,0 +1,76 @@
+//! Reads a launch's earlier runs, and gives up on those that do not come in time.
+
+use std::ffi::OsString;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use super::MAX_RUNS;
+use super::recent::History;
+use crate::base::error::{Error, Result};
+use crate::runs::eventlog::filter::{Application, Which};
+use crate::runs::eventlog::lookup::{self, Lookup, Name};
+use crate::runs::eventlog::progress::Meter;
+use crate::runs::eventlog::store::Store;
+use crate::runs::run::Run;
+
+/// A launch waits this long for logs, and longer while large ones keep arriving.
+const MIN_WAIT: Duration = Duration::from_secs(4);
+const MAX_WAIT: Duration = Duration::from_secs(60);
+const BYTES_FOR_A_SECOND: u64 = 5 << 20;
+
+/// Fails only for a path, or an id in a local folder, that names no log. The launch itself is then wrong.
+pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> Result<History> {
+    let must_exist = match Name::of(&log) {
+        Name::Path(_) => true,
+        Name::Id(_) => !matches!(lookup.store(), Ok(Store::Server(_))),
+        Name::Last { .. } => false,
+    };
+    if must_exist {
+        return Ok(History { runs: vec![lookup::read(&log, &lookup)?], fault: None });
+    }
+    let meter = Meter::default();
+    let (sender, receiver) = mpsc::channel();
+    let start = Instant::now();
+    let counted = meter.clone();
+    let mut history = History::default();
+    // A hung file system or name server has no timeout. The thread ends with the process, or at its exec.
+    let reader = std::thread::Builder::new().spawn(move || {
+        if let Err(error) = send_runs(&Name::of(&log), &lookup, application, &counted, &sender) {
+            _ = sender.send(Err(error));
+        }
+    });
+    history.fault = reader.err().map(|cause| Error::new(format!("cannot start a thread to read them: {cause}")));
+    loop {
+        let wait = (MIN_WAIT + Duration::from_secs(meter.bytes() / BYTES_FOR_A_SECOND)).min(MAX_WAIT);
+        let Some(left) = wait.checked_sub(start.elapsed()) else {
+            let late = Error::new(format!("they did not arrive within {} seconds", wait.as_secs()));
+            history.fault.get_or_insert(late.fix("check spark.eventLog.dir, or the History Server's address"));
+            return Ok(history);
+        };
+        match receiver.recv_timeout(left) {
+            Ok(Ok(run)) => history.runs.push(run),
+            Ok(Err(error)) => _ = history.fault.get_or_insert(error),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(history),
+        }
+    }
+}
+
+fn send_runs(
+    name: &Name,
+    lookup: &Lookup,
+    application: Application,
+    meter: &Meter,
+    sender: &Sender<Result<Run>>,
+) -> Result<()> {
+    let store = lookup.store()?;
+    match *name {
+        Name::Last { back } => {
+            let filter = lookup.filter(Which::Of(Box::new(application)));
+            store.runs(&filter, meter)?.skip(back).take(MAX_RUNS).for_each(|run| _ = sender.send(run));
+        }
+        Name::Id(id) => _ = sender.send(store.find(id, meter)?.read(meter)),
+        Name::Path(_) => {}
+    }
+    Ok(())
+}

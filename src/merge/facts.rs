@@ -1,0 +1,72 @@
+//! What was found out about the world for a merged launch.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::inputs::Inputs;
+use super::merged::Merged;
+use crate::base::error::{Error, Result};
+use crate::cluster::shape::Shape;
+use crate::runtime::{Machine, Runtime};
+use crate::settings::Secret;
+use crate::sizing::{Advice, DriverLimits};
+use crate::spark::key::Key;
+use crate::spark::size::Mib;
+use crate::warm::archive::{ClassArchive, Unused};
+
+#[derive(Clone, Default)]
+pub struct Facts {
+    pub shape: Option<Result<Shape>>,
+    pub missing_paths: BTreeSet<PathBuf>,
+    pub secrets: SecretValues,
+    pub is_locale_utf8: bool,
+    /// This machine's memory, or the part of it that we may use.
+    pub machine: Option<Mib>,
+    /// Read only where the driver's heap may be filled.
+    pub driver_limits: DriverLimits,
+    /// `None` unless the launch asks to learn from earlier runs.
+    pub earlier_runs: Option<EarlierRuns>,
+    /// The sizing keys that the application's jar mentions, if it was read.
+    pub jar_keys: Option<Vec<Key>>,
+    /// `None` where no one has built one for this Spark.
+    pub class_archive: Option<std::result::Result<ClassArchive, Unused>>,
+    /// For questions about jars, Java and Python. It reads nothing until it is asked.
+    pub files: Option<Rc<dyn Machine>>,
+}
+
+#[derive(Clone, Default)]
+pub struct EarlierRuns {
+    /// `None` where there are none yet.
+    pub advice: Option<Advice>,
+    /// Why some or all could not be read.
+    pub fault: Option<Error>,
+}
+
+impl Facts {
+    pub fn advice(&self) -> Option<&Advice> {
+        self.earlier_runs.as_ref()?.advice.as_ref()
+    }
+
+    /// `None` where the job is not started from this machine, or by a script that we cannot follow.
+    pub fn runtime<'a>(&'a self, inputs: &'a Inputs, merged: &'a Merged) -> Option<Runtime<'a>> {
+        let machine = self.files.as_deref()?;
+        let is_here = inputs.choices.destination.is_here() && !merged.target.is_remote;
+        let is_seen = inputs.install.launcher.is_none() || inputs.install.shows_runtime();
+        (is_here && is_seen).then(|| merged.runtime(&inputs.install, machine))
+    }
+}
+
+/// The values of the profiles' secrets, those that lose too: an argument may repeat one.
+#[derive(Clone, Default)]
+pub struct SecretValues {
+    pub values: BTreeMap<Secret, String>,
+    /// Why each secret that the launch needs cannot be read.
+    pub missing: Vec<Error>,
+}
+
+impl SecretValues {
+    pub fn get(&self, secret: &Secret) -> Option<&str> {
+        self.values.get(secret).map(String::as_str)
+    }
+}

@@ -1,0 +1,169 @@
+//! Finds what changes a key that a profile or job has locked.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::merged::Merged;
+use crate::profile::{Lock, Replacement};
+use crate::settings::{Form, Origin, Owner, Setting, Source};
+use crate::spark::catalog::{self, Status};
+use crate::spark::key::{self, Key};
+use crate::spark::master::Master;
+use crate::spark::version::Version;
+
+pub struct Breach<'a> {
+    pub lock: &'a Lock,
+    /// What the lock's owner and all weaker sources give the key, if they set it.
+    pub locked: Option<Setting>,
+    pub breaker: Breaker<'a>,
+}
+
+pub enum Breaker<'a> {
+    Setting(&'a Setting),
+    Variable(&'a Replacement),
+}
+
+impl Breach<'_> {
+    /// sparkrig cannot be sure what the application's code does, so that only earns a warning.
+    pub fn stops(&self) -> bool {
+        let is_codes =
+            |it: &Setting| it.source == Source::Code || matches!(it.origin, Origin::Option(Origin::BUILDER, _));
+        !matches!(self.breaker, Breaker::Setting(setting) if is_codes(setting))
+    }
+}
+
+/// At most one for each key.
+pub fn breaches(merged: &Merged, version: Version) -> Vec<Breach<'_>> {
+    let selection = &merged.selection;
+    if selection.locks.is_empty() {
+        return Vec::new();
+    }
+    let mut offers = Offers { merged, version, ranks: HashMap::new(), of_profiles: HashMap::new() };
+    for (rank, setting) in selection.settings.iter().enumerate() {
+        offers.ranks.extend(position(&setting.origin).map(|position| (position, rank)));
+        offers.of_profiles.entry(&setting.key).or_default().push(setting);
+    }
+    let mut breaches: Vec<Breach> = selection.locks.iter().filter_map(|lock| offers.breach(lock)).collect();
+    breaches.sort_by_key(|breach| (&breach.lock.key, !breach.stops()));
+    breaches.dedup_by_key(|breach| &breach.lock.key);
+    breaches
+}
+
+/// Every value that was offered, even one that lost or that Spark drops.
+struct Offers<'a> {
+    merged: &'a Merged,
+    version: Version,
+    /// Where each profile's setting stands among all of them.
+    ranks: HashMap<(&'a Path, usize), usize>,
+    of_profiles: HashMap<&'a str, Vec<&'a Setting>>,
+}
+
+impl<'a> Offers<'a> {
+    fn breach(&self, lock: &'a Lock) -> Option<Breach<'a>> {
+        let spellings = self.spellings(&lock.key);
+        let offers = spellings.iter().flat_map(|key| self.of(key));
+        let (mut stronger, weaker): (Vec<_>, Vec<_>) = offers.partition(|offer| self.is_stronger(offer, lock));
+        let locked = in_force(weaker);
+        // `--resize` lets sizing replace the site's value.
+        let sized = self.merged.settings.winner(&lock.key).filter(|winner| winner.source == Source::Sizing);
+        stronger.extend(if locked.is_some() { sized } else { None });
+        let mut breakers: Vec<&Setting> = stronger.into_iter().filter(|offer| !self.keeps(offer, &locked)).collect();
+        let indirect = self.indirect_keys(&lock.key).flat_map(|key| self.of(key));
+        breakers.extend(
+            indirect.filter(|offer| self.is_stronger(offer, lock) && (offer.is_flag() || offer.key == key::REMOTE)),
+        );
+        let strongest = breakers.into_iter().max_by_key(|offer| (offer.source != Source::Code, offer.source));
+        let breaker = lock.changed_by.as_ref().map(Breaker::Variable).or(strongest.map(Breaker::Setting))?;
+        Some(Breach { lock, locked, breaker })
+    }
+
+    /// The old ones first, since the new one beats them.
+    fn spellings(&self, key: &'a str) -> Vec<&'a str> {
+        let current = match catalog::status(key, self.version) {
+            Status::Renamed { new, .. } => new,
+            _ => key,
+        };
+        catalog::old_spellings(current, self.version).map(|old| old as &str).chain([current]).collect()
+    }
+
+    /// Other keys whose flags change this one.
+    fn indirect_keys(&self, key: &Key) -> impl Iterator<Item = &'static Key> {
+        let is_yarn = self.merged.submitted_to.master == Master::Yarn;
+        match &**key {
+            "spark.master" => Some(&key::REMOTE),
+            "spark.yarn.dist.jars" if is_yarn => Some(&key::JARS),
+            "spark.yarn.dist.files" if is_yarn => Some(&key::FILES),
+            "spark.yarn.dist.archives" if is_yarn => Some(&key::ARCHIVES),
+            _ => None,
+        }
+        .into_iter()
+    }
+
+    /// Those of one source are weakest first.
+    fn of(&self, key: &str) -> Vec<&'a Setting> {
+        let merged = self.merged;
+        let property = merged.settings.property(key).into_iter();
+        let mut others: Vec<_> =
+            property.flat_map(|property| [&property.winner].into_iter().chain(property.overridden())).collect();
+        others.reverse();
+        let others =
+            others.into_iter().flat_map(Setting::parts).chain(merged.dropped.iter().filter(|flag| &*flag.key == key));
+        let others = others.filter(|offer| offer.source > Source::Sizing && !offer.is_ours());
+        others.chain(self.of_profiles.get(key).into_iter().flatten().copied()).collect()
+    }
+
+    /// A job's `options` are flags, so they may not contradict even a stronger profile's lock.
+    fn is_stronger(&self, offer: &Setting, lock: &Lock) -> bool {
+        if let Some(owner) = self.exporter(&offer.origin) {
+            let mut stronger = self.merged.selection.applied.iter().skip_while(|&other| *other != lock.owner).skip(1);
+            return stronger.any(|other| other == owner);
+        }
+        match &offer.origin {
+            Origin::Profile(owner, _) if owner.option.is_some() => !offer.origin.is_of(&lock.owner),
+            origin if offer.source == Source::Profile => {
+                position(origin).and_then(|position| self.ranks.get(&position)).is_some_and(|&rank| rank >= lock.rank)
+            }
+            _ => offer.source > Source::Profile,
+        }
+    }
+
+    /// The profile or job whose `env` has the variable that a value came from.
+    fn exporter(&self, origin: &Origin) -> Option<&'a Owner> {
+        match origin {
+            Origin::Through(_, holder) => self.exporter(holder),
+            Origin::Variable(name) => match &self.merged.added_env.iter().find(|added| added.name == *name)?.origin {
+                Origin::Profile(owner, _) => Some(owner),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Whether the offer gives the key the value that it has without it.
+    fn keeps(&self, offer: &Setting, locked: &Option<Setting>) -> bool {
+        if matches!(offer.form, Form::Append) {
+            return offer.value.is_empty();
+        }
+        if offer.secret() != locked.as_ref().and_then(Setting::secret) {
+            return false;
+        }
+        let entry = self.spellings(&offer.key).last().and_then(|key| catalog::entry(key, self.version));
+        let default = entry.and_then(|entry| entry.default);
+        // What is appended stays, so the offer replaces only the part before that.
+        let replaced = locked.iter().flat_map(Setting::parts).find(|part| !matches!(part.form, Form::Append));
+        let Some(value) = replaced.map(|part| part.value.as_str()).or(default) else { return false };
+        catalog::is_same_value(&offer.key, value, &offer.value, self.version)
+    }
+}
+
+fn position(origin: &Origin) -> Option<(&Path, usize)> {
+    origin.place().map(|place| (place.path(), place.span.start))
+}
+
+/// The strongest of these, with what is appended to it.
+fn in_force(mut offers: Vec<&Setting>) -> Option<Setting> {
+    offers.sort_by_key(|offer| offer.source);
+    let (appended, plain): (Vec<_>, Vec<_>) = offers.into_iter().partition(|offer| matches!(offer.form, Form::Append));
+    let mut parts: Vec<Setting> = plain.last().copied().into_iter().chain(appended).cloned().collect();
+    if parts.iter().any(|part| matches!(part.form, Form::Append)) { Setting::joined(parts) } else { parts.pop() }
+}

@@ -1,0 +1,191 @@
+//! Holds a project file that is not trusted to what it may set.
+//!
+//! Such a file can also act through `extends` or `cluster`, so its effect is found by merging once more without it.
+
+use std::collections::BTreeSet;
+
+use super::combine::merge_with;
+use super::inputs::Inputs;
+use super::merged::{Merged, Withheld};
+use super::request::{Action, Destination, Purpose};
+use super::variables;
+use crate::base::error::{Error, Result};
+use crate::base::prose::listed;
+use crate::profile::trust::{Trust, distrust, how_to_trust, is_plain_tuning, is_safe_to_act_on};
+use crate::profile::{Asked, Cause, Selection};
+use crate::settings::{Setting, Variable};
+use crate::spark::catalog;
+use crate::spark::key::{self, Key};
+use crate::spark::line::Line;
+use crate::spark::version::Version;
+
+/// Each one searches the catalog, and a file may hold a million keys.
+const MAX_HINTS: usize = 20;
+
+pub fn merge(inputs: &Inputs) -> Result<Merged> {
+    let mut merged = merge_within_trust(inputs)?;
+    merged.notes.extend(inputs.profiles.note.clone());
+    variables::require_resolved(inputs, merged)
+}
+
+/// For a subcommand that runs the programs which the settings name.
+pub fn merge_trusted(inputs: &Inputs) -> Result<Merged> {
+    without(inputs, Trust::Full)
+}
+
+fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
+    let Inputs { choices, line, .. } = inputs;
+    let library = &inputs.profiles.library;
+    if let Destination::Manager(_) = choices.destination {
+        // A calculation is for the shape alone, so no profile applies and the cluster's master is left out.
+        let Selection { cluster, obstacles, .. } =
+            Selection::of(library, &[], choices.asked().cluster, &inputs.context())?;
+        return merge_with(inputs, Selection { cluster, obstacles, ..Selection::default() });
+    }
+    let in_full = || merge_with(inputs, Selection::new(library, choices.asked(), &inputs.context())?);
+    let version = inputs.install.version();
+    if inputs.profiles.below(choices.needed_trust()).is_empty() {
+        return in_full();
+    }
+    if choices.purpose == Purpose::KillOrStatus {
+        let mut trusted = without(inputs, Trust::Full)?;
+        let changes =
+            in_full().map(|merged| Changes::between(&trusted, &merged, version).names(version)).unwrap_or_default();
+        if !changes.is_empty() {
+            let files = inputs.profiles.below(Trust::Full);
+            trusted.notes.push(format!(
+                "{}, so this command does not use {}; {}",
+                distrust(&files),
+                listed(changes),
+                how_to_trust(&files)
+            ));
+        }
+        return Ok(trusted);
+    }
+    let mut merged = in_full()?;
+    if stands_for_launch(choices.action, line) && !inputs.profiles.below(Trust::ForLaunch).is_empty() {
+        hold_to_tuning(inputs, &mut merged)?;
+    }
+    if choices.action != Action::Launch {
+        merged.withheld = Withheld::of(inputs, &merged)?;
+    }
+    Ok(merged)
+}
+
+/// For a launch whose application is not inside the untrusted files' folders.
+fn hold_to_tuning(inputs: &Inputs, merged: &mut Merged) -> Result<()> {
+    let files = inputs.profiles.below(Trust::ForLaunch);
+    let version = inputs.install.version();
+    // What the file would set is not known yet if it reads the environment, which it may not.
+    if let Some(unresolved) = variables::unresolved(merged) {
+        return Err(unresolved.into());
+    }
+    let trusted = without(inputs, Trust::ForLaunch)?;
+    let mut changes = Changes::between(&trusted, merged, version).names(version);
+    // This shell may hide a variable that an export still carries to another machine.
+    if inputs.choices.destination.platform().is_some() && changes.is_empty() {
+        let is_new = |variable: &&Variable| {
+            trusted.selection.fields.env.get(&variable.name).is_none_or(|known| known.value != variable.value)
+        };
+        let variables = merged.selection.fields.env.values().filter(is_new);
+        changes.extend(variables.map(|variable| format!("the variable {}", variable.name)));
+    }
+    if trusted.selection.line != merged.selection.line {
+        changes.push("the job's application, arguments or options".to_owned());
+    }
+    if !changes.is_empty() {
+        let message = format!(
+            "{}, and the application is not inside its folder, so it may only tune Spark; it would also set {}",
+            distrust(&files),
+            listed(changes)
+        );
+        return Err(Error::new(message).fix(how_to_trust(&files)));
+    }
+    // To silence a check is no tuning, but nor is it a reason to stop.
+    merged.selection.fields.allow = trusted.selection.fields.allow;
+    // Nor may it lift another file's `group` or `requires`. A variable that only it sets is no such obstacle.
+    let unmet = trusted.selection.obstacles.into_iter().filter(|obstacle| obstacle.cause != Cause::Unset);
+    merged.selection.obstacles.extend(unmet);
+    let untrusted = inputs.profiles.documents_below(Trust::ForLaunch);
+    let ignored = merged.selection.locks.extract_if(.., |lock| untrusted.contains(&lock.place.path())).count();
+    if ignored > 0 {
+        merged.notes.push(format!("{}, so its `locked` is ignored; {}", distrust(&files), how_to_trust(&files)));
+    }
+    Ok(())
+}
+
+/// The launcher runs even for a line with no application. Only a dry run that names nothing to run is no launch.
+fn stands_for_launch(action: Action, line: &Line) -> bool {
+    let names_program = line.application.is_some() || line.has("--class") || line.first_option > 0;
+    action == Action::Launch || names_program || line.kind.is_shell()
+}
+
+/// Merges the launch without the files that have less than this trust.
+fn without(inputs: &Inputs, trust: Trust) -> Result<Merged> {
+    let library = inputs.profiles.library_with(trust)?;
+    let mut asked = inputs.choices.profiles.clone();
+    asked.retain(|name| library.profiles.contains_key(name) || !inputs.profiles.library.profiles.contains_key(name));
+    let cluster = inputs.choices.cluster.as_deref().filter(|cluster| library.cluster(cluster).is_ok());
+    let job = inputs.choices.job.as_deref().filter(|&job| library.jobs.contains_key(job));
+    merge_with(inputs, Selection::new(&library, Asked { job, profiles: &asked, cluster }, &inputs.context())?)
+}
+
+/// What differs between two merges, other than plain tuning.
+struct Changes {
+    keys: Vec<Key>,
+    variables: Vec<String>,
+}
+
+impl Changes {
+    fn between(before: &Merged, after: &Merged, version: Version) -> Self {
+        let same = |one: &Setting, other: &Setting| one.value == other.value && one.secret() == other.secret();
+        let is_plain = |setting: &Setting| is_plain_tuning(setting, version);
+        let is_changed = |key: &&Key| match (before.settings.winner(key), after.settings.winner(key)) {
+            (Some(was), Some(is)) => !same(was, is) && !is_plain(is),
+            (one, other) => !one.or(other).is_some_and(is_plain),
+        };
+        let keys: BTreeSet<_> = before.settings.winners().chain(after.settings.winners()).map(|set| &set.key).collect();
+        let names: BTreeSet<_> = before.selection.fields.env.keys().chain(after.selection.fields.env.keys()).collect();
+        Self {
+            keys: keys.into_iter().filter(is_changed).cloned().collect(),
+            variables: names.into_iter().filter(|name| before.env.raw(name) != after.env.raw(name)).cloned().collect(),
+        }
+    }
+
+    fn names(&self, version: Version) -> Vec<String> {
+        let keys = self.keys.iter().enumerate().map(|(at, key)| {
+            let meant = if at < MAX_HINTS { catalog::nearest(key, version) } else { None };
+            meant.map_or_else(|| key.to_string(), |meant| format!("{key} (did you mean {meant}?)"))
+        });
+        keys.chain(self.variables.iter().map(|name| format!("the variable {name}"))).collect()
+    }
+}
+
+impl Withheld {
+    fn of(inputs: &Inputs, merged: &Merged) -> Result<Option<Self>> {
+        let trusted = without(inputs, Trust::Full)?;
+        let mut changes = Changes::between(&trusted, merged, inputs.install.version());
+        changes.keys.retain(|key| {
+            let winner = merged.settings.winner(key);
+            let is_secret = winner.is_some_and(|winner| winner.secret().is_some());
+            is_secret || !is_safe_to_act_on(key, winner.map_or("", |winner| &winner.value))
+        });
+        let names = changes.names(inputs.install.version());
+        let files = inputs.profiles.below(Trust::Full);
+        if names.is_empty() {
+            return Ok(None);
+        }
+        let distrust = distrust(&files);
+        let fix = how_to_trust(&files);
+        let master = Error::new(format!("{distrust}, so only a launch contacts the master that it names")).fix(&fix);
+        Ok(Some(Self {
+            trusted: Box::new(trusted),
+            master: changes.keys.contains(&key::MASTER).then_some(master),
+            keys: changes.keys,
+            note: format!(
+                "{distrust}, so only a launch asks the cluster or reads its logs with {}; {fix}",
+                listed(names)
+            ),
+        }))
+    }
+}

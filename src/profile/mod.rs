@@ -1,0 +1,47 @@
+//! Turns the text of profile files into a layer of settings.
+
+pub mod built_ins;
+mod connectors;
+mod context;
+mod coverage;
+mod deferred;
+pub mod diff;
+mod fault;
+mod field;
+mod format;
+mod job;
+mod library;
+mod lineage;
+mod name;
+mod node;
+mod order;
+mod paths;
+pub mod plain_secrets;
+mod profiles;
+mod properties;
+mod read;
+mod releases;
+mod report;
+mod repository;
+pub mod search;
+mod selection;
+mod shipped;
+mod summary;
+mod table;
+pub mod template;
+pub mod trust;
+mod variables;
+
+pub use context::{Context, Given, Host};
+pub use fault::Fault;
+pub use format::{FILE_NAME, SizingOptions, schema};
+pub use library::{ClusterChoice, Library};
+pub use name::{DEFAULT, Name};
+pub use profiles::Profiles;
+pub use read::read;
+pub use releases::Release;
+pub use selection::{Asked, Lock, Selection};
+pub use shipped::is_shipped;
+pub use summary::{Fact, facts};
+pub use table::Table;
+pub use variables::{Cause, Replacement, Unresolved, check_name};

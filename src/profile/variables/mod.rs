@@ -1,0 +1,18 @@
+//! Variables, and what a value becomes when they are replaced.
+//!
+//! A reference that cannot be replaced stays as it is written, and the result says why. Only a launch that uses the
+//! value is stopped.
+
+mod expanded;
+mod expander;
+pub mod names;
+mod scope;
+mod secrets;
+mod unresolved;
+
+pub use expanded::{Expanded, Replacement};
+pub use expander::Expander;
+pub use names::check_name;
+pub use scope::{Scope, Var, Vars};
+pub use secrets::{SECRET, SecretVariables};
+pub use unresolved::{Cause, Unresolved};

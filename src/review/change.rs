@@ -1,0 +1,88 @@
+//! What a finding would change in the next run.
+
+use super::memory::Heap;
+use crate::runs::run::Run;
+use crate::spark::conf::Conf;
+use crate::spark::key::{self, Key};
+use crate::spark::size::Mib;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Change {
+    pub partitions: Option<u64>,
+    pub parallelism: Option<u64>,
+    pub heap: Option<Mib>,
+    pub cores: Option<u64>,
+    pub executors: Option<u64>,
+    /// Any other settings.
+    pub others: Vec<(Key, String)>,
+}
+
+impl Change {
+    /// Twice the heap for each task.
+    pub fn more_heap(run: &Run) -> Self {
+        let had = Heap::of(run);
+        let next = had.doubled(had.cores, run.min_cores());
+        Self {
+            heap: Some(next.size).filter(|&size| size != had.size),
+            cores: Some(next.cores).filter(|&cores| cores != had.cores),
+            ..Self::default()
+        }
+    }
+
+    pub fn setting(key: &Key, value: impl ToString) -> Self {
+        Self { others: vec![(key.clone(), value.to_string())], ..Self::default() }
+    }
+
+    /// A change that meets both: the more partitions and memory, the fewer cores and executors.
+    pub fn and(self, other: Self) -> Self {
+        let least = |one: Option<u64>, another: Option<u64>| one.into_iter().chain(another).min();
+        Self {
+            partitions: self.partitions.max(other.partitions),
+            parallelism: self.parallelism.max(other.parallelism),
+            heap: self.heap.max(other.heap),
+            cores: least(self.cores, other.cores),
+            executors: least(self.executors, other.executors),
+            others: [self.others, other.others].concat(),
+        }
+    }
+
+    /// As the properties that have this effect under the run's cluster manager.
+    pub fn conf(&self, run: &Run) -> Conf {
+        let count = match self.executors {
+            count if run.is_dynamic() => (&key::MAX_EXECUTORS, count),
+            Some(count) if run.is_standalone() => {
+                (&key::CORES_MAX, Some(count.saturating_mul(self.cores.unwrap_or(run.cores_per_executor()))))
+            }
+            count => (&key::EXECUTOR_INSTANCES, count),
+        };
+        let numbers = [
+            (&key::SHUFFLE_PARTITIONS, self.partitions),
+            (&key::DEFAULT_PARALLELISM, self.parallelism),
+            (&key::EXECUTOR_CORES, self.cores),
+            count,
+        ];
+        let sizes = self.heap.map(|heap| (run.heap_key().clone(), heap.to_string()));
+        let numbers = numbers.into_iter().filter_map(|(key, number)| Some((key.clone(), number?.to_string())));
+        numbers.chain(sizes).chain(self.others.iter().cloned()).collect()
+    }
+
+    /// Without the partitions, where the run had that many already.
+    pub fn differences(&self, run: &Run) -> Conf {
+        Self { partitions: self.partitions.filter(|&count| count != run.job().shuffle_partitions()), ..self.clone() }
+            .conf(run)
+    }
+
+    /// `spark.a=1 and spark.b=2`, for a sentence.
+    pub fn words(&self, run: &Run) -> String {
+        self.differences(run).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" and ")
+    }
+}
+
+/// A finding, and what it would change.
+pub struct Verdict {
+    pub check: &'static str,
+    /// What was measured, in one short sentence.
+    pub evidence: String,
+    pub fix: String,
+    pub change: Change,
+}

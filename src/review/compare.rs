@@ -1,0 +1,99 @@
+//! What differs between two runs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::runs::recorded;
+use crate::runs::run::{Run, Stage};
+use crate::spark::key::Key;
+use crate::spark::resources::executor_key;
+use crate::spark::size::{self, Unit};
+
+/// Spark, its manager or sparkrig gives these a new value in each run.
+const OF_ONE_RUN: [&str; 21] = [
+    "spark.app.id",
+    "spark.app.attempt.id",
+    "spark.app.startTime",
+    "spark.app.submitTime",
+    "spark.app.initial.",
+    "spark.driver.host",
+    "spark.driver.port",
+    "spark.driver.bindAddress",
+    "spark.driver.appUIAddress",
+    "spark.executor.id",
+    "spark.executorEnv.PYTHONPATH",
+    "spark.repl.",
+    "spark.ui.proxyBase",
+    "spark.org.apache.",
+    "spark.yarn.app.",
+    "spark.yarn.cache.",
+    "spark.yarn.secondary.jars",
+    "spark.kubernetes.driver.pod.name",
+    "spark.kubernetes.executor.podNamePrefix",
+    "spark.sparkrig.run.failed",
+    "spark.sparkrig.run.filled",
+];
+
+pub struct Changed<'a> {
+    pub key: &'a Key,
+    /// In each run, where it was set. Secrets are not yet hidden.
+    pub values: [Option<&'a str>; 2],
+}
+
+/// The settings that differ, those that bear on speed first. A value that the code set counts.
+pub fn changed<'a>(runs: [&'a Run; 2]) -> Vec<Changed<'a>> {
+    let keys = runs.iter().flat_map(|run| run.conf.iter().chain(run.query_conf.iter())).map(|(key, _)| key);
+    let keys: BTreeSet<&Key> = keys.filter(|key| !OF_ONE_RUN.iter().any(|start| key.starts_with(start))).collect();
+    let values = |key: &'a Key| Changed { key, values: runs.map(|run| run.last_value(key)) };
+    let mut changed: Vec<_> = keys.into_iter().map(values).filter(|it| !is_same(it.values)).collect();
+    changed.sort_by_key(|it| rank(it.key));
+    changed
+}
+
+/// `16g` and `16384m` are one size.
+fn is_same(values: [Option<&str>; 2]) -> bool {
+    let bytes =
+        values.map(|value| size::bytes(value.filter(|value| value.ends_with(char::is_alphabetic))?, Unit::Byte).ok());
+    values[0] == values[1] || bytes[0].is_some() && bytes[0] == bytes[1]
+}
+
+fn rank(key: &str) -> u8 {
+    const TUNING: [&str; 6] = [
+        "spark.default.",
+        "spark.memory.",
+        "spark.shuffle.",
+        "spark.driver.memory",
+        "spark.dynamicAllocation.",
+        "spark.serializer",
+    ];
+    let names_data =
+        ["spark.sql.catalog.", "spark.sql.hive.", "spark.sql.warehouse."].iter().any(|it| key.starts_with(it));
+    if key.starts_with("spark.sql.") && !names_data {
+        0
+    } else if executor_key(key.as_bytes()).is_some() || TUNING.iter().any(|start| key.starts_with(start)) {
+        1
+    } else if key.starts_with(recorded::PREFIX) {
+        3
+    } else {
+        2
+    }
+}
+
+/// The stages of both runs, paired by their names and then by their order. The largest difference comes first.
+pub fn stages(runs: [&Run; 2]) -> Vec<[Option<&Stage>; 2]> {
+    let mut pairs: BTreeMap<(&str, usize), [Option<&Stage>; 2]> = BTreeMap::new();
+    for (side, run) in runs.into_iter().enumerate() {
+        let mut in_order = Vec::from_iter(&run.stages);
+        let mut seen = BTreeMap::new();
+        in_order.sort_by_key(|stage| (stage.id, stage.attempt));
+        for stage in in_order {
+            let nth = *seen.entry(&stage.label).and_modify(|nth| *nth += 1).or_insert(0);
+            pairs.entry((&stage.label, nth)).or_default()[side] = Some(stage);
+        }
+    }
+    let mut pairs = Vec::from_iter(pairs.into_values());
+    pairs.sort_by_key(|pair| {
+        let [before, after] = pair.map(|stage| stage.map_or(0, |stage| stage.work.run_time.0));
+        std::cmp::Reverse((before.abs_diff(after), before))
+    });
+    pairs
+}

@@ -1,0 +1,27 @@
+//! `unused-memory`: the heap was far larger than the run needed.
+
+use crate::review::change::{Change, Verdict};
+use crate::review::memory::needed_heap;
+use crate::runs::run::Run;
+
+/// Less than half, or a heap that another finding doubled would be halved again by this one.
+const FAR_UNDER: f64 = 0.4;
+
+pub fn find(run: &Run) -> Option<Verdict> {
+    // The part of a run that is missing, or that a failure cut off, may be the one that needs the memory.
+    if !run.is_whole() {
+        return None;
+    }
+    let peak = run.well_sampled_peak_heap()?;
+    let heap = needed_heap(run)?;
+    if heap > run.heap().scaled(FAR_UNDER) {
+        return None;
+    }
+    let change = Change { heap: Some(heap), ..Change::default() };
+    Some(Verdict {
+        check: "unused-memory",
+        evidence: format!("the heap of {} never held more than {peak}", run.heap()),
+        fix: format!("use a smaller heap: {}", change.words(run)),
+        change,
+    })
+}

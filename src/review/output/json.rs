@@ -1,0 +1,142 @@
+//! `review --format json`. Fields may be added, never renamed.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::base::finding::Finding;
+use crate::base::secret::{Redactor, Shown};
+use crate::base::text;
+use crate::review::Review;
+use crate::runs::amount::{Bytes, Fraction, Millis};
+use crate::runs::outcome::Outcome;
+use crate::runs::redact;
+use crate::runs::run::{self, Run};
+use crate::spark::key::Key;
+use crate::spark::size::Mib;
+
+pub const MAX_STAGES: usize = 20;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    format: u32,
+    application: Application<'a>,
+    properties: BTreeMap<&'a Key, Shown>,
+    measured: Measured,
+    stages: Vec<Stage>,
+    findings: &'a [Finding],
+    suggested: BTreeMap<&'a Key, &'a str>,
+    notes: &'a [String],
+}
+
+#[derive(Serialize)]
+pub struct Application<'a> {
+    id: Option<&'a str>,
+    name: Option<Shown>,
+    user: Option<&'a str>,
+    spark_version: Option<&'a str>,
+    duration_ms: Option<Millis>,
+    finished: bool,
+    outcome: Outcome,
+    start_ms: Option<Millis>,
+}
+
+#[derive(Serialize)]
+pub struct Measured {
+    tasks: u64,
+    failed_tasks: u64,
+    shuffle_bytes: Bytes,
+    spill_bytes: Bytes,
+    gc_fraction: Option<Fraction>,
+    busy_fraction: Option<Fraction>,
+    peak_heap_mib: Option<Mib>,
+    peak_executors: u64,
+    peak_cores: u64,
+    input_rows: u64,
+    task_time_ms: Millis,
+    gib_hours: f64,
+    core_hours: f64,
+}
+
+#[derive(Serialize)]
+pub struct Stage {
+    id: u64,
+    attempt: u64,
+    name: String,
+    tasks: u64,
+    duration_ms: Millis,
+    task_time_ms: Millis,
+    median_task_ms: Millis,
+    slowest_task_ms: Millis,
+    shuffle_read_bytes: Bytes,
+    shuffle_write_bytes: Bytes,
+    spill_bytes: Bytes,
+}
+
+pub fn json(run: &Run, review: &Review) -> String {
+    let redactor = redact::redactor(run);
+    text::json(&Document {
+        format: 1,
+        application: Application::of(run, &redactor),
+        properties: run.conf.iter().map(|(key, value)| (key, redactor.value(key, value))).collect(),
+        measured: Measured::of(run),
+        stages: run.stages.iter().take(MAX_STAGES).map(|stage| Stage::of(stage, &redactor)).collect(),
+        findings: &review.findings,
+        suggested: review.suggested.iter().collect(),
+        notes: &run.notes,
+    })
+}
+
+impl<'a> Application<'a> {
+    pub fn of(run: &'a Run, redactor: &Redactor) -> Self {
+        let application = &run.application;
+        Self {
+            id: application.id.as_deref(),
+            name: application.name.as_deref().map(|name| redactor.text(name)),
+            user: application.user.as_deref(),
+            spark_version: application.spark_version.as_deref(),
+            duration_ms: run.duration(),
+            finished: run.finished,
+            outcome: run.outcome(),
+            start_ms: application.start,
+        }
+    }
+}
+
+impl Measured {
+    pub fn of(run: &Run) -> Self {
+        Self {
+            tasks: run.work.tasks,
+            failed_tasks: run.work.failed_tasks,
+            shuffle_bytes: run.shuffle(),
+            spill_bytes: run.work.disk_spill,
+            gc_fraction: run.gc_fraction(),
+            busy_fraction: run.busy_fraction(),
+            peak_heap_mib: run.peak_heap.map(|bytes| Mib::floor(bytes.0)),
+            peak_executors: run.executors.peak,
+            peak_cores: run.executors.peak_cores,
+            input_rows: run.work.input_rows,
+            task_time_ms: run.work.run_time,
+            gib_hours: run.gib_hours(),
+            core_hours: run.core_hours(),
+        }
+    }
+}
+
+impl Stage {
+    pub fn of(stage: &run::Stage, redactor: &Redactor) -> Self {
+        Self {
+            id: stage.id,
+            attempt: stage.attempt,
+            name: redact::label(redactor, &stage.label),
+            tasks: stage.work.tasks,
+            duration_ms: stage.duration,
+            task_time_ms: stage.work.run_time,
+            median_task_ms: stage.median_task,
+            slowest_task_ms: stage.slowest_task,
+            shuffle_read_bytes: stage.work.shuffle_read,
+            shuffle_write_bytes: stage.work.shuffle_written,
+            spill_bytes: stage.work.disk_spill,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! A review, a comparison or a list of runs, as one screen or as JSON.
+
+mod chart;
+pub mod compare;
+pub mod history;
+pub mod json;
+pub mod screen;
+mod snippet;
+mod table;

@@ -1,0 +1,176 @@
+//! Recognises why something failed, in the words of Spark, the JVM, Python and the cluster managers.
+
+use crate::review::memory::executor_options;
+use crate::runs::outcome::{Cause, Shortage};
+use crate::spark::conf::Conf;
+use crate::spark::key;
+
+/// The status with which Spark ends a JVM whose heap is full.
+pub const SPARKS_OUT_OF_MEMORY: u32 = 52;
+
+const SIGKILL: u32 = 137;
+const SIGTERM: u32 = 143;
+
+/// In what was thrown, or in a failed job's message, which may quote an executor's loss.
+pub fn in_error(text: &str, conf: &Conf) -> Option<Cause> {
+    const SIGNS: [(Cause, &[&str]); 7] = [
+        (Cause::ResultSize, &["is bigger than spark.driver.maxResultSize"]),
+        (Cause::Broadcast, &["Cannot broadcast the table", "Could not execute broadcast in"]),
+        (Cause::HashTable, &["build a HashedRelation", "build HashedRelation", "too many keys"]),
+        (Cause::FullDisk, &["No space left on device", "Disk quota exceeded", "any valid local directory"]),
+        (Cause::Fetch, &["FetchFailed"]),
+        (Cause::Python, &["PythonException", "Traceback (most recent call last)"]),
+        (Cause::Crash, &["Python worker exited unexpectedly"]),
+    ];
+    // A trace lists the root cause last.
+    let memory = text.lines().rev().filter(|line| !is_frame(line)).find_map(|line| memory_in_line(line, conf));
+    let found = SIGNS.iter().find(|(_, signs)| has_any(text, signs)).map(|&(cause, _)| cause);
+    match found {
+        // These hold in any heap.
+        Some(Cause::ResultSize | Cause::Broadcast | Cause::HashTable | Cause::FullDisk) => found,
+        _ => memory.or(found),
+    }
+}
+
+fn memory_in_line(line: &str, conf: &Conf) -> Option<Cause> {
+    const GPU: [&str; 7] = ["cuda", "gpuoom", "gpu outofmemory", "gpu memory", "rmm", "hip out of", "device:gpu"];
+    const ARRAY_LIMIT: [&str; 5] =
+        ["exceeds vm limit", "required array", "exceeds size limitation", "required length exceeds", "string size is"];
+    const NATIVE: [&str; 7] =
+        ["direct buffer", "direct memory", "native thread", "metaspace", "class space", "map failed", "arrow.memory"];
+    const OF_THE_JVM: [&str; 4] =
+        ["outofmemoryerror", "outofdirectmemoryerror", "outofmemoryexception", "not enough memory to build"];
+    const OF_SPARK: [&str; 3] = ["sparkoutofmemoryerror", "unable_to_acquire_memory", "photon ran out of memory"];
+    // Spark throws its memory error when a spill cannot be written too. The others quote another program or some data.
+    const NOT_OURS: [&str; 5] =
+        ["calling spill()", "spill_out_of_memory", "sqlexception", "remoteexception", "valueerror"];
+
+    // The option that names the error is no error.
+    let line = line.to_ascii_lowercase().replace("onoutofmemoryerror", "");
+    let cannot_acquire = has_any(&line, &["can't acquire", "cannot acquire", "unable to acquire"]);
+    let is_of_spark = has_any(&line, &OF_SPARK) || cannot_acquire && line.contains("memory");
+    let is_of_jvm = has_any(&line, &OF_THE_JVM);
+    let says_so = is_of_spark || is_of_jvm || has_any(&line, &["out of memory", "outofmemory", "oom when allocating"]);
+    let shortage = if has_any(&line, &NOT_OURS) {
+        return None;
+    } else if says_so && has_any(&line, &GPU) {
+        return Some(Cause::GpuMemory);
+    } else if has_any(&line, &ARRAY_LIMIT) {
+        return Some(Cause::ArrayLimit);
+    } else if is_of_spark && conf.is_on(&key::OFF_HEAP_ENABLED) {
+        Shortage::OffHeap
+    } else if is_of_jvm && has_any(&line, &NATIVE) {
+        Shortage::Overhead
+    } else if is_of_spark || is_of_jvm {
+        Shortage::Heap
+    } else if line.contains("memoryerror") {
+        Shortage::Python
+    } else {
+        return None;
+    };
+    Some(Cause::Memory(shortage))
+}
+
+/// How an executor was lost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Loss {
+    Known(Cause),
+    /// By the signal that the JVM sends itself when its heap is full. Others can send it too.
+    Signal,
+}
+
+/// `conf` tells what an executor does when its heap is full.
+pub fn in_loss(reason: &str, conf: &Conf) -> Option<Loss> {
+    const TAKEN_AWAY: [&str; 8] =
+        ["preempt", "evict", "decommission", "lost* node", "lost node", "worker lost", "spot", "node shutdown"];
+    const FULL_DISK: [&str; 4] = ["ephemeral", "no space left", "local-dirs", "emptydir volume"];
+    const OVER_THE_CONTAINER: [&str; 4] = ["oomkilled", "memory limit", "memory used", "memoryoverhead"];
+    const FULL_HEAP: [&str; 2] = ["outofmemoryerror: java heap space", "outofmemoryerror: gc overhead"];
+    const JVMS_OUT_OF_MEMORY: u32 = 3;
+
+    let whole = reason.to_ascii_lowercase();
+    // YARN appends the end of the container's output, which can mention anything.
+    let reason = whole.split("last 4096 bytes").next().unwrap_or_default();
+    // So can the names of hosts and pods.
+    let words: Vec<_> = reason.split(' ').filter(|word| word.matches(['-', '_']).count() < 2).collect();
+    let status = exit_status(reason);
+    let reason = words.join(" ");
+    let is_on_yarn = reason.contains("exit status:");
+    let options = executor_options(conf);
+    let kills_hard = kills_hard(conf);
+
+    let cause = match status {
+        _ if has_any(&reason, &FULL_DISK) => Cause::FullDisk,
+        _ if reason.contains("oomkilled") => Cause::Memory(Shortage::Overhead),
+        _ if has_any(&reason, &TAKEN_AWAY) => Cause::LostNodes,
+        _ if has_any(&reason, &OVER_THE_CONTAINER) => Cause::Memory(Shortage::Overhead),
+        _ if has_any(&whole, &FULL_HEAP) => Cause::Memory(Shortage::Heap),
+        Some(SPARKS_OUT_OF_MEMORY) => Cause::Memory(Shortage::Heap),
+        Some(JVMS_OUT_OF_MEMORY) if options.contains("+ExitOnOutOfMemoryError") => Cause::Memory(Shortage::Heap),
+        Some(SIGKILL) if kills_hard => return Some(Loss::Signal),
+        // Kubernetes says so when it was memory. On YARN the kernel's signal is the only sign.
+        Some(SIGKILL) if is_on_yarn => Cause::Memory(Shortage::Overhead),
+        // On YARN, Spark has the JVM run `kill` on itself.
+        Some(SIGTERM) if is_on_yarn && !kills_hard && !reason.contains("applicationmaster") => {
+            return Some(Loss::Signal);
+        }
+        Some(1..) => Cause::Crash,
+        _ => return None,
+    };
+    Some(Loss::Known(cause))
+}
+
+/// Whether a full heap ends an executor with SIGKILL, as on EMR.
+pub fn kills_hard(conf: &Conf) -> bool {
+    let options = executor_options(conf);
+    let action = options.rsplit_once("-XX:OnOutOfMemoryError").and_then(|(_, action)| action.split("%p").next());
+    action.is_some_and(|action| has_any(action, &["-9", "KILL"]))
+}
+
+fn exit_status(reason: &str) -> Option<u32> {
+    let leads = ["exit status: ", "exit code ", "exit code: ", "exited with code "];
+    let after = leads.iter().find_map(|lead| Some(reason.split_once(lead)?.1))?;
+    after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// The line of a failed job's message that names the first thing to go wrong.
+pub fn root_error(message: &str) -> &str {
+    let message = message.split("Driver stacktrace:").next().unwrap_or_default();
+    let is_statement = |line: &&str| !is_frame(line) && !line.trim().is_empty();
+    if let Some((_, traceback)) = message.rsplit_once("Traceback (most recent call last):")
+        && let Some(line) = traceback.lines().find(is_statement)
+    {
+        return line;
+    }
+    if let Some((_, cause)) = message.rsplit_once("\nCaused by: ") {
+        return cause.lines().next().unwrap_or_default();
+    }
+    let after = |text, lead| Some(str::split_once(text, lead)?.1);
+    // Spark only guesses from a pod's exit code, and then quotes Kubernetes.
+    let of_pod = after(message, "The API gave the following message: ").and_then(|text| text.lines().next());
+    if let Some(line) = of_pod.filter(|line| line.contains(' ')) {
+        return line;
+    }
+    let of_task = after(message, "Lost task ").and_then(|task| after(task, "): "));
+    let rest = of_task.or(after(message, "failure reason:")).or(after(message, "stage failure: ")).unwrap_or(message);
+    let rest = after(rest, ") Reason: ").unwrap_or(rest);
+    let line = rest.trim_start().lines().next().unwrap_or_default();
+    line.split(" Diagnostics: [").next().unwrap_or_default()
+}
+
+/// The stage that a failed job's message names.
+pub fn stage_in(message: &str) -> Option<u64> {
+    let line = message.lines().next()?;
+    let after =
+        [" in stage ", "ShuffleMapStage ", "ResultStage "].iter().find_map(|lead| Some(line.split_once(lead)?.1))?;
+    after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// A line of a stack trace that names or quotes code.
+fn is_frame(line: &str) -> bool {
+    line.starts_with([' ', '\t'])
+}
+
+fn has_any(text: &str, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| text.contains(sign))
+}

@@ -1,0 +1,104 @@
+//! Finds a log in `spark.eventLog.dir`.
+
+use std::collections::BinaryHeap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
+
+use url::Url;
+
+use super::filter::RunFilter;
+use super::log::Log;
+use super::progress::Meter;
+use super::references::{self, References};
+use crate::base::error::{Error, Result};
+use crate::base::secret::Redactor;
+use crate::runs::amount::Millis;
+use crate::spark::key;
+
+/// How many of the newest logs are looked at. A site may keep a million.
+const MAX_OPENED: usize = 5000;
+
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    pub fn of(references: &References) -> Result<Self> {
+        let written = references.conf.get(&key::EVENT_LOG_DIR).unwrap_or(key::DEFAULT_EVENT_LOG_DIR);
+        let expanded = references.in_folder(written)?;
+        let path = local_path(&expanded)?;
+        let is_of_machine = written.contains("${env:") || written.contains("${system:");
+        if is_of_machine && references.is_driver_elsewhere() && !path.exists() {
+            let message = format!(
+                "spark.eventLog.dir is {} here, which does not exist, and the driver's machine may give it another value",
+                path.display()
+            );
+            return Err(Error::new(message).fix(references::FIX));
+        }
+        Ok(Self(path))
+    }
+
+    /// The log of an application's last attempt.
+    pub fn find(&self, id: &str) -> Result<Option<Log>> {
+        // Spark's own rule for making a file name of an id.
+        let id = id.replace([' ', ':', '/'], "-").replace(['.', '$', '{', '}', '\'', '"'], "_").to_lowercase();
+        let attempt = |path: &Path| {
+            let name = path.file_name()?.to_str()?.split('.').next()?.to_lowercase();
+            match name.strip_prefix("eventlog_v2_").unwrap_or(&name).strip_prefix(&id)? {
+                "" => Some(0),
+                rest => rest.strip_prefix('_').filter(|attempt| attempt.len() < 4)?.parse::<u32>().ok(),
+            }
+        };
+        let last = self.entries()?.into_iter().filter_map(|path| Some((attempt(&path)?, path))).max();
+        last.map(|(_, path)| Log::open(&path)).transpose()
+    }
+
+    /// The logs that pass the filter, by their runs' starts, newest first.
+    pub fn logs<'a>(&self, filter: &'a RunFilter, meter: &'a Meter) -> Result<impl Iterator<Item = Log> + use<'a>> {
+        let mut unopened: Vec<_> = self.entries()?.into_iter().filter_map(|it| Some((modified(&it)?, it))).collect();
+        unopened.sort();
+        unopened.drain(..unopened.len().saturating_sub(MAX_OPENED));
+        let mut found = BinaryHeap::new();
+        let paths = std::iter::from_fn(move || {
+            // A log is written after its run starts, so few need opening: an older file cannot hold a later start.
+            while let Some((_, path)) =
+                unopened.pop_if(|(modified, _)| found.peek().is_none_or(|(start, _)| &*modified >= start))
+            {
+                // The folder is shared: others' logs cannot be read, and not every file is a log.
+                let head =
+                    Log::open(&path).and_then(|mut log| log.head(meter)).ok().filter(|head| filter.matches(head));
+                found.extend(head.and_then(|head| Some((head.application.start?, path))));
+            }
+            found.pop().map(|(_, path)| path)
+        });
+        Ok(paths.filter_map(|path| Log::open(&path).ok()))
+    }
+
+    fn entries(&self) -> Result<Vec<PathBuf>> {
+        let listed = fs::read_dir(&self.0).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        listed.or_else(|cause| match cause.kind() {
+            ErrorKind::NotFound => Ok(Vec::new()),
+            _ => Err(Error::new(format!("cannot list the event logs in {}: {cause}", self.0.display()))),
+        })
+    }
+}
+
+/// The path behind a path or a `file:` URL. Other file systems need Hadoop's libraries and credentials.
+pub fn local_path(location: &str) -> Result<PathBuf> {
+    let Ok(url) = Url::parse(location) else { return Ok(location.into()) };
+    if url.scheme() == "file"
+        && let Ok(path) = url.to_file_path()
+    {
+        return Ok(path);
+    }
+    Err(Error::new(format!("{} is not on this machine's file system", Redactor::default().text(location)))
+        .fix("read it through a History Server: add --history-server URL, and name the run by its id or as `last`"))
+}
+
+/// When a log was last written; `None` for what cannot be one, such as a pipe or Hadoop's hidden checksums.
+fn modified(path: &Path) -> Option<Millis> {
+    let name = path.file_name()?.as_encoded_bytes();
+    let metadata = fs::metadata(path).ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+    let since_1970 = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
+    (!name.starts_with(b".")).then_some(Millis(since_1970.as_millis() as u64))
+}

@@ -1,0 +1,68 @@
+//! Where logs are kept: in `spark.eventLog.dir`, or behind a History Server.
+
+use std::collections::BTreeSet;
+
+use super::filter::RunFilter;
+use super::folder::Folder;
+use super::history::HistoryServer;
+use super::log::Log;
+use super::progress::Meter;
+use super::references::References;
+use crate::base::env::Env;
+use crate::base::error::{Error, Result};
+use crate::runs::run::Run;
+use crate::spark::conf::Conf;
+
+pub enum Store {
+    Folder(Folder),
+    Server(Box<HistoryServer>),
+}
+
+impl Store {
+    /// The server that is named, else the folder if this machine has it, else the site's server.
+    pub fn of(conf: &Conf, env: &Env, named: Option<&str>) -> Result<Self> {
+        let references = References { conf, env };
+        let folder = Folder::of(&references);
+        // Without a scheme, a path is on Hadoop's default file system, which is often not this machine's.
+        let is_here = folder.as_ref().is_ok_and(|folder| folder.0.exists());
+        let sites = if is_here { None } else { conf.get("spark.yarn.historyServer.address") };
+        match named.or(sites).map(str::trim).filter(|address| !address.is_empty()) {
+            Some(address) => Ok(Self::Server(Box::new(HistoryServer::new(&references.in_address(address)?)?))),
+            None => folder.map(Self::Folder),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        match self {
+            Self::Folder(folder) => folder.0.display().to_string(),
+            Self::Server(server) => server.name(),
+        }
+    }
+
+    /// The log of an application's last attempt.
+    pub fn find(&self, id: &str, meter: &Meter) -> Result<Log> {
+        match self {
+            Self::Server(server) => server.find(id, meter),
+            Self::Folder(folder) => folder.find(id)?.ok_or_else(|| {
+                Error::new(format!("{id} is neither a file nor an application with a log in {}", self.name()))
+                    .fix("give the log's path, set spark.eventLog.dir, or add --history-server URL")
+            }),
+        }
+    }
+
+    /// The runs that pass the filter, newest first. Each log is read when its turn comes.
+    pub fn runs<'a>(&'a self, filter: &'a RunFilter, meter: &'a Meter) -> Result<impl Iterator<Item = Result<Run>>> {
+        let logs: Box<dyn Iterator<Item = Result<Log>>> = match self {
+            Self::Folder(folder) => Box::new(folder.logs(filter, meter)?.map(Ok)),
+            Self::Server(server) => Box::new(server.logs(filter, meter)?),
+        };
+        let mut ids = BTreeSet::new();
+        Ok(logs.map(|log| log?.read(meter)).filter(move |run| match run {
+            Ok(run) => {
+                filter.is_useful(run)
+                    && (filter.wants_each_attempt() || run.application.id.clone().is_none_or(|id| ids.insert(id)))
+            }
+            Err(_) => true,
+        }))
+    }
+}

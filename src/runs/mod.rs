@@ -1,0 +1,9 @@
+//! Earlier runs: their event logs, and what is measured in them.
+
+pub mod amount;
+pub mod eventlog;
+pub mod outcome;
+pub mod recorded;
+pub mod redact;
+pub mod run;
+mod timeline;

@@ -1,0 +1,314 @@
+//! What an event log says about one run. Its size does not grow with the run's.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::amount::{Bytes, Fraction, Millis};
+use super::outcome::{Deaths, Failure, Outcome, Shortage};
+use super::timeline::Timeline;
+use crate::spark::conf::Conf;
+use crate::spark::key::{self, Key};
+use crate::spark::line::Kind;
+use crate::spark::master::{DeployMode, Master};
+use crate::spark::resources::{DEFAULT_HEAP, Job};
+use crate::spark::size::{Mib, Unit};
+use crate::spark::version::Version;
+
+/// Spark's own keys, with which it measures memory well enough to learn from.
+pub static POLLING_INTERVAL: Key = Key::named("spark.executor.metrics.pollingInterval");
+pub static MEASURES_PROCESSES: Key = Key::named("spark.executor.processTreeMetrics.enabled");
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub application: Application,
+    /// The settings at start-up. Secrets are not yet hidden.
+    pub conf: Conf,
+    /// The SQL settings that the code changed after start-up, with their last values.
+    pub query_conf: Conf,
+    pub workload: Workload,
+    /// The time of the last event.
+    pub end: Millis,
+    /// Whether the log holds the application's end.
+    pub finished: bool,
+    pub failure: Option<Failure>,
+    /// Whether it ended with a cancelled job or a failed query, which the application may have meant.
+    pub may_have_failed: bool,
+    /// Whether events are missing from before the last one, as after compaction.
+    pub has_gaps: bool,
+    /// What a reader should know about the log, a sentence each.
+    pub notes: Vec<String>,
+
+    pub work: Work,
+    /// The stages that stand out in some way, the costliest first. A run of a few hundred keeps them all.
+    pub stages: Vec<Stage>,
+    pub first_stage: Option<Millis>,
+    /// For how long at least one stage was running.
+    pub stage_time: Millis,
+    /// How many tasks and executors died of each shortage.
+    pub deaths: BTreeMap<Shortage, Deaths>,
+
+    pub executors: Executors,
+    pub busy: Timeline,
+    pub granted: Timeline,
+    pub peak_heap: Option<Bytes>,
+    /// The most that one executor was seen to hold for execution and caching together.
+    pub peak_pool: Bytes,
+    /// The most that one executor's Python workers and other child processes were seen to hold.
+    pub peak_workers: Option<Bytes>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Workload {
+    #[default]
+    Batch,
+    /// A shell, a notebook or a server, which waits for its user.
+    Interactive,
+    Streaming,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Application {
+    pub id: Option<String>,
+    pub name: Option<String>,
+    pub user: Option<String>,
+    pub spark_version: Option<String>,
+    pub start: Option<Millis>,
+    /// The driver's Java command line.
+    pub command: Option<String>,
+}
+
+/// Sums over ended task attempts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Work {
+    pub tasks: u64,
+    pub failed_tasks: u64,
+    pub spilling_tasks: u64,
+    pub run_time: Millis,
+    pub gc_time: Millis,
+    /// Spark 4 counts only a small part of what it reads from Parquet, but all of the rows.
+    pub input: Bytes,
+    pub input_rows: u64,
+    pub shuffle_read: Bytes,
+    pub shuffle_written: Bytes,
+    pub disk_spill: Bytes,
+    /// The size that the spilled data had in memory.
+    pub memory_spill: Bytes,
+    /// What the tasks sent back to the driver.
+    pub results: Bytes,
+    /// The most execution memory that one task held.
+    pub peak_task_memory: Bytes,
+}
+
+/// One attempt at a stage.
+#[derive(Clone, Debug, Default)]
+pub struct Stage {
+    pub id: u64,
+    pub attempt: u64,
+    /// The job's description, or the call site. Secrets are not yet hidden.
+    pub label: String,
+    pub partitions: u64,
+    pub partitioning: Partitioning,
+    pub duration: Millis,
+    pub work: Work,
+    /// Of the successful tasks.
+    pub median_task: Millis,
+    pub slowest_task: Millis,
+    /// How much sooner the stage would have ended if its slowest task had taken the median time.
+    pub delay: Millis,
+}
+
+/// What decides how many tasks a stage has.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Partitioning {
+    /// `spark.sql.shuffle.partitions`, which had this value. Adaptive execution may merge them.
+    SqlShuffle(u64),
+    /// `spark.default.parallelism`, unless the code gives a number.
+    Parallelism,
+    Files,
+    /// The application's code or its data source.
+    #[default]
+    Code,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Executors {
+    /// The most that were up at once, and their cores.
+    pub peak: u64,
+    pub peak_cores: u64,
+    /// The cores of the largest.
+    pub cores_each: u64,
+    pub first_added: Millis,
+    pub last_added: Millis,
+}
+
+impl Work {
+    pub fn add(&mut self, other: &Self) {
+        self.tasks += other.tasks;
+        self.failed_tasks += other.failed_tasks;
+        self.spilling_tasks += other.spilling_tasks;
+        self.run_time += other.run_time;
+        self.gc_time += other.gc_time;
+        self.input += other.input;
+        self.input_rows = self.input_rows.saturating_add(other.input_rows);
+        self.results += other.results;
+        self.shuffle_read += other.shuffle_read;
+        self.shuffle_written += other.shuffle_written;
+        self.disk_spill += other.disk_spill;
+        self.memory_spill += other.memory_spill;
+        self.peak_task_memory = self.peak_task_memory.max(other.peak_task_memory);
+    }
+}
+
+/// `stage 7`, or `stage 7.1` for a retry.
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "stage {}", self.number())
+    }
+}
+
+impl Stage {
+    pub fn number(&self) -> String {
+        if self.attempt == 0 { self.id.to_string() } else { format!("{}.{}", self.id, self.attempt) }
+    }
+}
+
+impl Run {
+    /// What the run's settings asked for. Kubernetes writes Python's overhead factor among them, so the language is not needed.
+    pub fn job(&self) -> Job<'_> {
+        Job {
+            conf: &self.conf,
+            version: self.application.spark_version.as_deref().and_then(Version::parse).unwrap_or(Version::NEWEST),
+            manager: self.master().manager(),
+            mode: DeployMode::Client,
+            kind: Kind::Jvm,
+        }
+    }
+
+    /// The value that the code last gave a key, or else its value at start-up.
+    pub fn last_value(&self, key: &str) -> Option<&str> {
+        self.query_conf.get(key).or(self.conf.get(key))
+    }
+
+    pub fn duration(&self) -> Option<Millis> {
+        Some(self.end - self.application.start?)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        match (&self.failure, self.finished) {
+            (Some(_), _) => Outcome::Failed,
+            (None, true) => Outcome::Finished,
+            (None, false) => Outcome::Unfinished,
+        }
+    }
+
+    /// The most that one stage wrote.
+    pub fn shuffle(&self) -> Bytes {
+        self.stages.iter().map(|stage| stage.work.shuffle_written).max().unwrap_or_default()
+    }
+
+    pub fn gc_fraction(&self) -> Option<Fraction> {
+        self.work.gc_time.share_of(self.work.run_time)
+    }
+
+    /// Unknown where tasks or executors are missing from the log.
+    pub fn busy_fraction(&self) -> Option<Fraction> {
+        if self.has_gaps { None } else { self.busy.core_time().share_of(self.granted.core_time()) }
+    }
+
+    /// Whether the log holds all of a batch job that reached its end. Only such a run shows what the job needs.
+    pub fn is_whole(&self) -> bool {
+        self.outcome() == Outcome::Finished
+            && self.work.tasks > 0
+            && !self.may_have_failed
+            && !self.has_gaps
+            && self.workload == Workload::Batch
+    }
+
+    /// The memory of all executors, times the hours for which each was held.
+    pub fn gib_hours(&self) -> f64 {
+        let executor = self.job().executor();
+        let memory = if self.is_local() || self.is_standalone() { self.heap() } else { executor.footprint() };
+        self.core_hours() / self.cores_per_executor() as f64 * memory.0 as f64 / 1024.0
+    }
+
+    pub fn core_hours(&self) -> f64 {
+        self.granted.core_time().0 as f64 / 3_600_000.0
+    }
+
+    /// Unless told to poll, Spark samples the heap every ten seconds, and so can miss all of a short run's work.
+    pub fn well_sampled_peak_heap(&self) -> Option<Bytes> {
+        let polling = self.conf.get(&POLLING_INTERVAL);
+        let is_polled = polling.is_some_and(|interval| interval.contains(|c| matches!(c, '1'..='9')));
+        if is_polled || self.stage_time >= Millis::seconds(30) { self.peak_heap } else { None }
+    }
+
+    /// Whether a larger heap would only add to what was never used.
+    pub fn is_heap_nearly_empty(&self) -> bool {
+        self.peak_heap.is_some_and(|peak| Mib::ceil(peak.0) < self.heap() / 3)
+    }
+
+    pub fn master(&self) -> Master {
+        self.conf.get(&key::MASTER).map_or(Master::Other, Master::parse)
+    }
+
+    /// Whether the driver was the only executor.
+    pub fn is_local(&self) -> bool {
+        self.master() == Master::Local
+    }
+
+    pub fn is_standalone(&self) -> bool {
+        self.conf.get(&key::MASTER).is_some_and(|url| url.starts_with("spark://") || url.starts_with("local-cluster"))
+    }
+
+    pub fn is_dynamic(&self) -> bool {
+        self.job().is_dynamic() && !self.is_local()
+    }
+
+    /// The key that sets the heap in which tasks run.
+    pub fn heap_key(&self) -> &'static Key {
+        if self.is_local() { &key::DRIVER_MEMORY } else { &key::EXECUTOR_MEMORY }
+    }
+
+    pub fn heap(&self) -> Mib {
+        self.conf.size(self.heap_key(), Unit::Mib).unwrap_or(DEFAULT_HEAP)
+    }
+
+    pub fn driver_heap(&self) -> Mib {
+        self.conf.size(&key::DRIVER_MEMORY, Unit::Mib).unwrap_or(DEFAULT_HEAP)
+    }
+
+    /// The tasks that could run at once.
+    pub fn slots(&self) -> u64 {
+        (self.executors.peak_cores / self.job().task_cpus()).max(1)
+    }
+
+    /// The executors that it asked for, or with dynamic allocation the most that it allowed.
+    pub fn asked_executors(&self) -> Option<u64> {
+        let number = |key: &Key| self.job().count(key).filter(|&number| number > 0);
+        if self.is_local() {
+            None
+        } else if self.is_dynamic() {
+            number(&key::MAX_EXECUTORS)
+        } else if self.is_standalone() {
+            number(&key::CORES_MAX).map(|cores| (cores / self.cores_per_executor()).max(1))
+        } else {
+            number(&key::EXECUTOR_INSTANCES)
+        }
+    }
+
+    pub fn cores_per_executor(&self) -> u64 {
+        match self.executors.cores_each {
+            0 => self.job().executor().cores,
+            granted => granted,
+        }
+    }
+
+    /// The fewest cores that an executor could be given. In local mode the master decides them.
+    pub fn min_cores(&self) -> u64 {
+        if self.is_local() { self.cores_per_executor() } else { self.job().task_cpus() }
+    }
+
+    pub fn tasks_per_executor(&self) -> u64 {
+        (self.cores_per_executor() / self.job().task_cpus()).max(1)
+    }
+}

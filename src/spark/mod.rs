@@ -1,0 +1,18 @@
+//! Spark's own rules.
+
+pub mod build;
+pub mod catalog;
+pub mod conf;
+pub mod java;
+pub mod key;
+pub mod line;
+pub mod master;
+pub mod options;
+pub mod path;
+pub mod properties;
+pub mod quantity;
+pub mod reference;
+pub mod resources;
+pub mod size;
+pub mod time;
+pub mod version;

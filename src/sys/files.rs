@@ -1,0 +1,39 @@
+//! Reads a whole file, and lists a folder.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::base::error::Error;
+
+const MOST_BYTES: u64 = 16 << 20;
+
+/// A whole file, unless it is too large to be configuration.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let (file, too_large) = (File::open(path)?, || io::Error::other("it is larger than the limit of 16 MiB"));
+    let length = Some(file.metadata()?.len()).filter(|&length| length <= MOST_BYTES).ok_or_else(too_large)?;
+    let mut bytes = Vec::with_capacity(length as usize + 1);
+    if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+pub fn unreadable(path: &Path, cause: &io::Error) -> Error {
+    Error::new(format!("cannot read {}: {cause}", path.display()))
+        .fix("check its path, its permissions and that it is the file you mean")
+}
+
+/// In order, and none for a folder that cannot be listed.
+pub fn file_names(folder: &Path) -> Vec<String> {
+    let mut names = stored_names(folder);
+    names.sort_unstable();
+    names
+}
+
+/// In the file system's own order.
+pub fn stored_names(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).collect()
+}
+
+pub fn working_folder() -> Result<PathBuf, Error> {
+    std::env::current_dir().map_err(|cause| Error::new(format!("cannot find the working folder: {cause}")))
+}
