@@ -9,9 +9,9 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 /// `a`, `a and b`, `a, b and c`; a long list ends in `and 7 more`.
 pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
-    const MOST: usize = 12;
+    const MAX_ITEMS: usize = 12;
     let mut items = items.into_iter();
-    let mut words: Vec<String> = items.by_ref().take(MOST).map(|item| item.to_string()).collect();
+    let mut words: Vec<String> = items.by_ref().take(MAX_ITEMS).map(|item| item.to_string()).collect();
     match items.count() {
         0 => {}
         more => words.push(format!("{more} more")),
@@ -24,8 +24,8 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// The name that a mistyped one most likely meant.
 pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST: usize = 100;
-    let typed = Some(typed).filter(|typed| typed.len() <= LONGEST)?.to_lowercase();
+    const MAX_LENGTH: usize = 100;
+    let typed = Some(typed).filter(|typed| typed.len() <= MAX_LENGTH)?.to_lowercase();
     let most_edits = (typed.len() / 3).max(1);
     let near = names.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= most_edits);
     let edits = near.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));

@@ -53,7 +53,8 @@ pub fn shorten(text: &str, columns: usize) -> Cow<'_, str> {
 /// Breaks text into lines of at most `columns`, and keeps every character. It breaks a list after its separators, and
 /// an item only where that alone is too long.
 pub fn fold(text: &str, columns: usize) -> Vec<&str> {
-    let (mut lines, mut rest) = (Vec::new(), text);
+    let mut lines = Vec::new();
+    let mut rest = text;
     loop {
         let mut used = 0;
         let overflows = |(_, c): &(usize, char)| {

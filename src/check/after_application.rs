@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::listed;
 use crate::profile::is_shipped;
 use crate::spark::line::Kind;
@@ -38,7 +38,7 @@ const ANYONES: [&str; 16] = [
 ];
 const ONLY_OURS: [&str; 5] = ["--dry-run", "--no-sizing", "--profiles-file", "--shuffle-size", "--size-from"];
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let line = launch.line();
     let Some(application) = line.application else { return Vec::new() };
     let mut misplaced = Vec::new();
@@ -56,9 +56,10 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     if misplaced.is_empty() {
         return Vec::new();
     }
-    let (names, application) = (listed(&misplaced), launch.word(application));
+    let names = listed(&misplaced);
+    let application = launch.word(application);
     let message = format!("the words after {application} are its arguments, so the launch ignores {names}");
-    vec![Mistake::new(Severity::Doubtful, message, format!("put {names} before {application}")).in_words()]
+    vec![Draft::new(Severity::Doubtful, message, format!("put {names} before {application}")).in_words()]
 }
 
 fn is_launchers(launch: &Launch, name: &str, value: &str) -> bool {

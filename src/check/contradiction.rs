@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::settings::Source;
 use crate::spark::key::{self, Key};
 use crate::spark::line::Kind;
@@ -28,7 +28,7 @@ pub static CHECK: Check = Check {
 static HEARTBEAT: Key = Key::named("spark.executor.heartbeatInterval");
 static NETWORK_TIMEOUT: Key = Key::named("spark.network.timeout");
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let rules = [
         cluster_mode,
         remote,
@@ -44,8 +44,9 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     rules.iter().filter_map(|rule| rule(launch)).collect()
 }
 
-fn cluster_mode(launch: &Launch) -> Option<Mistake> {
-    let (target, kind) = (&launch.merged.submitted_to, launch.line().kind);
+fn cluster_mode(launch: &Launch) -> Option<Draft> {
+    let target = &launch.merged.submitted_to;
+    let kind = launch.line().kind;
     let mode = launch.merged.settings.submitted(&key::DEPLOY_MODE)?;
     if target.mode != DeployMode::Cluster || target.is_remote || mode.source.may_lose_unseen(&launch.inputs.install) {
         return None;
@@ -61,10 +62,10 @@ fn cluster_mode(launch: &Launch) -> Option<Mistake> {
         (Master::Standalone(_), Kind::Python | Kind::R) => ("Python or R on standalone", client),
         _ => return None,
     };
-    Some(Mistake::new(Severity::Refused, format!("Spark refuses {} with {with}", launch.cite(mode)), fix).about(mode))
+    Some(Draft::new(Severity::Refused, format!("Spark refuses {} with {with}", launch.cite(mode)), fix).about(mode))
 }
 
-fn remote(launch: &Launch) -> Option<Mistake> {
+fn remote(launch: &Launch) -> Option<Draft> {
     let settings = &launch.merged.settings;
     if launch.version() < Version::WITH_CONNECT {
         return None;
@@ -74,19 +75,19 @@ fn remote(launch: &Launch) -> Option<Mistake> {
     // `pyspark` goes to a remote without starting spark-submit, and so without reading the site file.
     let severity = if launch.line().kind.is_shell() { Severity::Doubtful } else { Severity::Refused };
     let message = format!("Spark refuses {} together with {}", launch.cite(remote), launch.cite(placement));
-    Some(Mistake::new(severity, message, "remove one of the two").about(placement))
+    Some(Draft::new(severity, message, "remove one of the two").about(placement))
 }
 
-fn identity(launch: &Launch) -> Option<Mistake> {
+fn identity(launch: &Launch) -> Option<Draft> {
     if !launch.line().has("--proxy-user") {
         return None;
     }
     let principal = launch.merged.settings.submitted(&key::PRINCIPAL)?;
     let message = format!("Spark refuses --proxy-user together with {}", launch.cite(principal));
-    Some(Mistake::new(Severity::Refused, message, "log in with kinit, and pass only --proxy-user").about(principal))
+    Some(Draft::new(Severity::Refused, message, "log in with kinit, and pass only --proxy-user").about(principal))
 }
 
-fn off_heap(launch: &Launch) -> Option<Mistake> {
+fn off_heap(launch: &Launch) -> Option<Draft> {
     if !launch.job.conf.is_on(&key::OFF_HEAP_ENABLED) {
         return None;
     }
@@ -102,10 +103,10 @@ fn off_heap(launch: &Launch) -> Option<Mistake> {
     } else {
         launch.set(&key::OFF_HEAP_ENABLED, false)
     };
-    Some(Mistake::new(Severity::Breaks, message, fix).about(enabled))
+    Some(Draft::new(Severity::Breaks, message, fix).about(enabled))
 }
 
-fn dynamic_bounds(launch: &Launch) -> Option<Mistake> {
+fn dynamic_bounds(launch: &Launch) -> Option<Draft> {
     if !launch.job.is_dynamic() || !launch.has_executors() {
         return None;
     }
@@ -117,7 +118,7 @@ fn dynamic_bounds(launch: &Launch) -> Option<Mistake> {
     {
         let message = format!("{} is above {}, and Spark will not start", launch.cite(over), launch.cite(max));
         let needed = launch.job.initial_executors().unwrap_or(needed);
-        return Some(Mistake::new(Severity::Breaks, message, launch.set(&key::MAX_EXECUTORS, needed)).about(over));
+        return Some(Draft::new(Severity::Breaks, message, launch.set(&key::MAX_EXECUTORS, needed)).about(over));
     }
     if let Some((least, min)) = count(&key::MIN_EXECUTORS)
         && let Some((asked, under)) = starts()
@@ -126,7 +127,7 @@ fn dynamic_bounds(launch: &Launch) -> Option<Mistake> {
     {
         let message = format!("{} is below {}, so Spark starts {least}", launch.cite(under), launch.cite(min));
         return Some(
-            Mistake::new(Severity::Doubtful, message, launch.set(&key::MIN_EXECUTORS, asked))
+            Draft::new(Severity::Doubtful, message, launch.set(&key::MIN_EXECUTORS, asked))
                 .among(launch, &[&under.key, &min.key]),
         );
     }
@@ -135,10 +136,10 @@ fn dynamic_bounds(launch: &Launch) -> Option<Mistake> {
         count(&key::EXECUTOR_INSTANCES).filter(|(count, instances)| *count > 0 && instances.source == Source::Site)?;
     let message =
         format!("{} is only a starting count, since {} is on", launch.cite(instances), key::DYNAMIC_ALLOCATION);
-    Some(Mistake::new(Severity::Doubtful, message, launch.rekeyed(instances, &key::INITIAL_EXECUTORS)).about(instances))
+    Some(Draft::new(Severity::Doubtful, message, launch.rekeyed(instances, &key::INITIAL_EXECUTORS)).about(instances))
 }
 
-fn shuffle_files(launch: &Launch) -> Option<Mistake> {
+fn shuffle_files(launch: &Launch) -> Option<Draft> {
     let job = launch.job;
     if !job.is_dynamic() || !launch.has_executors() {
         return None;
@@ -149,11 +150,12 @@ fn shuffle_files(launch: &Launch) -> Option<Mistake> {
         launch.cite(enabled)
     );
     (!job.keeps_shuffle_files() && !job.tracks_shuffles() && job.manager.is_some())
-        .then(|| Mistake::new(Severity::Breaks, message, launch.set(&key::SHUFFLE_TRACKING, true)).about(enabled))
+        .then(|| Draft::new(Severity::Breaks, message, launch.set(&key::SHUFFLE_TRACKING, true)).about(enabled))
 }
 
-fn task_cores(launch: &Launch) -> Option<Mistake> {
-    let (job, task) = (launch.job, launch.winner(&key::TASK_CPUS)?);
+fn task_cores(launch: &Launch) -> Option<Draft> {
+    let job = launch.job;
+    let task = launch.winner(&key::TASK_CPUS)?;
     let defaults_to_one = matches!(job.manager, Some(Manager::Yarn | Manager::Kubernetes))
         && !launch.merged.code.may_set(&key::EXECUTOR_CORES);
     let cores = job.count(&key::EXECUTOR_CORES).or(defaults_to_one.then_some(1))?;
@@ -169,20 +171,22 @@ fn task_cores(launch: &Launch) -> Option<Mistake> {
     } else {
         launch.set(&key::TASK_CPUS, cores)
     };
-    Some(Mistake::new(Severity::Breaks, message, fix).about(task))
+    Some(Draft::new(Severity::Breaks, message, fix).about(task))
 }
 
-fn total_cores(launch: &Launch) -> Option<Mistake> {
-    let (job, total, each) = (launch.job, launch.winner(&key::CORES_MAX)?, launch.winner(&key::EXECUTOR_CORES)?);
+fn total_cores(launch: &Launch) -> Option<Draft> {
+    let job = launch.job;
+    let total = launch.winner(&key::CORES_MAX)?;
+    let each = launch.winner(&key::EXECUTOR_CORES)?;
     let cores = job.count(&key::EXECUTOR_CORES)?;
     if job.manager != Some(Manager::Standalone) || job.count(&key::CORES_MAX)? >= cores {
         return None;
     }
     let message = format!("{} is below {}, so no executor starts", launch.cite(total), launch.cite(each));
-    Some(Mistake::new(Severity::Breaks, message, launch.set(&key::CORES_MAX, cores)).about(total))
+    Some(Draft::new(Severity::Breaks, message, launch.set(&key::CORES_MAX, cores)).about(total))
 }
 
-fn heartbeat(launch: &Launch) -> Option<Mistake> {
+fn heartbeat(launch: &Launch) -> Option<Draft> {
     let interval = launch.job.millis(&HEARTBEAT)?;
     let timeout = launch.job.millis(&NETWORK_TIMEOUT)?;
     (interval >= timeout).then(|| {
@@ -192,12 +196,13 @@ fn heartbeat(launch: &Launch) -> Option<Mistake> {
             launch.cite_key(&NETWORK_TIMEOUT)
         );
         let fix = launch.set(&NETWORK_TIMEOUT, format!("{}s", (interval / 1000).saturating_mul(4).max(120)));
-        Mistake::new(Severity::Breaks, message, fix).among(launch, &[&HEARTBEAT, &NETWORK_TIMEOUT])
+        Draft::new(Severity::Breaks, message, fix).among(launch, &[&HEARTBEAT, &NETWORK_TIMEOUT])
     })
 }
 
-fn result_size(launch: &Launch) -> Option<Mistake> {
-    let (job, limit) = (launch.job, launch.winner(&key::MAX_RESULT_SIZE)?);
+fn result_size(launch: &Launch) -> Option<Draft> {
+    let job = launch.job;
+    let limit = launch.winner(&key::MAX_RESULT_SIZE)?;
     // A shared file may leave the driver's memory for each launch to set.
     let heap = job
         .memory(&key::DRIVER_MEMORY)
@@ -213,5 +218,5 @@ fn result_size(launch: &Launch) -> Option<Mistake> {
     } else {
         launch.set(&key::MAX_RESULT_SIZE, heap / 2)
     };
-    Some(Mistake::new(Severity::Doubtful, message, fix).about(limit))
+    Some(Draft::new(Severity::Doubtful, message, fix).about(limit))
 }

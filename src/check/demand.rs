@@ -1,7 +1,7 @@
 //! What a launch asks of its class path: on its line, in its settings and in its code.
 
+use super::draft::{Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Mistake, Severity};
 use crate::app::{UseKind, in_main, scheme, sql_words};
 use crate::base::prose::excerpt;
 use crate::runtime::class_file::ClassFile;
@@ -73,12 +73,12 @@ impl Demand<'_> {
         }
     }
 
-    pub fn mistake(&self, message: String, fix: String) -> Mistake {
-        let mistake = Mistake::new(Severity::Breaks, message, fix);
+    pub fn draft(&self, message: String, fix: String) -> Draft {
+        let draft = Draft::new(Severity::Breaks, message, fix);
         match self.setting {
-            Some(setting) => mistake.about(setting),
-            None if self.is_for_fetching => mistake.in_words(),
-            None => mistake,
+            Some(setting) => draft.about(setting),
+            None if self.is_for_fetching => draft.in_words(),
+            None => draft,
         }
     }
 }

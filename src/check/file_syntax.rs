@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::excerpt;
 use crate::settings::{Origin, Setting, Source};
 use crate::spark::master::Master;
@@ -20,7 +20,7 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let in_file = |setting: &&Setting| {
         matches!(setting.source, Source::Site | Source::PropertiesFile) && matches!(setting.origin, Origin::File(_))
     };
@@ -31,19 +31,19 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         .filter(in_file)
         .filter_map(|setting| Some(misread_key(launch, setting)?.about(setting)));
     let values = launch.written().filter(in_file).filter_map(|setting| {
-        let mistake = misread_value(launch, setting)?;
+        let draft = misread_value(launch, setting)?;
         // A password may hold any of these characters.
         if launch.redactor.holds_secret(&setting.key, &setting.value) && !setting.value.starts_with("${") {
             return None;
         }
-        Some(mistake.about(setting))
+        Some(draft.about(setting))
     });
-    keys.chain(values).map(Mistake::root_cause).collect()
+    keys.chain(values).map(Draft::root_cause).collect()
 }
 
-fn misread_key(launch: &Launch, Setting { key, origin, .. }: &Setting) -> Option<Mistake> {
+fn misread_key(launch: &Launch, Setting { key, origin, .. }: &Setting) -> Option<Draft> {
     let place = origin.place()?;
-    let found = |message: String, fix: &str| Some(Mistake::new(Severity::Doubtful, message, fix));
+    let found = |message: String, fix: &str| Some(Draft::new(Severity::Doubtful, message, fix));
     let cite = |key: &str| format!("{} ({})", excerpt(&launch.redactor.key(key)), origin.brief());
     if place.span.start == 0 && key.contains('\0') {
         found(format!("{} is in UTF-16, so Spark reads none of its keys", place.path().display()), "save it as UTF-8")
@@ -56,10 +56,11 @@ fn misread_key(launch: &Launch, Setting { key, origin, .. }: &Setting) -> Option
     }
 }
 
-fn misread_value(launch: &Launch, setting: &Setting) -> Option<Mistake> {
-    let (value, written) = (setting.value.as_str(), setting.origin.place()?.text());
+fn misread_value(launch: &Launch, setting: &Setting) -> Option<Draft> {
+    let value = setting.value.as_str();
+    let written = setting.origin.place()?.text();
     let found = |effect: &str, fix: &str| {
-        Some(Mistake::new(Severity::Doubtful, format!("{}: {effect}", launch.cite(setting)), fix))
+        Some(Draft::new(Severity::Doubtful, format!("{}: {effect}", launch.cite(setting)), fix))
     };
     let trimmed = written.trim_end_matches([' ', '\t']);
     let comment = [" #", "\t#"].iter().filter_map(|start| value.find(start)).min();

@@ -1,15 +1,15 @@
 //! Tries a fix by planning the launch with it, and adds the changes that it makes necessary.
 
+use super::draft::Draft;
 use super::fix::Fix;
 use super::launch::Launch;
-use super::mistake::Mistake;
 use crate::spark::key::Key;
 
 /// A check's name, and what it found.
-pub type Found = (&'static str, Mistake);
+pub type Found = (&'static str, Draft);
 
 /// Memory, cores, count and one more key are the longest chain of changes.
-const MOST_ROUNDS: usize = 5;
+const MAX_ROUNDS: usize = 5;
 
 /// The fix of `found[at]`, if it must change. `find_with` gives the launch's findings with other values.
 pub fn completed(
@@ -20,11 +20,11 @@ pub fn completed(
 ) -> Option<Fix> {
     let fix = &found[at].1.fix;
     let mut values = fix.values.clone();
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         // A finding that stands already has a fix of its own, unless this fix sets its key.
-        let is_new = |(check, mistake): &Found| {
-            let is_set = values.iter().any(|(key, _)| mistake.key.as_ref() == Some(key));
-            let is_same = |(other, old): &Found| other == check && old.key == mistake.key;
+        let is_new = |(check, draft): &Found| {
+            let is_set = values.iter().any(|(key, _)| draft.key.as_ref() == Some(key));
+            let is_same = |(other, old): &Found| other == check && old.key == draft.key;
             is_set || !found.iter().any(is_same)
         };
         let Some((_, next)) = find_with(&values).into_iter().find(is_new) else {

@@ -64,7 +64,7 @@ impl<'a> Launch<'a> {
     }
 
     /// Those of `written` for which a mere doubt is reported.
-    pub fn doubtable(&self) -> impl Iterator<Item = &'a Setting> + use<'a> {
+    pub fn written_by_user(&self) -> impl Iterator<Item = &'a Setting> + use<'a> {
         let strict = self.inputs.choices.strict;
         self.written().filter(move |setting| strict || !setting.source.is_inherited())
     }

@@ -5,7 +5,7 @@ use super::launch::Launch;
 use crate::app::{Assigned, UseKind};
 use crate::base::prose::{excerpt, quote};
 use crate::runtime::artifact::Artifact;
-use crate::runtime::class_path::{ClassPath, Entry, Role};
+use crate::runtime::class_path::{ClassPath, ClassPathItem, Role};
 use crate::runtime::library::{self, Library, NeededSetting};
 use crate::runtime::{Runtime, Service, items};
 use crate::settings::{Origin, Setting, Source, join};
@@ -55,7 +55,7 @@ impl<'a> Launch<'a> {
     }
 
     /// `lib.jar (--jars)`.
-    pub fn cite_entry(&self, entry: &Entry) -> String {
+    pub fn cite_entry(&self, entry: &ClassPathItem) -> String {
         let name = excerpt(&self.redactor.text(&entry.name));
         match (entry.role, entry.path.as_ref().and_then(|path| path.parent())) {
             (Role::Named(setting), _) => format!("{name} ({})", setting.origin.brief()),
@@ -129,7 +129,7 @@ impl<'a> Launch<'a> {
     }
 
     /// How to put a package in the place of an entry.
-    pub fn replace_entry(&self, entry: &Entry, package: &str) -> String {
+    pub fn replace_entry(&self, entry: &ClassPathItem, package: &str) -> String {
         match entry.role {
             Role::Named(setting) if entry.is_package() => {
                 let name = |package| Artifact::of_package(package).map(|artifact| (artifact.group, artifact.name));
@@ -145,7 +145,7 @@ impl<'a> Launch<'a> {
     }
 
     /// How to put the right release of a library in the place of an entry.
-    pub fn replace_library(&self, entry: &Entry, library: &Library) -> String {
+    pub fn replace_library(&self, entry: &ClassPathItem, library: &Library) -> String {
         self.package_of(library).map_or_else(|| self.no_release(library), |package| self.replace_entry(entry, &package))
     }
 

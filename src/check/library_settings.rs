@@ -1,6 +1,6 @@
 use super::demand::{CATALOGS, is_users};
+use super::draft::{Check, Draft, Severity};
 use super::launch::{Launch, conf};
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::{excerpt, listed};
 use crate::runtime::Service;
 use crate::runtime::class_path::ClassPath;
@@ -27,7 +27,7 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     launch.with_class_path(|path| {
         // Another Spark may be a vendor's, with settings or a build of the library of its own.
         if !path.runtime.runs_this_spark() {
@@ -55,7 +55,7 @@ fn used_libraries(launch: &Launch, path: &ClassPath) -> Vec<&'static Library> {
     used
 }
 
-fn unset(launch: &Launch, path: &ClassPath, library: &'static Library) -> Option<Mistake> {
+fn unset(launch: &Launch, path: &ClassPath, library: &'static Library) -> Option<Draft> {
     let values = launch.unset_settings(library);
     let key = values.first()?.0.clone();
     // A library that is missing has a finding of its own, and one that we do not see may be a vendor's own build.
@@ -64,10 +64,10 @@ fn unset(launch: &Launch, path: &ClassPath, library: &'static Library) -> Option
     }
     let keys = listed(values.iter().map(|(key, _)| key));
     let message = format!("the launch uses {} without the value that it needs in {keys}", library.title);
-    Some(Mistake::new(Severity::Breaks, message, launch.set_all(values)).keyed(&key))
+    Some(Draft::new(Severity::Breaks, message, launch.set_all(values)).keyed(&key))
 }
 
-fn catalog_option(launch: &Launch, catalog: &Setting) -> Option<Mistake> {
+fn catalog_option(launch: &Launch, catalog: &Setting) -> Option<Draft> {
     let name = catalog.key.strip_prefix(CATALOGS).filter(|name| !name.contains('.'))?;
     let kind = launch.merged.conf.get(&format!("{}.type", catalog.key))?;
     if !is_users(catalog) && !launch.uses_catalog(name) {
@@ -79,5 +79,5 @@ fn catalog_option(launch: &Launch, catalog: &Setting) -> Option<Mistake> {
         return None;
     }
     let message = format!("the catalog {} has the type {kind}, which needs {}", excerpt(name), excerpt(&key));
-    Some(Mistake::new(Severity::Breaks, message, conf(&key, &option.to_uppercase())).keyed(&key))
+    Some(Draft::new(Severity::Breaks, message, conf(&key, &option.to_uppercase())).keyed(&key))
 }

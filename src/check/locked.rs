@@ -1,6 +1,6 @@
+use super::draft::{Check, Draft, Severity};
 use super::fix::Fix;
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::excerpt;
 use crate::merge::{Breach, Breaker, breaches};
 use crate::profile::Lock;
@@ -24,7 +24,7 @@ pub static CHECK: Check = Check {
 /// Each one searches the catalog.
 const MAX_MISSPELT: usize = 20;
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let is_unknown = |lock: &&Lock| {
         catalog::status(&lock.key, launch.version()) == Status::Unknown && launch.winner(&lock.key).is_none()
     };
@@ -32,12 +32,12 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     let breaches = breaches(launch.merged, launch.version());
     breaches
         .iter()
-        .map(|breach| mistake(launch, breach))
+        .map(|breach| draft(launch, breach))
         .chain(unknown.filter_map(|lock| misspelt(launch, lock)))
         .collect()
 }
 
-fn mistake(launch: &Launch, breach @ Breach { lock, locked, breaker }: &Breach) -> Mistake {
+fn draft(launch: &Launch, breach @ Breach { lock, locked, breaker }: &Breach) -> Draft {
     let key = excerpt(&lock.key);
     let by = format!("{} ({})", lock.owner, lock.place.brief());
     let value = locked.as_ref().map(|locked| launch.redactor.value(&locked.key, &locked.value));
@@ -66,10 +66,10 @@ fn mistake(launch: &Launch, breach @ Breach { lock, locked, breaker }: &Breach) 
         }
     };
     let severity = if breach.stops() { Severity::Forbidden } else { Severity::Doubtful };
-    Mistake::new(severity, message, fix).keyed(&lock.key).root_cause()
+    Draft::new(severity, message, fix).keyed(&lock.key).root_cause()
 }
 
-fn misspelt(launch: &Launch, lock: &Lock) -> Option<Mistake> {
+fn misspelt(launch: &Launch, lock: &Lock) -> Option<Draft> {
     let fix = match catalog::nearest(&lock.key, launch.version()) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None if !lock.key.is_sparks() || lock.key.contains('*') => "write each of Spark's keys in full".to_owned(),
@@ -77,5 +77,5 @@ fn misspelt(launch: &Launch, lock: &Lock) -> Option<Mistake> {
     };
     let message =
         format!("{} ({}) locks {}, which is no key of Spark's", lock.owner, lock.place.brief(), excerpt(&lock.key));
-    Some(Mistake::new(Severity::Doubtful, message, fix))
+    Some(Draft::new(Severity::Doubtful, message, fix))
 }

@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::counted;
 use crate::spark::key;
 
@@ -12,24 +12,24 @@ pub static CHECK: Check = Check {
     find,
 };
 
-const MOST_WAVES: u64 = 100;
+const MAX_WAVES: u64 = 100;
 
-fn find(launch: &Launch) -> Vec<Mistake> {
-    let long = launch.summary.filter(|summary| summary.waves > MOST_WAVES).zip(launch.winner(&key::SHUFFLE_PARTITIONS));
+fn find(launch: &Launch) -> Vec<Draft> {
+    let long = launch.summary.filter(|summary| summary.waves > MAX_WAVES).zip(launch.winner(&key::SHUFFLE_PARTITIONS));
     // With no shape and no count set, the executors are only Spark's default, and no one's choice.
     let is_chosen = launch.shape.is_some()
         || [&key::EXECUTOR_INSTANCES, &key::CORES_MAX, &key::MAX_EXECUTORS].iter().any(|key| launch.job.conf.has(key));
     if !is_chosen {
         return Vec::new();
     }
-    let mistakes = long.map(|(summary, partitions)| {
+    let drafts = long.map(|(summary, partitions)| {
         let executors = format!("{} of {}", counted(summary.executors, "executor"), counted(summary.cores, "core"));
         let message = format!("{} takes {} waves on {executors}", launch.cite(partitions), summary.waves);
-        let needed = summary.executors.saturating_mul(summary.waves).div_ceil(MOST_WAVES);
+        let needed = summary.executors.saturating_mul(summary.waves).div_ceil(MAX_WAVES);
         let fix = format!(
-            "use {needed} such executors to get {MOST_WAVES} waves; if a long run is expected, add --allow many-waves"
+            "use {needed} such executors to get {MAX_WAVES} waves; if a long run is expected, add --allow many-waves"
         );
-        Mistake::new(Severity::Doubtful, message, fix).about(partitions)
+        Draft::new(Severity::Doubtful, message, fix).about(partitions)
     });
-    mistakes.into_iter().collect()
+    drafts.into_iter().collect()
 }

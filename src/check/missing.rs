@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::draft::{Check, Draft, Severity};
 use super::launch::{Launch, conf};
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::{listed, quote};
 use crate::merge::{Action, named_files};
 use crate::runtime::ivy;
@@ -52,13 +52,13 @@ const MAKES_FILES: [&str; 16] = [
     "'wb'",
 ];
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     if !launch.destination().is_here() {
         return Vec::new();
     }
     let secrets = launch.facts.secrets.missing.iter();
     let secrets = secrets.map(|error| {
-        Mistake::new(
+        Draft::new(
             Severity::Breaks,
             format!("{error}, which would stop a launch"),
             error.fix.clone().unwrap_or_default(),
@@ -73,15 +73,14 @@ fn refused_here(launch: &Launch) -> Severity {
     if launch.inputs.install.launcher.is_some() { Severity::Refused } else { Severity::Breaks }
 }
 
-fn application(launch: &Launch) -> Option<Mistake> {
+fn application(launch: &Launch) -> Option<Draft> {
     let line = launch.line();
     let target = &launch.merged.submitted_to;
     let Some(at) = line.application else {
         let is_needed =
             launch.inputs.choices.action == Action::Launch && line.kind == Kind::Jvm && line.unfinished.is_none();
         return is_needed.then(|| {
-            Mistake::new(Severity::Refused, "the line names no application", "end it with a .py file or a jar")
-                .in_words()
+            Draft::new(Severity::Refused, "the line names no application", "end it with a .py file or a jar").in_words()
         });
     };
     let is_no_file = line.kind.is_shell() || line.first_option > 0 || line.text(at) == "spark-internal";
@@ -93,17 +92,17 @@ fn application(launch: &Launch) -> Option<Mistake> {
     } else {
         "check its name"
     };
-    Some(Mistake::new(Severity::Breaks, message, fix).in_words())
+    Some(Draft::new(Severity::Breaks, message, fix).in_words())
 }
 
-fn files(launch: &Launch) -> Vec<Mistake> {
+fn files(launch: &Launch) -> Vec<Draft> {
     let mut seen = HashSet::new();
     let absent = named_files(launch.merged)
         .into_iter()
         .filter(|(_, path)| launch.facts.missing_paths.contains(path) && seen.insert(path.clone()))
         .take(MAX_FILES_REPORTED)
         .filter(|(setting, path)| !may_be_made(launch, setting, path));
-    let mistakes = absent.map(|(setting, path)| {
+    let drafts = absent.map(|(setting, path)| {
         let shown = quote(&launch.redactor.value(&setting.key, &path.to_string_lossy()));
         let (severity, fix) = match &setting.key {
             key if key.starts_with("spark.eventLog.") => (Severity::Breaks, format!("mkdir -p {shown}")),
@@ -118,9 +117,9 @@ fn files(launch: &Launch) -> Vec<Mistake> {
         } else {
             format!("named by {} ({})", setting.key, setting.origin.brief())
         };
-        Mistake::new(severity, format!("{shown} does not exist; it is {named_by}"), fix).about(setting)
+        Draft::new(severity, format!("{shown} does not exist; it is {named_by}"), fix).about(setting)
     });
-    mistakes.collect()
+    drafts.collect()
 }
 
 /// Spark opens most files only when the session starts, so an application may make them first.
@@ -138,7 +137,7 @@ fn may_be_made(launch: &Launch, setting: &Setting, path: &Path) -> bool {
     if is_in_code { makes_files || mentions > 1 } else { makes_files && mentions > 0 }
 }
 
-fn ivy_cache(launch: &Launch) -> Option<Mistake> {
+fn ivy_cache(launch: &Launch) -> Option<Draft> {
     let runtime = launch.runtime().filter(|runtime| runtime.is_known())?;
     let packages = runtime.submitted(&key::PACKAGES)?;
     let folder = runtime.ivy_folder()?;
@@ -152,10 +151,10 @@ fn ivy_cache(launch: &Launch) -> Option<Mistake> {
     let shown = quote(&launch.redactor.value(ivy::FOLDER_KEY, &folder.to_string_lossy()));
     let message = format!("{} needs Ivy's folder {shown}, which {fault}", launch.cite(packages));
     let fix = launch.set(ivy::FOLDER_KEY, "/tmp/ivy").text;
-    Some(Mistake::new(Severity::Breaks, message, fix).keyed(&ivy::FOLDER_KEY.into()))
+    Some(Draft::new(Severity::Breaks, message, fix).keyed(&ivy::FOLDER_KEY.into()))
 }
 
-fn hadoop(launch: &Launch) -> Option<Mistake> {
+fn hadoop(launch: &Launch) -> Option<Draft> {
     if launch.merged.submitted_to.master != Master::Yarn {
         return None;
     }
@@ -165,11 +164,11 @@ fn hadoop(launch: &Launch) -> Option<Mistake> {
     // A vendor's script sets these itself.
     (!is_configured && !launch.inputs.install.is_wrapped).then(|| {
         let message = format!("Spark refuses {} unless HADOOP_CONF_DIR or YARN_CONF_DIR is set", launch.cite(master));
-        Mistake::new(refused_here(launch), message, "export HADOOP_CONF_DIR=/etc/hadoop/conf").about(master)
+        Draft::new(refused_here(launch), message, "export HADOOP_CONF_DIR=/etc/hadoop/conf").about(master)
     })
 }
 
-fn image(launch: &Launch) -> Option<Mistake> {
+fn image(launch: &Launch) -> Option<Draft> {
     let target = &launch.merged.target;
     let has = |key: &str| launch.job.conf.has(key);
     let may_be_set_in_code = launch.merged.code.may_override.iter().any(|setting| setting.key.ends_with(".image"));
@@ -184,7 +183,7 @@ fn image(launch: &Launch) -> Option<Mistake> {
             && !has(&format!("spark.kubernetes.{role}.podTemplateFile"))
     })?;
     let message = format!("Kubernetes needs an image for the {role}, and {IMAGE} is not set");
-    Some(Mistake::new(Severity::Breaks, message, conf(&IMAGE, "IMAGE")).about(master).keyed(&IMAGE))
+    Some(Draft::new(Severity::Breaks, message, conf(&IMAGE, "IMAGE")).about(master).keyed(&IMAGE))
 }
 
 /// A key that we see no value for may have one from a site file or a script that we cannot read.
@@ -192,7 +191,7 @@ fn may_be_set_unseen(launch: &Launch) -> bool {
     launch.inputs.install.hides_site() || launch.inputs.install.unread.is_some()
 }
 
-fn upload_path(launch: &Launch) -> Option<Mistake> {
+fn upload_path(launch: &Launch) -> Option<Draft> {
     let line = launch.line();
     let target = &launch.merged.submitted_to;
     let settings = &launch.merged.settings;
@@ -212,5 +211,5 @@ fn upload_path(launch: &Launch) -> Option<Mistake> {
     let message =
         format!("a driver pod cannot read {} from this machine, and {UPLOAD_PATH} is not set", listed(local_files));
     let fix = format!("{}, or name files in the image as local:///PATH", conf(&UPLOAD_PATH, "s3a://BUCKET/PATH"));
-    Some(Mistake::new(Severity::Breaks, message, fix).keyed(&UPLOAD_PATH))
+    Some(Draft::new(Severity::Breaks, message, fix).keyed(&UPLOAD_PATH))
 }

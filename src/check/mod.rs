@@ -6,6 +6,7 @@ mod class_not_found;
 mod contradiction;
 mod demand;
 mod does_not_fit;
+mod draft;
 mod file_syntax;
 mod fix;
 mod follow_up;
@@ -16,7 +17,6 @@ mod library_settings;
 mod locked;
 mod many_waves;
 mod missing;
-mod mistake;
 mod no_effect;
 mod not_a_spark_key;
 mod old_key;
@@ -37,10 +37,10 @@ mod unknown_option;
 
 use std::collections::{HashMap, HashSet};
 
+pub use draft::Check;
+use draft::{Draft, Severity};
 use follow_up::Found;
 pub use launch::Launch;
-pub use mistake::Check;
-use mistake::{Mistake, Severity};
 
 use crate::base::finding::{Finding, Level};
 use crate::merge::Action;
@@ -144,26 +144,26 @@ fn find(launch: &Launch) -> Vec<Found> {
         choices.allow.iter().any(|name| name == check.name) || launch.merged.selection.allows(check.name)
     };
     let checks = checks.iter().filter(|check| !is_allowed(check));
-    let found = checks.flat_map(|check| (check.find)(launch).into_iter().map(|mistake| (check.name, mistake)));
+    let found = checks.flat_map(|check| (check.find)(launch).into_iter().map(|draft| (check.name, draft)));
     let mut found = without_symptoms(found.collect());
-    found.retain(|(_, mistake)| choices.strict || !mistake.is_muted || mistake.severity > Severity::Doubtful);
+    found.retain(|(_, draft)| choices.strict || !draft.is_muted || draft.severity > Severity::Doubtful);
     found
 }
 
-fn finding(launch: &Launch, (check, mistake): Found) -> Finding {
+fn finding(launch: &Launch, (check, draft): Found) -> Finding {
     let inputs = launch.inputs;
     // What happened in earlier runs must not stop this one.
     let is_strict = inputs.choices.strict && check != size_from::CHECK.name;
-    let is_refused = mistake.severity == Severity::Refused && inputs.install.is_predictable();
-    let stops = is_strict || is_refused || mistake.severity == Severity::Forbidden;
-    let key = mistake.key.as_ref().map(|key| (key, launch.redactor.key(key)));
+    let is_refused = draft.severity == Severity::Refused && inputs.install.is_predictable();
+    let stops = is_strict || is_refused || draft.severity == Severity::Forbidden;
+    let key = draft.key.as_ref().map(|key| (key, launch.redactor.key(key)));
     let hide = |sentence: &str| match &key {
         // After a typing mistake, a key can hold a secret.
         Some((key, shown)) if !shown.is_public() => launch.redactor.known_values(&sentence.replace(&***key, shown)),
         _ => launch.redactor.known_values(sentence),
     };
-    let message = hide(&mistake.message);
-    let fix = hide(&mistake.fix.text);
+    let message = hide(&draft.message);
+    let fix = hide(&draft.fix.text);
     let key = key.map(|(_, shown)| shown.into_owned());
     Finding { check, level: if stops { Level::Error } else { Level::Warning }, key, message, fix }
 }
@@ -171,23 +171,21 @@ fn finding(launch: &Launch, (check, mistake): Found) -> Finding {
 /// Drops what a root cause explains. The cause takes on the severity of its worst symptom.
 fn without_symptoms(mut found: Vec<Found>) -> Vec<Found> {
     // A mistake is about its key, and about the line's words (`None`) if it is in those.
-    let subjects =
-        |mistake: &Mistake| mistake.key.clone().map(Some).into_iter().chain(mistake.is_in_words.then_some(None));
-    let causes = found.iter().filter(|(_, mistake)| mistake.is_root_cause).flat_map(|(_, mistake)| subjects(mistake));
+    let subjects = |draft: &Draft| draft.key.clone().map(Some).into_iter().chain(draft.is_in_words.then_some(None));
+    let causes = found.iter().filter(|(_, draft)| draft.is_root_cause).flat_map(|(_, draft)| subjects(draft));
     let mut worst: HashMap<Option<Key>, Severity> = causes.map(|subject| (subject, Severity::Doubtful)).collect();
-    found.retain(|(check, mistake)| {
+    found.retain(|(check, draft)| {
         // These hold whatever the value is.
         if [no_effect::CHECK.name, secret_exposed::CHECK.name].contains(check) {
             return true;
         }
-        let Some(subject) = subjects(mistake).find(|subject| worst.contains_key(subject) && !mistake.is_root_cause)
-        else {
+        let Some(subject) = subjects(draft).find(|subject| worst.contains_key(subject) && !draft.is_root_cause) else {
             return true;
         };
-        worst.entry(subject).and_modify(|severity| *severity = mistake.severity.max(*severity));
+        worst.entry(subject).and_modify(|severity| *severity = draft.severity.max(*severity));
         false
     });
-    for (_, cause) in found.iter_mut().filter(|(_, mistake)| mistake.is_root_cause) {
+    for (_, cause) in found.iter_mut().filter(|(_, draft)| draft.is_root_cause) {
         cause.severity = subjects(cause).map(|subject| worst[&subject]).fold(cause.severity, Severity::max);
     }
     found

@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::merge::{HISTORY_SERVER, SIZE_FROM};
 use crate::settings::{Origin, Setting, Source};
 use crate::spark::line::Kind;
@@ -21,7 +21,7 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let merged = launch.merged;
     // The master was forgotten, which is another check's finding. With one, the options may well count.
     if launch.has_default_master() && merged.submitted_to.mode == DeployMode::Cluster {
@@ -31,15 +31,15 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         let Origin::Option(name, _) = flag.origin else { return None };
         let scope = SparkOption::named(name)?.scope;
         is_ruled_out(launch, scope, &merged.submitted_to)
-            .then(|| mistake(launch, flag, scope.describe(), &merged.submitted_to))
+            .then(|| draft(launch, flag, scope.describe(), &merged.submitted_to))
     });
     let keys = launch
-        .doubtable()
+        .written_by_user()
         .filter(|setting| setting.source.is_typed() || matches!(setting.source, Source::Site | Source::PropertiesFile));
     let keys = keys.filter(|setting| !became_cores_max(launch, setting)).filter_map(|setting| {
-        let mistake = mistake(launch, setting, counts_elsewhere(launch, setting)?, &merged.target);
+        let draft = draft(launch, setting, counts_elsewhere(launch, setting)?, &merged.target);
         // A file, like the site's, is often shared between masters.
-        Some(Mistake { is_muted: !setting.source.is_typed(), ..mistake })
+        Some(Draft { is_muted: !setting.source.is_typed(), ..draft })
     });
     let is_ignored = |setting: &&Setting| {
         let is_read_anywhere = [&SIZE_FROM, &HISTORY_SERVER].contains(&&setting.key) && setting.source != Source::Code;
@@ -48,12 +48,12 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     let ours = launch.written().filter(is_ignored);
     let ours = ours.map(|setting| {
         let message = format!("{} is ignored: sparkrig takes this key only from --conf", launch.cite(setting));
-        Mistake::new(Severity::Doubtful, message, launch.as_conf(setting)).keyed(&setting.key)
+        Draft::new(Severity::Doubtful, message, launch.as_conf(setting)).keyed(&setting.key)
     });
     flags.chain(keys).chain(ours).chain(overridden_heap(launch)).collect()
 }
 
-fn overridden_heap(launch: &Launch) -> Option<Mistake> {
+fn overridden_heap(launch: &Launch) -> Option<Draft> {
     let property = launch.merged.settings.property(&key::DRIVER_MEMORY)?;
     let heap = Some(&property.winner).filter(|winner| matches!(winner.origin, Origin::HeapOption))?;
     let asked = property.overridden().next()?;
@@ -61,7 +61,7 @@ fn overridden_heap(launch: &Launch) -> Option<Mistake> {
         return None;
     }
     let message = format!("{} is ignored, since {} gives the driver {}", launch.cite(asked), heap.origin, heap.value);
-    Some(Mistake::new(Severity::Doubtful, message, "take -Xmx out of _JAVA_OPTIONS, or unset it").about(asked))
+    Some(Draft::new(Severity::Doubtful, message, "take -Xmx out of _JAVA_OPTIONS, or unset it").about(asked))
 }
 
 fn became_cores_max(launch: &Launch, setting: &Setting) -> bool {
@@ -84,7 +84,8 @@ pub fn counts_elsewhere(launch: &Launch, Setting { key, .. }: &Setting) -> Optio
     if may_change || target.is_remote || !launch.is_certain(&key::MASTER) {
         return None;
     }
-    let (master, is_client) = (&target.master, target.mode == DeployMode::Client);
+    let master = &target.master;
+    let is_client = target.mode == DeployMode::Client;
     let is_sparks_own =
         || catalog::entry(key, launch.version()).is_some() || key.starts_with("spark.yarn.appMasterEnv.");
     let scope = match &**key {
@@ -109,7 +110,7 @@ pub fn counts_elsewhere(launch: &Launch, Setting { key, .. }: &Setting) -> Optio
     is_ruled_out(launch, scope, target).then(|| scope.describe())
 }
 
-fn mistake(launch: &Launch, setting: &Setting, counts: &str, target: &Target) -> Mistake {
+fn draft(launch: &Launch, setting: &Setting, counts: &str, target: &Target) -> Draft {
     let here = match target.master.manager() {
         None => "with a local master".to_owned(),
         Some(manager) if launch.is_certain(&key::DEPLOY_MODE) => format!("on {manager} in {} mode", target.mode),
@@ -120,7 +121,7 @@ fn mistake(launch: &Launch, setting: &Setting, counts: &str, target: &Target) ->
         Some(words) => format!("replace it with {words}"),
         None => "remove it".to_owned(),
     };
-    Mistake::new(Severity::Doubtful, message, fix).about(setting)
+    Draft::new(Severity::Doubtful, message, fix).about(setting)
 }
 
 /// The options that do here what the setting was meant to do, unless the launch has them already.
@@ -128,7 +129,8 @@ fn replacement(launch: &Launch, setting: &Setting, target: &Target) -> Option<St
     if !setting.source.is_typed() {
         return None;
     }
-    let (job, count) = (launch.job, setting.value.parse::<u32>().ok().filter(|&count| count > 0).map(u64::from));
+    let job = launch.job;
+    let count = setting.value.parse::<u32>().ok().filter(|&count| count > 0).map(u64::from);
     // The application's code chose a cluster, after spark-submit had dropped the flag.
     if target.master != launch.merged.target.master {
         let would_count = launch.chosen(&setting.key).is_none() && counts_elsewhere(launch, setting).is_none();

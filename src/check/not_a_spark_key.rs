@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::spark::catalog;
 
 pub static CHECK: Check = Check {
@@ -27,10 +27,10 @@ const HADOOPS: [&str; 12] = [
     "javax.jdo.",
 ];
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     // A byte-order mark or UTF-16 is one mistake, which `file-syntax` names.
     let foreign = launch.merged.foreign.iter().filter(|setting| !setting.key.contains(['\u{feff}', '\0']));
-    let mistakes =
+    let drafts =
         foreign.filter(|setting| launch.inputs.choices.strict || !setting.source.is_inherited()).map(|setting| {
             let key = setting.key.trim();
             let prefixed = format!("spark.{key}");
@@ -49,7 +49,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
             } else {
                 launch.renamed(setting, &meant)
             };
-            Mistake::new(Severity::Doubtful, message, fix).about(setting)
+            Draft::new(Severity::Doubtful, message, fix).about(setting)
         });
-    mistakes.collect()
+    drafts.collect()
 }

@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::settings::{Origin, Setting};
 use crate::spark::catalog::{self, Status};
 
@@ -13,11 +13,11 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     launch.written().filter_map(|setting| Some(outdated(launch, setting)?.about(setting))).collect()
 }
 
-fn outdated(launch: &Launch, setting: &Setting) -> Option<Mistake> {
+fn outdated(launch: &Launch, setting: &Setting) -> Option<Draft> {
     let version = launch.version();
     let remove = || "remove it".to_owned();
     let (severity, fate, fix) = match catalog::status(&setting.key, version) {
@@ -46,5 +46,5 @@ fn outdated(launch: &Launch, setting: &Setting) -> Option<Mistake> {
         ),
     };
     // A vendor's or an older Spark may well have what our catalog's neighbours of it lack.
-    version.is_known().then(|| Mistake::new(severity, format!("{} {fate}", launch.cite(setting)), fix))
+    version.is_known().then(|| Draft::new(severity, format!("{} {fate}", launch.cite(setting)), fix))
 }

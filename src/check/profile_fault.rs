@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 
 pub static CHECK: Check = Check {
     name: "profile-fault",
@@ -15,14 +15,14 @@ pub static CHECK: Check = Check {
 /// A launch is not the place for a whole file's faults.
 const MAX_SHOWN: usize = 3;
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let profiles = &launch.inputs.profiles;
     let skipped = profiles
         .skipped
         .iter()
-        .map(|reason| Mistake::new(Severity::Doubtful, reason, "if you trust it, name it with --profiles-file"));
+        .map(|reason| Draft::new(Severity::Doubtful, reason, "if you trust it, name it with --profiles-file"));
     let faults = profiles.library.faults().take(MAX_SHOWN).map(|fault| {
-        Mistake::new(
+        Draft::new(
             Severity::Doubtful,
             format!("{}: {} (this launch does not use it)", fault.place, fault.message),
             fault.fix,

@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::app::SyntaxError;
 use crate::base::prose::excerpt;
 
@@ -13,12 +13,12 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let error = launch.inputs.code.as_ref().and_then(|code| code.syntax_error.as_ref());
-    let mistake = error.map(|SyntaxError { place, message }| {
+    let draft = error.map(|SyntaxError { place, message }| {
         let place = place.brief();
         let fix = format!("correct {place}, or pass --allow {} if your Python accepts it", CHECK.name);
-        Mistake::new(Severity::Breaks, format!("{place} has a syntax error: {}", excerpt(message)), fix)
+        Draft::new(Severity::Breaks, format!("{place} has a syntax error: {}", excerpt(message)), fix)
     });
-    Vec::from_iter(mistake)
+    Vec::from_iter(draft)
 }

@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::app::scheme;
 use crate::base::prose::{counted, excerpt};
 use crate::settings::{Origin, Property, Setting, Source, join};
@@ -21,30 +21,30 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let properties = launch.merged.settings.properties();
     let replaced =
         properties.filter_map(|property| twice_in_a_file(launch, property).or_else(|| lost_list(launch, property)));
     replaced.chain(hidden_site(launch)).collect()
 }
 
-fn twice_in_a_file(launch: &Launch, property: &Property) -> Option<Mistake> {
+fn twice_in_a_file(launch: &Launch, property: &Property) -> Option<Draft> {
     let last = property.submitted()?.parts().iter().find(|part| matches!(part.origin, Origin::File(_)))?;
     let in_same_file = |other: &&Setting| match (&other.origin, &last.origin) {
         (Origin::File(other), Origin::File(last)) => other.path() == last.path() && other.span != last.span,
         _ => false,
     };
     let first = property.overridden().filter(in_same_file).min_by_key(|other| other.value == last.value)?;
-    let mistake = Mistake::new(
+    let draft = Draft::new(
         Severity::Doubtful,
         format!("{} replaces {}", launch.cite(last), launch.cite(first)),
         "keep one line for this key",
     );
     // A repeat of the same value loses nothing, so only --strict speaks of it.
-    Some(Mistake { is_muted: first.value == last.value, ..mistake.keyed(&last.key) })
+    Some(Draft { is_muted: first.value == last.value, ..draft.keyed(&last.key) })
 }
 
-fn lost_list(launch: &Launch, property: &Property) -> Option<Mistake> {
+fn lost_list(launch: &Launch, property: &Property) -> Option<Draft> {
     let winner = property.submitted().filter(|winner| winner.source > Source::Site)?;
     // One profile overrides another on purpose.
     let is_lost = |loser: &&Setting| {
@@ -87,10 +87,10 @@ fn lost_list(launch: &Launch, property: &Property) -> Option<Mistake> {
     } else {
         format!("to keep both, put yours under [profile.NAME.append] as \"{key}\", or repeat the other in it")
     };
-    Some(Mistake::new(Severity::Doubtful, message, fix).about(winner))
+    Some(Draft::new(Severity::Doubtful, message, fix).about(winner))
 }
 
-fn hidden_site(launch: &Launch) -> Option<Mistake> {
+fn hidden_site(launch: &Launch) -> Option<Draft> {
     if !launch.inputs.line.hides_site() {
         return None;
     }
@@ -107,5 +107,5 @@ fn hidden_site(launch: &Launch) -> Option<Mistake> {
     let path = site.document.path.display();
     let keys = counted(lost.len() as u64, "key");
     let message = format!("--properties-file hides {path}, and with it {keys}, such as {}", excerpt(lost.first()?));
-    Some(Mistake::new(Severity::Doubtful, message, fix))
+    Some(Draft::new(Severity::Doubtful, message, fix))
 }

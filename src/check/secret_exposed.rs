@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::excerpt;
 use crate::base::secret::{Redactor, Secrecy};
 use crate::settings::{Origin, Setting, Source};
@@ -17,7 +17,7 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     if launch.destination().platform().is_some() {
         return Vec::new();
     }
@@ -26,13 +26,13 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         launch.merged.settings.properties().flat_map(|property| property.overridden()).chain(&launch.merged.foreign);
     let typed_losers = typed_losers.filter(|setting| matches!(setting.origin, Origin::Option(..)));
     let secrets = launch
-        .doubtable()
+        .written_by_user()
         .chain(typed_losers)
         .filter(|setting| launch.redactor.holds_secret(&setting.key, &setting.value));
     secrets.filter_map(|setting| exposure(launch, setting, passes_all_as_arguments)).chain(arguments(launch)).collect()
 }
 
-fn exposure(launch: &Launch, setting: &Setting, passes_all_as_arguments: bool) -> Option<Mistake> {
+fn exposure(launch: &Launch, setting: &Setting, passes_all_as_arguments: bool) -> Option<Draft> {
     let key = excerpt(&launch.redactor.key(&setting.key));
     let in_profile =
         || format!("keep it in a variable, named in a profile: [profile.NAME.from_env] \"{key}\" = \"VARIABLE\"");
@@ -51,12 +51,12 @@ fn exposure(launch: &Launch, setting: &Setting, passes_all_as_arguments: bool) -
         _ => return None,
     };
     Some(
-        Mistake::new(Severity::Doubtful, format!("the secret in {key} ({}) {effect}", setting.origin.brief()), fix)
+        Draft::new(Severity::Doubtful, format!("the secret in {key} ({}) {effect}", setting.origin.brief()), fix)
             .about(setting),
     )
 }
 
-fn arguments(launch: &Launch) -> Vec<Mistake> {
+fn arguments(launch: &Launch) -> Vec<Draft> {
     let line = launch.line();
     let words: Vec<_> = line.arguments.iter().map(|&at| line.text(at)).collect();
     let plain = Redactor::default();
@@ -77,7 +77,7 @@ fn arguments(launch: &Launch) -> Vec<Mistake> {
             "the secret in the application's argument {} shows in `ps` to every user of this machine",
             excerpt(name)
         );
-        Mistake::new(
+        Draft::new(
             Severity::Doubtful,
             message,
             "have the application read it from a variable, a file or a Spark property",

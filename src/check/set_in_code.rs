@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::settings::Source;
 use crate::spark::key;
 
@@ -16,9 +16,9 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let won_by_code = launch.merged.settings.properties().filter(|property| property.winner.source == Source::Code);
-    let mistakes = won_by_code.filter_map(|property| {
+    let drafts = won_by_code.filter_map(|property| {
         let code = &property.winner;
         let beaten = property.submitted()?;
         if beaten.source < Source::Profile
@@ -29,9 +29,9 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         }
         let message = format!("{} beats {}", launch.cite(code), launch.cite(beaten));
         Some(
-            Mistake::new(Severity::Doubtful, message, format!("remove the setting from {}", code.origin.brief()))
+            Draft::new(Severity::Doubtful, message, format!("remove the setting from {}", code.origin.brief()))
                 .about(code),
         )
     });
-    mistakes.collect()
+    drafts.collect()
 }

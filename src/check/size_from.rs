@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::settings::{Setting, Source};
 use crate::sizing::{Advice, Amount, Bound, Learned, NEARLY, SIZES};
 use crate::spark::catalog;
@@ -16,10 +16,10 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let Some(runs) = &launch.facts.earlier_runs else { return Vec::new() };
-    let warning = |message: String, fix: &str| Mistake::new(Severity::Doubtful, message, fix);
-    let mut mistakes = Vec::from_iter(runs.fault.as_ref().map(|fault| {
+    let warning = |message: String, fix: &str| Draft::new(Severity::Doubtful, message, fix);
+    let mut drafts = Vec::from_iter(runs.fault.as_ref().map(|fault| {
         let (which, effect) = match runs.advice {
             Some(_) => ("some earlier runs", "no size shrinks"),
             None => ("the earlier runs", "the launch is sized as usual"),
@@ -27,13 +27,13 @@ fn find(launch: &Launch) -> Vec<Mistake> {
         let fix = fault.fix.as_deref().unwrap_or("`sparkrig history` shows what can be read");
         warning(format!("cannot read {which}, so {effect}: {}", fault.message), fix)
     }));
-    let Some(advice) = &runs.advice else { return mistakes };
-    mistakes.extend(advice.stopped.clone().map(|message| {
+    let Some(advice) = &runs.advice else { return drafts };
+    drafts.extend(advice.stopped.clone().map(|message| {
         warning(message, "set a larger size yourself, or look for one large key, row or file: `sparkrig review last` shows the stage")
     }));
     let learned = advice.learned.iter().filter(|learned| applies(launch, learned));
-    mistakes.extend(learned.filter_map(|learned| blocked(launch, advice, learned)));
-    mistakes
+    drafts.extend(learned.filter_map(|learned| blocked(launch, advice, learned)));
+    drafts
 }
 
 fn applies(launch: &Launch, learned: &Learned) -> bool {
@@ -44,7 +44,7 @@ fn applies(launch: &Launch, learned: &Learned) -> bool {
     !is_of_executors || launch.has_executors() && !is_start
 }
 
-fn blocked(launch: &Launch, advice: &Advice, learned: &Learned) -> Option<Mistake> {
+fn blocked(launch: &Launch, advice: &Advice, learned: &Learned) -> Option<Draft> {
     let Learned { key, amount, bound } = learned;
     let is_need = *bound == Bound::AtLeast;
     let old_spelling = || catalog::old_spellings(key, launch.version()).find_map(|old| launch.winner(old));
@@ -73,7 +73,7 @@ fn blocked(launch: &Launch, advice: &Advice, learned: &Learned) -> Option<Mistak
     };
     let need = if is_need { "needs" } else { "can do with" };
     let message = format!("earlier runs show that the job {need} {key}={amount}, but {obstacle}");
-    Some(Mistake::new(Severity::Doubtful, message, fix).keyed(key))
+    Some(Draft::new(Severity::Doubtful, message, fix).keyed(key))
 }
 
 fn is_count(key: &Key) -> bool {

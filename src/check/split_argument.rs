@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::{Launch, conf};
-use super::mistake::{Check, Mistake, Severity};
 use crate::settings::Setting;
 use crate::spark::catalog;
 use crate::spark::key::Key;
@@ -30,46 +30,50 @@ const QUOTES: [char; 2] = ['"', '\''];
 const TYPOGRAPHIC_QUOTES: [char; 4] = ['“', '”', '‘', '’'];
 const TYPOGRAPHIC_DASHES: [char; 5] = ['–', '—', '−', '‐', '‑'];
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let line = launch.line();
     // Once a value is split, what follows only looks wrong.
     let first_split =
         line.options.iter().find_map(|given| swallowed_option(launch, given).or_else(|| split_value(launch, given)));
-    let first_split = first_split.or_else(|| stray_word(launch)).map(Mistake::in_words);
+    let first_split = first_split.or_else(|| stray_word(launch)).map(Draft::in_words);
     let typed = launch.written().chain(&launch.merged.foreign).filter(|setting| setting.source.is_typed());
     let quoted = typed.filter(|setting| {
         first_split.as_ref().is_none_or(|first_split| first_split.key.as_ref() != Some(&setting.key))
     });
-    let quoted: Vec<Mistake> = quoted.filter_map(|setting| kept_quotes(launch, setting)).collect();
-    first_split.into_iter().chain(quoted).map(Mistake::root_cause).collect()
+    let quoted: Vec<Draft> = quoted.filter_map(|setting| kept_quotes(launch, setting)).collect();
+    first_split.into_iter().chain(quoted).map(Draft::root_cause).collect()
 }
 
-fn about_option(mistake: Mistake, given: &Given) -> Mistake {
+fn about_option(draft: Draft, given: &Given) -> Draft {
     let text = given.text();
     let key = if given.option.name == "--conf" { text.split_once('=').map(|(key, _)| key) } else { given.option.key };
-    Mistake { key: key.map(Key::from), ..mistake }
+    Draft { key: key.map(Key::from), ..draft }
 }
 
-fn swallowed_option(launch: &Launch, given: &Given) -> Option<Mistake> {
-    let (name, value) = (given.option.name, given.text());
+fn swallowed_option(launch: &Launch, given: &Given) -> Option<Draft> {
+    let name = given.option.name;
+    let value = given.text();
     let is_ours = ["--dry-run", "--profile", "--cluster", "--no-sizing"].contains(&&*value);
     let is_option = is_ours || value.starts_with("--") && SparkOption::named(value.split('=').next()?).is_some();
     (is_option && given.words.len() == 2).then(|| {
         let message = format!("{name} has no value, so it takes {} as its value", launch.word(given.words.end - 1));
         let severity = if name == "--conf" && !value.contains('=') { Severity::Refused } else { Severity::Doubtful };
         about_option(
-            Mistake::new(severity, message, format!("give {name} a value; if you used a variable, it is empty")),
+            Draft::new(severity, message, format!("give {name} a value; if you used a variable, it is empty")),
             given,
         )
     })
 }
 
-fn split_value(launch: &Launch, given: &Given) -> Option<Mistake> {
-    let (line, name, value, next) = (launch.line(), given.option.name, given.text(), given.words.end);
+fn split_value(launch: &Launch, given: &Given) -> Option<Draft> {
+    let line = launch.line();
+    let name = given.option.name;
+    let value = given.text();
+    let next = given.words.end;
 
     if name == "--conf" && !value.contains('=') {
         let message = format!("--conf {} has no `=`, and Spark refuses it", launch.word(next - 1));
-        return Some(Mistake::new(
+        return Some(Draft::new(
             Severity::Refused,
             message,
             "write --conf key=value as one word, with no spaces around `=`",
@@ -120,9 +124,10 @@ fn split_value(launch: &Launch, given: &Given) -> Option<Mistake> {
     };
     // The rest of a password that has a space in it is secret too.
     let is_secret = is_application && !launch.shown_word(next - 1).is_public() && !word.starts_with("spark.");
-    let (shown, rest) = (launch.word(next - 1), if is_secret { "the next word".to_owned() } else { launch.word(next) });
+    let shown = launch.word(next - 1);
+    let rest = if is_secret { "the next word".to_owned() } else { launch.word(next) };
     let message = format!("the value of {name} ends at {shown}, and Spark reads {rest} as {fate}");
-    Some(about_option(Mistake::new(Severity::Breaks, message, fix), given))
+    Some(about_option(Draft::new(Severity::Breaks, message, fix), given))
 }
 
 fn is_unit(word: &str) -> bool {
@@ -154,10 +159,11 @@ fn is_stray(word: &str) -> bool {
     word.is_empty() || word == "\\" || word.starts_with(char::is_whitespace) || word.starts_with(TYPOGRAPHIC_DASHES)
 }
 
-fn stray_word(launch: &Launch) -> Option<Mistake> {
+fn stray_word(launch: &Launch) -> Option<Draft> {
     let line = launch.line();
     let at = line.unknown.first().copied().or(line.application)?;
-    let (word, shown) = (line.words[at].to_string_lossy(), launch.word(at));
+    let word = line.words[at].to_string_lossy();
+    let shown = launch.word(at);
     let (message, fix) = if word.trim_start_matches('-').starts_with(TYPOGRAPHIC_DASHES) {
         let name = word.trim_start_matches(|c| c == '-' || TYPOGRAPHIC_DASHES.contains(&c)).split('=').next()?;
         (
@@ -182,10 +188,10 @@ fn stray_word(launch: &Launch) -> Option<Mistake> {
     } else {
         return None;
     };
-    Some(Mistake::new(Severity::Breaks, message, fix))
+    Some(Draft::new(Severity::Breaks, message, fix))
 }
 
-fn kept_quotes(launch: &Launch, setting: &Setting) -> Option<Mistake> {
+fn kept_quotes(launch: &Launch, setting: &Setting) -> Option<Draft> {
     let is_quote = |c: char| QUOTES.contains(&c) || TYPOGRAPHIC_QUOTES.contains(&c);
     let Setting { key, value, .. } = setting;
     let bare = value.trim_matches(is_quote);
@@ -204,7 +210,7 @@ fn kept_quotes(launch: &Launch, setting: &Setting) -> Option<Mistake> {
     };
     let fix = format!("pass it without the quotes; in a shell, write {fix}");
     Some(
-        Mistake::new(
+        Draft::new(
             Severity::Doubtful,
             format!("no shell removed the quotes of {}, {effect}", launch.cite(setting)),
             fix,

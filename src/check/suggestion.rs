@@ -3,7 +3,7 @@
 use super::launch::Launch;
 use super::{bad_value, does_not_fit, no_effect, tight_memory};
 use crate::settings::{Origin, Setting, Source};
-use crate::sizing::placement::{LEAST_SUGGESTED_HEAP, largest_heap, round_heap};
+use crate::sizing::placement::{MIN_SUGGESTED_HEAP, largest_heap, round_heap};
 use crate::spark::key::{self, Key};
 use crate::spark::resources::Job;
 use crate::spark::size::Mib;
@@ -23,7 +23,7 @@ impl Launch<'_> {
         let misfits = |launch: &Launch| {
             let found = (does_not_fit::CHECK.find)(launch).into_iter();
             found
-                .filter(|mistake| launch.facts.machine.is_none() || mistake.key.as_ref() != Some(&key::DRIVER_MEMORY))
+                .filter(|draft| launch.facts.machine.is_none() || draft.key.as_ref() != Some(&key::DRIVER_MEMORY))
                 .count()
         };
         let has_limits = self.shape.is_some() || self.destination().platform().is_some();
@@ -42,7 +42,7 @@ impl Launch<'_> {
         match self.facts.machine {
             Some(machine) if *key == key::DRIVER_MEMORY && wanted > machine => round_heap(machine * 3 / 4),
             _ if fits(wanted) => wanted,
-            _ => largest_heap(LEAST_SUGGESTED_HEAP, |heap| heap <= wanted && fits(heap)).unwrap_or(wanted),
+            _ => largest_heap(MIN_SUGGESTED_HEAP, |heap| heap <= wanted && fits(heap)).unwrap_or(wanted),
         }
     }
 

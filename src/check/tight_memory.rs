@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::sizing::PARTITION;
 use crate::sizing::placement::round_heap;
 use crate::spark::key;
@@ -17,7 +17,8 @@ pub static CHECK: Check = Check {
 
 /// How many tasks an executor runs, and the most memory that one gets.
 fn tasks_and_memory(launch: &Launch) -> (u64, Mib) {
-    let (job, executor) = (launch.job, launch.job.executor());
+    let job = launch.job;
+    let executor = launch.job.executor();
     let tasks = (executor.cores / job.task_cpus()).max(1);
     (tasks, job.task_memory(&executor)[1] + executor.off_heap / tasks)
 }
@@ -29,12 +30,13 @@ pub fn is_tight(launch: &Launch) -> bool {
     launch.has_executors() && most < PARTITION && tasks > 1 && !is_unknown
 }
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     if !is_tight(launch) {
         return Vec::new();
     }
     let (tasks, most) = tasks_and_memory(launch);
-    let (heap, cores) = (launch.cite_key(&key::EXECUTOR_MEMORY), launch.cite_key(&key::EXECUTOR_CORES));
+    let heap = launch.cite_key(&key::EXECUTOR_MEMORY);
+    let cores = launch.cite_key(&key::EXECUTOR_CORES);
     let message = format!("{heap} and {cores} leave a task at most {most}, too little for a partition of {PARTITION}");
     let larger = launch.fitting_heap(&key::EXECUTOR_MEMORY, round_heap(Mib(512) * (tasks + 2)));
     let fix = if launch.is_tight_with(&[(&key::EXECUTOR_MEMORY, larger.to_string())]) {
@@ -43,5 +45,5 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     } else {
         launch.set(&key::EXECUTOR_MEMORY, larger).or("use fewer cores")
     };
-    vec![Mistake::new(Severity::Doubtful, message, fix).among(launch, &[&key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES])]
+    vec![Draft::new(Severity::Doubtful, message, fix).among(launch, &[&key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES])]
 }

@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
+use super::draft::{Check, Draft, Severity};
 use super::fix::Fix;
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use super::no_effect;
 use crate::app::{Assigned, Assignment, Setter};
 use crate::base::prose::{excerpt, listed};
@@ -29,24 +29,24 @@ pub static CHECK: Check = Check {
 const MOVE: &str = "move it to the line: ";
 const ON_BUILDER: &str = "the driver has already started, so it is shown but never applied";
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let all = &launch.merged.code.too_late;
     let Some(delta) = all.iter().rfind(|late| late.value == Assigned::DeltaPackage) else {
-        return all.iter().filter_map(|late| mistake(launch, late)).collect();
+        return all.iter().filter_map(|late| draft(launch, late)).collect();
     };
     // Delta Lake's helper replaces the builder's packages with its own and the extra ones.
     let extra = all.iter().rfind(|late| late.key == key::PACKAGES).filter(|late| late.value != Assigned::DeltaPackage);
     let packages = if has_delta(launch) {
-        extra.and_then(|extra| mistake(launch, extra))
+        extra.and_then(|extra| draft(launch, extra))
     } else {
         Some(lacks_delta(launch, delta, extra))
     };
     let others = all.iter().filter(|late| late.key != key::PACKAGES);
-    others.filter_map(|late| mistake(launch, late)).chain(packages).collect()
+    others.filter_map(|late| draft(launch, late)).chain(packages).collect()
 }
 
 /// One finding for Delta Lake and the extra packages, since Spark keeps only the last `--packages`.
-fn lacks_delta(launch: &Launch, delta: &Assignment, extra: Option<&Assignment>) -> Mistake {
+fn lacks_delta(launch: &Launch, delta: &Assignment, extra: Option<&Assignment>) -> Draft {
     let given = launch.merged.settings.submitted(&key::PACKAGES).map_or("", |given| &given.value);
     let mut missing = vec!["Delta Lake's package".to_owned()];
     match extra.map(|extra| extra.value.literal()) {
@@ -56,10 +56,10 @@ fn lacks_delta(launch: &Launch, delta: &Assignment, extra: Option<&Assignment>) 
     }
     let message = format!("{} ({}) comes too late: {ON_BUILDER}", delta.key, delta.place.brief());
     let fix = format!("add {} to --packages; `pip show delta-spark` prints Delta Lake's version", listed(missing));
-    Mistake::new(Severity::Doubtful, message, fix).keyed(&delta.key)
+    Draft::new(Severity::Doubtful, message, fix).keyed(&delta.key)
 }
 
-fn mistake(launch: &Launch, late: &Assignment) -> Option<Mistake> {
+fn draft(launch: &Launch, late: &Assignment) -> Option<Draft> {
     let key = &late.key;
     let place = late.place.brief();
     let given = launch.merged.settings.submitted(key).filter(|given| given.source > Source::Sizing);
@@ -88,7 +88,7 @@ fn mistake(launch: &Launch, late: &Assignment) -> Option<Mistake> {
         (None, _) => format!("remove it from {place}, and give its value with --conf on the line").into(),
     };
     let subject = literal.map_or_else(|| format!("{} ({place})", excerpt(key)), |literal| launch.cite(&literal));
-    Some(Mistake::new(severity, format!("{subject} comes too late: {effect}"), fix).keyed(key))
+    Some(Draft::new(severity, format!("{subject} comes too late: {effect}"), fix).keyed(key))
 }
 
 /// On the line the value takes effect, so it may earn a finding that it did not earn in the code.

@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 
 pub static CHECK: Check = Check {
     name: "unexpanded",
@@ -20,20 +20,20 @@ pub static CHECK: Check = Check {
 
 const MAX_SHOWN: usize = 20;
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let warnings = launch.merged.selection.warnings.iter().take(MAX_SHOWN);
-    let mistakes = warnings.map(|warning| {
-        let mistake = Mistake::new(Severity::Doubtful, &warning.message, &warning.fix);
+    let drafts = warnings.map(|warning| {
+        let draft = Draft::new(Severity::Doubtful, &warning.message, &warning.fix);
         match &warning.key {
             // It explains whatever else is wrong with the value.
             Some(key)
                 if warning.is_about_root || launch.winner(key).is_some_and(|winner| winner.value.contains("${")) =>
             {
-                mistake.keyed(key).root_cause()
+                draft.keyed(key).root_cause()
             }
-            Some(key) => mistake.keyed(key),
-            None => mistake,
+            Some(key) => draft.keyed(key),
+            None => draft,
         }
     });
-    mistakes.collect()
+    drafts.collect()
 }

@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::nearest;
 use crate::spark::catalog::{self, Status};
 use crate::spark::version::Version;
@@ -33,18 +33,18 @@ const OUR_KEYS: [&str; 5] = [
     "spark.sparkrig.historyServer",
 ];
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let set_in_code = launch.merged.code.may_override.iter();
     let unknown = launch
-        .doubtable()
+        .written_by_user()
         .chain(set_in_code)
         .filter(|setting| matches!(catalog::status(&setting.key, launch.version()), Status::Unknown));
-    let mistakes = unknown.filter_map(|setting| {
+    let drafts = unknown.filter_map(|setting| {
         let meant = meant(&setting.key, launch.version())?;
         let message = format!("Spark has no such key, and ignores {}", launch.cite(setting));
-        Some(Mistake::new(Severity::Doubtful, message, launch.renamed(setting, &meant)).about(setting))
+        Some(Draft::new(Severity::Doubtful, message, launch.renamed(setting, &meant)).about(setting))
     });
-    mistakes.collect()
+    drafts.collect()
 }
 
 fn meant(key: &str, version: Version) -> Option<String> {

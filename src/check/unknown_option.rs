@@ -1,5 +1,5 @@
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use super::no_effect;
 use crate::base::prose::{excerpt, nearest};
 use crate::spark::line::{OWN_OPTIONS, OWN_SWITCHES};
@@ -15,7 +15,7 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let line = launch.line();
     let unknown = line.unknown.iter().map(|&at| unknown(launch, &line.words[at].to_string_lossy()));
     // A shell would be handed an option that its Spark lacks.
@@ -33,11 +33,11 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     unknown.chain(too_new).chain(unfinished).collect()
 }
 
-fn refused(message: String, fix: impl Into<String>) -> Mistake {
-    Mistake::new(Severity::Refused, message, fix).in_words()
+fn refused(message: String, fix: impl Into<String>) -> Draft {
+    Draft::new(Severity::Refused, message, fix).in_words()
 }
 
-fn unknown(launch: &Launch, word: &str) -> Mistake {
+fn unknown(launch: &Launch, word: &str) -> Draft {
     let name = word.split(['=', ' ', ':', '\r']).next().unwrap_or(word);
     if word.contains('\r') && SparkOption::named(name).is_some() {
         let message = format!("Spark refuses the option {name} with a carriage return in the same word");

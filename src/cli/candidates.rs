@@ -17,8 +17,6 @@ use crate::spark::catalog::{self, Kind};
 use crate::spark::line::{Line, Program, own_option};
 use crate::sys::terminal;
 
-pub const SUBCOMMAND: &str = "__complete";
-
 /// A word, and what it means.
 type Candidate = (String, String);
 

@@ -33,7 +33,8 @@ impl Context {
     /// `more` are further options of Spark's, each with its value.
     pub fn read(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<Inputs> {
         let line = Line::of_options(self.conf.iter().map(|pair| ("--conf", pair.as_str())).chain(more.iter().copied()));
-        let (profile, profiles_file) = (self.profile.clone(), self.profiles_file.clone());
+        let profile = self.profile.clone();
+        let profiles_file = self.profiles_file.clone();
         let options = Options { profile, profiles_file, var: self.var.clone(), dry_run: true, ..Options::default() };
         let choices = Choices { purpose: Purpose::Query, ..options.completed(&line, &call.env)?.choices()? };
         launch::read(call.request(line, choices)?)

@@ -8,7 +8,7 @@ use super::call::Call;
 use crate::base::error::Result;
 use crate::base::prose::listed;
 use crate::check;
-use crate::profile::Fault;
+use crate::profile::FileError;
 use crate::profile::diff::{compare, output, revisions};
 use crate::sys::terminal;
 
@@ -37,7 +37,7 @@ enum Format {
 pub fn run(call: &Call, Arguments { revision, profiles_file, format }: &Arguments) -> Result<()> {
     let files = revisions::read(profiles_file.as_deref(), revision, &call.env)?;
     let comparison = compare::between(files.before, files.after, &files.repository, &check::names())?;
-    let note = |Fault { place, message, .. }: &Fault| {
+    let note = |FileError { place, message, .. }: &FileError| {
         let file = files.repository.file_name(place.path());
         format!("a change may be missing here, because of {file}:{}: {message}", place.line())
     };

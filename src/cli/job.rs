@@ -3,8 +3,6 @@
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::Args;
-
 use super::call::Call;
 use super::options::Options;
 use super::{subcommand, submit};
@@ -16,18 +14,6 @@ use crate::spark::line::{Line, Program, own_option};
 use crate::spark::options::SparkOption;
 
 pub const NAME: &str = "run";
-
-/// For the help alone. The line holds Spark's options, which clap would not read as Spark does.
-#[derive(Args)]
-#[command(
-    override_usage = "sparkrig run JOB [OPTIONS] [-- MORE ARGUMENTS]",
-    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile, --var and --dry-run. \
-                  Words after -- are added to the job's arguments."
-)]
-pub struct Arguments {
-    /// The name of a [job.NAME] table
-    job: String,
-}
 
 /// The words after `run`.
 #[derive(Default)]
@@ -42,7 +28,8 @@ pub struct Words {
 
 impl Words {
     pub fn split(typed: &[OsString]) -> Self {
-        let (mut words, mut typed) = (Self::default(), typed.iter());
+        let mut words = Self::default();
+        let mut typed = typed.iter();
         while let Some(word) = typed.next() {
             let text = word.to_string_lossy();
             let name = text.split('=').next().unwrap_or_default();

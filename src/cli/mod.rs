@@ -50,7 +50,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(call: &Call) -> Result<ExitCode> {
-    let (program, words, env) = (call.program(), call.words(), &call.env);
+    let program = call.program();
+    let words = call.words();
+    let env = &call.env;
     if let Some(stand_in) = crate::session::current(env) {
         return session::leave(&stand_in, call);
     }
@@ -60,7 +62,7 @@ fn run(call: &Call) -> Result<ExitCode> {
         Some(session::EXEC) => return session::exec(call, &nesting),
         Some(session::ENV) => return session::env(call),
         Some(name) if subcommand::is_named(name) => return subcommand::run(call),
-        Some(candidates::SUBCOMMAND) => {
+        Some(subcommand::COMPLETE) => {
             let typed = words.get(1).map(|typed| typed.to_string_lossy()).unwrap_or_default();
             return candidates::run(call, &typed, &manual()).map(|()| ExitCode::SUCCESS);
         }

@@ -16,7 +16,7 @@ use crate::inspect::judge::{inspect, inspect_all};
 use crate::inspect::{json, screen};
 use crate::launch;
 use crate::merge::{Action, Choices, Destination, Inputs};
-use crate::profile::{Asked, Cause, Fault, Given, Library, Selection, facts};
+use crate::profile::{Asked, Cause, FileError, Given, Library, Selection, facts};
 use crate::settings::Owner;
 use crate::spark::line::Line;
 use crate::sys::terminal;
@@ -54,7 +54,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let inputs = launch::read(call.request(Line::default(), choices)?)?;
     let inspection = inspect_all(&inputs);
     let invalid = inspection.faults(Cause::Invalid).cloned();
-    let faults: Vec<Fault> = inputs.profiles.library.faults().chain(invalid).take(MAX_FAULTS).collect();
+    let faults: Vec<FileError> = inputs.profiles.library.faults().chain(invalid).take(MAX_FAULTS).collect();
     // A file that was skipped was not checked, so it must not pass a team's CI.
     let skipped = &inputs.profiles.skipped;
     let findings = inspection.findings();
@@ -74,7 +74,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     notes.extend(inspection.faults(Cause::Circular).take(MAX_FAULTS).cloned());
 
     let columns = terminal::stderr_width();
-    let note = |fault: &Fault| format!("a launch that uses this would stop at {}: {}", fault.place, fault.message);
+    let note = |fault: &FileError| format!("a launch that uses this would stop at {}: {}", fault.place, fault.message);
     notes.iter().for_each(|fault| terminal::log(&diagnostic::note(&note(fault), columns)));
     for note in limits(&inputs.profiles.library, &inputs.choices.vars, &inspection.checked_alone) {
         terminal::log(&diagnostic::note(&note, columns));
@@ -105,7 +105,7 @@ fn limits(library: &Library, given: &[Given], checked_alone: &[Owner]) -> Vec<St
 }
 
 /// Prints the list, or what the named profiles come to. Gives what a launch with them would still lack.
-fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result<Vec<Fault>> {
+fn print(inputs: &Inputs, arguments: &Arguments, findings: &[Finding]) -> Result<Vec<FileError>> {
     let library = &inputs.profiles.library;
     let context = inputs.context();
     let columns = terminal::stdout_width();

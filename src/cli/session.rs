@@ -4,11 +4,9 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-use clap::Args;
-
 use super::call::Call;
 use super::options::Options;
-use super::{candidates, job, print, subcommand, submit};
+use super::{job, print, subcommand, submit};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::launch::exec::{self, Nesting};
@@ -19,30 +17,6 @@ use crate::sys::terminal;
 
 pub const EXEC: &str = "exec";
 pub const ENV: &str = "env";
-
-/// For the help alone, as a job's are.
-#[derive(Args)]
-#[command(
-    override_usage = "sparkrig exec [OPTIONS] -- COMMAND...",
-    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile and --conf. \
-                  --dry-run shows what a session with an empty builder would get, and runs nothing."
-)]
-pub struct ExecArguments {
-    /// The program and its arguments, such as pytest or python job.py
-    #[arg(value_hint = clap::ValueHint::CommandName)]
-    command: Vec<String>,
-}
-
-#[derive(Args)]
-#[command(
-    override_usage = "eval \"$(sparkrig env [OPTIONS])\"",
-    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile and --conf."
-)]
-pub struct EnvArguments {
-    /// For a POSIX shell, or for a kernel's definition
-    #[arg(long, default_value = "shell", value_parser = ["shell", "json"])]
-    format: String,
-}
 
 pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     let words = job::Words::split(&call.words()[1..]);
@@ -125,7 +99,7 @@ fn read(call: &Call, line: Line, options: &Options, typed: &[OsString], command:
 pub fn leave(stand_in: &StandIn, call: &Call) -> Result<ExitCode> {
     let role = match call.first_word() {
         Some(job::NAME) => Role::Job,
-        Some(name) if subcommand::is_named(name) || name == candidates::SUBCOMMAND => Role::Subcommand,
+        Some(name) if subcommand::is_named(name) || name == subcommand::COMPLETE => Role::Subcommand,
         _ if call.words().is_empty() && !call.program().is_shell() && !session::is_python_asking(&call.env) => {
             Role::Subcommand
         }

@@ -23,7 +23,8 @@ pub fn run(Arguments { dir }: &Arguments) -> Result<()> {
         Error::new(format!("cannot make links in {}: {cause}", dir.display()))
             .fix("name a folder that you may write to")
     };
-    let (dir, this_program) = (std::path::absolute(dir).map_err(failed)?, std::env::current_exe().map_err(failed)?);
+    let dir = std::path::absolute(dir).map_err(failed)?;
+    let this_program = std::env::current_exe().map_err(failed)?;
     let links = Program::ALL.map(|program| dir.join(program.name()));
     let is_ours =
         |link: &Path| fs::read_link(link).is_ok_and(|target| target == this_program || target.ends_with("sparkrig"));

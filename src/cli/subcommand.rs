@@ -7,7 +7,7 @@ use clap::{Arg, ArgAction, Args, Command, Parser};
 
 use super::call::Call;
 use super::options::{Options, usage_error};
-use super::{cluster, completions, diff, doctor, history, init, job, profiles, review, session, shims, size, warm};
+use super::{cluster, completions, diff, doctor, history, init, profiles, review, shims, size, warm};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{excerpt, instead};
 use crate::base::text::paragraph;
@@ -15,15 +15,18 @@ use crate::spark::options::{OPTIONS, Scope, SparkOption};
 use crate::spark::version::Version;
 use crate::sys::terminal;
 
+/// The hidden command that the completion scripts call.
+pub const COMPLETE: &str = "__complete";
+
 #[derive(Parser)]
 #[command(name = "sparkrig", disable_help_subcommand = true)]
 enum Subcommand {
     /// Launch a job that a profiles file defines
-    Run(job::Arguments),
+    Run(RunArguments),
     /// Run a program, such as pytest, so that each Spark in it goes through sparkrig
-    Exec(session::ExecArguments),
+    Exec(ExecArguments),
     /// Print the variables that do the same for a shell or a kernel
-    Env(session::EnvArguments),
+    Env(EnvArguments),
     /// Write a first sparkrig.toml here
     Init,
     /// List, show and check the profiles and jobs
@@ -51,6 +54,42 @@ enum Subcommand {
         /// The command to explain
         command: Option<String>,
     },
+}
+
+/// For the help alone. The line holds Spark's options, which clap would not read as Spark does.
+#[derive(Args)]
+#[command(
+    override_usage = "sparkrig run JOB [OPTIONS] [-- MORE ARGUMENTS]",
+    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile, --var and --dry-run. \
+                  Words after -- are added to the job's arguments."
+)]
+struct RunArguments {
+    /// The name of a [job.NAME] table
+    job: String,
+}
+
+/// For the help alone, as a job's are.
+#[derive(Args)]
+#[command(
+    override_usage = "sparkrig exec [OPTIONS] -- COMMAND...",
+    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile and --conf. \
+                  --dry-run shows what a session with an empty builder would get, and runs nothing."
+)]
+struct ExecArguments {
+    /// The program and its arguments, such as pytest or python job.py
+    #[arg(value_hint = clap::ValueHint::CommandName)]
+    command: Vec<String>,
+}
+
+#[derive(Args)]
+#[command(
+    override_usage = "eval \"$(sparkrig env [OPTIONS])\"",
+    after_help = "It takes all the options that `sparkrig --help` lists, such as --profile and --conf."
+)]
+struct EnvArguments {
+    /// For a POSIX shell, or for a kernel's definition
+    #[arg(long, default_value = "shell", value_parser = ["shell", "json"])]
+    format: String,
 }
 
 pub fn is_named(word: &str) -> bool {

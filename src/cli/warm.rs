@@ -69,7 +69,8 @@ fn remove(runtime: Runtime, scope: Scope) -> Result<String> {
 }
 
 fn summary(built: &Built, runtime: Runtime) -> [String; 3] {
-    let (without, with) = (built.gain.without.as_secs_f64(), built.gain.with.as_secs_f64());
+    let without = built.gain.without.as_secs_f64();
+    let with = built.gain.with.as_secs_f64();
     let java = runtime.java().and_then(|java| java.release).unwrap_or_default();
     let spark = runtime.install.release.as_deref().unwrap_or("unknown");
     let state = if built.was_up_to_date { "is up to date" } else { "is ready" };

@@ -12,9 +12,9 @@ use crate::spark::size::Mib;
 /// What each node keeps for its system.
 pub const RESERVED: Room = Room { millicores: 1000, memory: Mib::gib(1) };
 
-const MOST_NODES: u64 = 100_000;
-const MOST_CORES: u64 = 10_000;
-const MOST_MEMORY: Mib = Mib::gib(1024 * 1024);
+const MAX_NODES: u64 = 100_000;
+const MAX_CORES: u64 = 10_000;
+const MAX_MEMORY: Mib = Mib::gib(1024 * 1024);
 const FORM: &str = "write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -25,12 +25,12 @@ pub struct Declared {
 
 impl Declared {
     pub fn new(nodes: u64, cores: u64, memory: Mib) -> Result<Self> {
-        let fault = if !(1..=MOST_NODES).contains(&nodes) {
-            format!("a cluster has from 1 to {MOST_NODES} nodes, not {nodes}")
-        } else if !(1..=MOST_CORES).contains(&cores) {
-            format!("a node has from 1 to {MOST_CORES} cores, not {cores}")
-        } else if !(Mib(1)..=MOST_MEMORY).contains(&memory) {
-            format!("a node has from 1m to {MOST_MEMORY} of memory, not {memory}")
+        let fault = if !(1..=MAX_NODES).contains(&nodes) {
+            format!("a cluster has from 1 to {MAX_NODES} nodes, not {nodes}")
+        } else if !(1..=MAX_CORES).contains(&cores) {
+            format!("a node has from 1 to {MAX_CORES} cores, not {cores}")
+        } else if !(Mib(1)..=MAX_MEMORY).contains(&memory) {
+            format!("a node has from 1m to {MAX_MEMORY} of memory, not {memory}")
         } else {
             return Ok(Self { nodes, node: Room::new(cores, memory) });
         };

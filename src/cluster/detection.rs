@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::fault::{Answer, Fault};
+use super::fault::{Answer, DetectError};
 use super::reply::Reply;
 use crate::base::env::Env;
 use crate::base::error::{self, Error};
@@ -35,7 +35,7 @@ impl Detection {
             Self { env: Arc::new(env.clone()), deadline: Instant::now() + TIME_TO_ASK, runner: Arc::default() };
         let outcome = detection.start(|detection| Ok(work(detection))).wait_for(TIME_TO_ASK + TIME_TO_CONCLUDE);
         detection.runner.end();
-        outcome.ok_or_else(|| Error::new(format!("the cluster manager gave {}", Fault::Timeout)))??
+        outcome.ok_or_else(|| Error::new(format!("the cluster manager gave {}", DetectError::Timeout)))??
     }
 
     pub fn time_left(&self) -> Duration {
@@ -53,14 +53,14 @@ impl Detection {
         &self,
         candidates: &[C],
         ask: impl Fn(&Self, C) -> Answer<T> + Clone + Send + 'static,
-    ) -> Result<T, Vec<Fault>> {
+    ) -> Result<T, Vec<DetectError>> {
         let (sender, answers) = mpsc::channel();
         for (place, candidate) in candidates.iter().cloned().enumerate() {
             let ask = ask.clone();
             self.spawn(sender.clone(), move |outcome| (place, outcome), move |detection| ask(detection, candidate));
         }
         drop(sender);
-        let mut faults = vec![Fault::Timeout; candidates.len()];
+        let mut faults = vec![DetectError::Timeout; candidates.len()];
         while let Ok((place, outcome)) = answers.recv_timeout(self.time_left()) {
             match outcome {
                 Ok(answer) => return Ok(answer),
@@ -76,9 +76,10 @@ impl Detection {
         label: impl Fn(Answer<T>) -> M + Copy + Send + 'static,
         work: impl FnOnce(&Self) -> Answer<T> + Send + 'static,
     ) {
-        let (detection, reply) = (self.clone(), sender.clone());
+        let detection = self.clone();
+        let reply = sender.clone();
         if let Err(cause) = thread::Builder::new().spawn(move || drop(reply.send(label(work(&detection))))) {
-            let _ = sender.send(label(Err(Fault::Other(format!("cannot start a thread: {cause}")))));
+            let _ = sender.send(label(Err(DetectError::Other(format!("cannot start a thread: {cause}")))));
         }
     }
 
@@ -94,9 +95,9 @@ impl Detection {
         let command = duct::cmd(program, arguments).full_env(self.env.iter().chain(added));
         let (outcome, exit) =
             self.runner.run(&command, |stdout| read(self.reply(stdout))).map_err(|cause| match cause.kind() {
-                io::ErrorKind::NotFound => Fault::Other(format!("{program} is not on PATH")),
-                io::ErrorKind::TimedOut => Fault::Timeout,
-                _ => Fault::Other(format!("cannot run {program}: {cause}")),
+                io::ErrorKind::NotFound => DetectError::Other(format!("{program} is not on PATH")),
+                io::ErrorKind::TimedOut => DetectError::Timeout,
+                _ => DetectError::Other(format!("cannot run {program}: {cause}")),
             })?;
         let (status, stderr) = match exit {
             Exit::Failure { status, stderr } => (status, stderr),
@@ -104,7 +105,7 @@ impl Detection {
             _ => return outcome,
         };
         let last_line = stderr.lines().rfind(|line| !line.trim().is_empty());
-        Err(Fault::Program { status, said: last_line.map_or_else(|| format!("{program} failed"), String::from) })
+        Err(DetectError::Program { status, said: last_line.map_or_else(|| format!("{program} failed"), String::from) })
     }
 
     pub fn reply<'a>(&self, source: &'a mut dyn Read) -> Reply<'a> {
@@ -120,7 +121,7 @@ pub struct Pending<T> {
 
 impl<T> Pending<T> {
     pub fn wait(self) -> Answer<T> {
-        self.wait_for(self.detection.time_left()).unwrap_or(Err(Fault::Timeout))
+        self.wait_for(self.detection.time_left()).unwrap_or(Err(DetectError::Timeout))
     }
 
     pub fn wait_for(&self, time: Duration) -> Option<Answer<T>> {

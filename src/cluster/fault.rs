@@ -5,13 +5,13 @@ use std::{fmt, io};
 use crate::base::error::Error;
 use crate::base::secret::Redactor;
 
-pub const LARGEST_REPLY: u64 = 512 << 20;
-const LONGEST_LINE: usize = 240;
+pub const MAX_REPLY_BYTES: u64 = 512 << 20;
+const MAX_LINE_BYTES: usize = 240;
 
-pub type Answer<T> = Result<T, Fault>;
+pub type Answer<T> = Result<T, DetectError>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
+pub enum DetectError {
     Timeout,
     TooLarge,
     /// The reply is not what this names: "a list of nodes".
@@ -28,11 +28,11 @@ pub enum Fault {
     Other(String),
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for DetectError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Timeout => f.write_str("no answer within 2 seconds"),
-            Self::TooLarge => write!(f, "the reply is over {} MiB", LARGEST_REPLY >> 20),
+            Self::TooLarge => write!(f, "the reply is over {} MiB", MAX_REPLY_BYTES >> 20),
             Self::Unexpected(expected) => write!(f, "the reply is not {expected}"),
             Self::Program { said, .. } | Self::Forbidden(said) | Self::NotFound(said) => f.write_str(&one_line(said)),
             Self::Other(cause) => f.write_str(cause),
@@ -40,7 +40,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for DetectError {
     fn from(cause: io::Error) -> Self {
         match cause.kind() {
             io::ErrorKind::TimedOut => Self::Timeout,
@@ -51,8 +51,8 @@ impl From<io::Error> for Fault {
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
+impl From<DetectError> for Error {
+    fn from(fault: DetectError) -> Self {
         Self::new(fault.to_string())
     }
 }
@@ -61,9 +61,9 @@ impl From<Fault> for Error {
 pub fn one_line(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut line: Vec<char> = Redactor::new(None).text(&line).chars().collect();
-    if line.len() > LONGEST_LINE {
+    if line.len() > MAX_LINE_BYTES {
         // The start tells what failed, and the end tells why.
-        let kept = (LONGEST_LINE - 3) / 2;
+        let kept = (MAX_LINE_BYTES - 3) / 2;
         line.splice(kept..line.len() - kept, ['.'; 3]);
     }
     // Airflow would take a credential plugin's "exit code: 1" for the job's.

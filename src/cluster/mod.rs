@@ -5,6 +5,7 @@ mod detection;
 mod fault;
 mod kubernetes;
 mod nodes;
+mod query;
 mod reply;
 pub mod report;
 pub mod shape;
@@ -12,25 +13,15 @@ mod standalone;
 mod web;
 mod yarn;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use detection::Detection;
+pub use query::Query;
 use shape::{Limits, Shape};
 pub use yarn::hadoop_property;
 
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::spark::conf::Conf;
 use crate::spark::master::Master;
-
-/// The launch on whose behalf we ask.
-pub struct Query<'a> {
-    pub master: &'a Master,
-    pub conf: &'a Conf,
-    pub env: &'a Env,
-    pub proxy_user: Option<&'a str>,
-    pub spark_conf_dir: Option<&'a Path>,
-}
 
 /// Takes at most 2 seconds whatever happens, and leaves no process behind. The error is one line.
 pub fn detect(query: &Query) -> Result<Shape> {

@@ -23,7 +23,8 @@ pub fn shape(manager: Manager, nodes: impl IntoIterator<Item = (Takes, Nodes)>, 
     }
     let is_companion_apart = !is_companion_in_share || classes.keys().any(|takes| takes.executors != takes.companion);
     let mut companion = CompanionNodes { counts_in_share: is_companion_in_share, ..CompanionNodes::default() };
-    let (mut shape, mut for_executors) = (Shape::new(manager), Vec::new());
+    let mut shape = Shape::new(manager);
+    let mut for_executors = Vec::new();
     for (takes, nodes) in classes {
         let groups = Nodes::grouped(nodes);
         let names = || groups.iter().map(|group| group.name.clone());

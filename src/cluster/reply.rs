@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::de::DeserializeOwned;
 
-use super::fault::{Answer, Fault, LARGEST_REPLY};
+use super::fault::{Answer, DetectError, MAX_REPLY_BYTES};
 
 /// A stream that fails once it is too long or too late.
 pub struct Reply<'a> {
@@ -16,14 +16,14 @@ pub struct Reply<'a> {
 
 impl<'a> Reply<'a> {
     pub fn new(source: &'a mut dyn Read, deadline: Instant) -> Self {
-        Self { source, allowed: LARGEST_REPLY, deadline }
+        Self { source, allowed: MAX_REPLY_BYTES, deadline }
     }
 
     /// Parses while reading, so that only what `T` keeps is ever held. `expected` names it: "a list of nodes".
     pub fn json<T: DeserializeOwned>(self, expected: &'static str) -> Answer<T> {
         serde_json::from_reader(BufReader::with_capacity(1 << 16, self)).map_err(|cause| {
             // The parser's own message would quote the reply, which may be anything.
-            if cause.is_io() { io::Error::from(cause).into() } else { Fault::Unexpected(expected) }
+            if cause.is_io() { io::Error::from(cause).into() } else { DetectError::Unexpected(expected) }
         })
     }
 }
@@ -48,7 +48,7 @@ mod tests {
     #[test]
     fn an_endless_reply_is_cut_off_at_the_limit() {
         let deadline = Instant::now() + Duration::from_secs(600);
-        let mut reply = Reply { source: &mut io::repeat(b' '), allowed: LARGEST_REPLY, deadline };
+        let mut reply = Reply { source: &mut io::repeat(b' '), allowed: MAX_REPLY_BYTES, deadline };
         let mut buffer = vec![0; 1 << 20];
         let mebibytes = std::iter::from_fn(|| reply.read(&mut buffer).ok()).count();
         assert_eq!(mebibytes, 512);

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::detection::Detection;
-use super::fault::{Answer, Fault, one_line};
+use super::fault::{Answer, DetectError, one_line};
 use super::shape::{Nodes, Room, Shape};
 use super::{nodes, web};
 use crate::base::error::{Error, Result};
@@ -68,11 +68,11 @@ fn ask(detection: &Detection, mut url: Url, masters: &[Url]) -> Answer<MasterSta
     // A master may know its host by another name than its users do, so on that host its port identifies it.
     let port = state.url.rsplit(':').next().and_then(|port| port.parse().ok());
     if !masters.iter().any(|master| master.port() == port) {
-        return Err(Fault::Other(format!("it belongs to another master, {}", one_line(&state.url))));
+        return Err(DetectError::Other(format!("it belongs to another master, {}", one_line(&state.url))));
     }
     match state.status.as_str() {
         "ALIVE" => Ok(state),
-        status => Err(Fault::Other(format!("the master is {}", one_line(status)))),
+        status => Err(DetectError::Other(format!("the master is {}", one_line(status)))),
     }
 }
 

@@ -4,7 +4,7 @@ use ureq::http::StatusCode;
 use url::Url;
 
 use super::detection::Detection;
-use super::fault::{Answer, Fault, LARGEST_REPLY, one_line};
+use super::fault::{Answer, DetectError, MAX_REPLY_BYTES, one_line};
 use super::reply::Reply;
 use crate::base::error::{Error, Result};
 use crate::sys::http;
@@ -26,9 +26,9 @@ pub fn name(url: &Url) -> String {
 }
 
 /// One line for servers that each failed.
-pub fn all_failed(what: &str, servers: &[Url], faults: &[Fault]) -> Error {
+pub fn all_failed(what: &str, servers: &[Url], faults: &[DetectError]) -> Error {
     let outcomes: Vec<_> = servers.iter().map(name).zip(faults).collect();
-    let cause = |alike: &[(String, &Fault)]| {
+    let cause = |alike: &[(String, &DetectError)]| {
         let names: Vec<_> = alike.iter().map(|(name, _)| name.as_str()).collect();
         format!("{}: {}", names.join(" or "), alike[0].1)
     };
@@ -39,22 +39,26 @@ pub fn all_failed(what: &str, servers: &[Url], faults: &[Fault]) -> Error {
 pub fn get<T>(detection: &Detection, url: &Url, accept: &str, read: impl FnOnce(Reply) -> Answer<T>) -> Answer<T> {
     let request = http::agent(detection.time_left()).get(url.as_str()).header("Accept", accept);
     let mut response = request.call().map_err(|cause| match cause {
-        ureq::Error::Timeout(_) => Fault::Timeout,
+        ureq::Error::Timeout(_) => DetectError::Timeout,
         ureq::Error::Io(cause) => cause.into(),
-        ureq::Error::Protocol(_) => Fault::Unexpected("HTTP"),
-        cause => Fault::Other(one_line(&cause.to_string())),
+        ureq::Error::Protocol(_) => DetectError::Unexpected("HTTP"),
+        cause => DetectError::Other(one_line(&cause.to_string())),
     })?;
     let header = |name| response.headers().get_all(name).iter().filter_map(|value| value.to_str().ok());
     let wants_kerberos = header("WWW-Authenticate").any(|scheme| scheme.to_lowercase().starts_with("negotiate"));
     let location = header("Location").find_map(|location| url.join(location).ok());
     match (response.status(), location) {
-        (StatusCode::OK, _) if response.body().content_length() > Some(LARGEST_REPLY) => Err(Fault::TooLarge),
+        (StatusCode::OK, _) if response.body().content_length() > Some(MAX_REPLY_BYTES) => Err(DetectError::TooLarge),
         (StatusCode::OK, _) => read(detection.reply(&mut response.body_mut().as_reader())),
         (StatusCode::UNAUTHORIZED, _) if wants_kerberos => negotiate(detection, url, accept, read),
         (status, Some(to)) if status.is_redirection() && is_move_to_tls(url, &to) => get(detection, &to, accept, read),
-        (StatusCode::TEMPORARY_REDIRECT, Some(to)) => Err(Fault::Other(format!("it is a standby for {}", name(&to)))),
-        (status, Some(to)) if status.is_redirection() => Err(Fault::Other(format!("it redirects to {}", name(&to)))),
-        (status, _) => Err(Fault::Other(format!("HTTP {status}"))),
+        (StatusCode::TEMPORARY_REDIRECT, Some(to)) => {
+            Err(DetectError::Other(format!("it is a standby for {}", name(&to))))
+        }
+        (status, Some(to)) if status.is_redirection() => {
+            Err(DetectError::Other(format!("it redirects to {}", name(&to))))
+        }
+        (status, _) => Err(DetectError::Other(format!("HTTP {status}"))),
     }
 }
 
@@ -72,13 +76,15 @@ fn negotiate<T>(detection: &Detection, url: &Url, accept: &str, read: impl FnOnc
     // Together these make a redirect a failure, with nothing followed.
     arguments.extend(["--location", "--max-redirs", "0"]);
     detection.read_output("curl", arguments, None, read).map_err(|fault| match fault {
-        Fault::Program { status: Some(CURL_REDIRECTED), .. } => Fault::Other("it redirects, as a standby does".into()),
-        Fault::Program { status: Some(CURL_TIMED_OUT), .. } => Fault::Timeout,
-        // curl has one exit status for every HTTP error, and tells which only in words.
-        Fault::Program { said, .. } if said.contains("error: 401") => {
-            Fault::Other("it needs a Kerberos ticket (see klist)".into())
+        DetectError::Program { status: Some(CURL_REDIRECTED), .. } => {
+            DetectError::Other("it redirects, as a standby does".into())
         }
-        fault => Fault::Other(format!("it needs Kerberos, and {fault}")),
+        DetectError::Program { status: Some(CURL_TIMED_OUT), .. } => DetectError::Timeout,
+        // curl has one exit status for every HTTP error, and tells which only in words.
+        DetectError::Program { said, .. } if said.contains("error: 401") => {
+            DetectError::Other("it needs a Kerberos ticket (see klist)".into())
+        }
+        fault => DetectError::Other(format!("it needs Kerberos, and {fault}")),
     })
 }
 

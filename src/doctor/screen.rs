@@ -19,7 +19,8 @@ pub fn facts(
     archive: Option<&Result<ClassArchive, Unused>>,
     columns: Option<usize>,
 ) -> String {
-    let (install, redactor) = (&inputs.install, Redactor::default());
+    let install = &inputs.install;
+    let redactor = Redactor::default();
     let mut page = String::new();
     let mut row = |label: &str, text: &str| {
         let lead = format!("{BOLD}{label:LABEL_WIDTH$}{BOLD:#}");
@@ -51,7 +52,8 @@ pub fn facts(
 }
 
 pub fn verdict(report: &Report, columns: Option<usize>) -> String {
-    let (mut page, redactor) = ("\n".to_owned(), Redactor::default());
+    let mut page = "\n".to_owned();
+    let redactor = Redactor::default();
     page.extend(report.notes.iter().map(|note| diagnostic::note(&redactor.text(note), columns)));
     page.extend(report.faults.iter().map(|fault| diagnostic::fault(fault, columns)));
     if report.faults.is_empty() {

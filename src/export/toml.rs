@@ -6,7 +6,7 @@ use std::fmt::Write;
 use super::job::JobTable;
 use crate::base::text;
 
-const WIDEST_LINE: usize = 100;
+const MAX_LINE_WIDTH: usize = 100;
 
 pub fn toml(job: &JobTable) -> String {
     let mut page = format!("[job.{}]\n", job.name);
@@ -53,7 +53,7 @@ fn list(words: &[String]) -> Option<String> {
         return None;
     }
     let joined = |words: &[String]| words.iter().map(|word| string(word)).collect::<Vec<_>>().join(", ");
-    if joined(words).len() <= WIDEST_LINE {
+    if joined(words).len() <= MAX_LINE_WIDTH {
         return Some(format!("[{}]", joined(words)));
     }
     let lines: String =

@@ -12,7 +12,7 @@ use crate::launch::plan;
 use crate::launch::record::Record;
 use crate::merge::{Action, Choices, Destination, Facts, Inputs, merge_with};
 use crate::profile::plain_secrets::{self, PlainSecret};
-use crate::profile::{Cause, ClusterChoice, Fault, Name, Profiles, Selection, Unresolved};
+use crate::profile::{Cause, ClusterChoice, FileError, Name, Profiles, Selection, Unresolved};
 use crate::settings::{Owner, Setting};
 use crate::spark::key;
 use crate::spark::master::Manager;
@@ -38,7 +38,7 @@ pub struct Inspection {
 }
 
 impl Inspection {
-    pub fn faults(&self, cause: Cause) -> impl Iterator<Item = &Fault> {
+    pub fn faults(&self, cause: Cause) -> impl Iterator<Item = &FileError> {
         self.faults.values().filter(move |found| found.cause == cause).map(|found| &found.fault)
     }
 

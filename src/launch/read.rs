@@ -91,7 +91,8 @@ fn is_calculation(choices: &Choices) -> bool {
 
 /// Whether a library has what the choices name.
 fn try_choices(line: &Line, choices: &Choices, library: &Library) -> Result<()> {
-    let (choices, context) = (typed_or_defined(line, choices, library), Context::default());
+    let choices = typed_or_defined(line, choices, library);
+    let context = Context::default();
     if is_calculation(&choices) {
         Selection::of(library, &[], choices.cluster.as_deref(), &context).map(drop)
     } else {

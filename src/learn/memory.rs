@@ -8,7 +8,7 @@ use crate::runs::outcome::Shortage;
 use crate::runs::run::Run;
 use crate::sizing::{Advice, Bound, Learned};
 use crate::spark::key;
-use crate::spark::resources::{Job, LARGEST_COMPACT_HEAP, MIN_OVERHEAD};
+use crate::spark::resources::{Job, MAX_COMPACT_HEAP, MIN_OVERHEAD};
 use crate::spark::size::Mib;
 
 /// Python's memory is measured as it is, and not with garbage as a heap is, so it needs more headroom.
@@ -40,8 +40,7 @@ fn heap(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap {
     };
     let cores = answers(had.cores).map(|answer| answer.cores).min().unwrap_or(had.cores);
     let least = answers(cores).map(|answer| answer.size).max();
-    let shared =
-        |run: &Run, size: Mib| Heap { size, ..Heap::of(run) }.size_for(cores).min(size.max(LARGEST_COMPACT_HEAP));
+    let shared = |run: &Run, size: Mib| Heap { size, ..Heap::of(run) }.size_for(cores).min(size.max(MAX_COMPACT_HEAP));
 
     // A peak includes garbage, so it is no reason for a larger heap than the one that held it.
     let need_of = |run: &Run| Some(shared(run, needed_heap(run)?.min(run.heap())).0);

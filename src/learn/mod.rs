@@ -11,8 +11,8 @@ pub use recent::History;
 use recent::{MIN_TYPICAL_RUNS, Recent};
 
 use crate::base::prose::counted;
-use crate::review::change::Verdict;
-use crate::review::finding::{pressure, verdicts};
+use crate::review::change::Draft;
+use crate::review::finding::{drafts, pressure};
 use crate::runs::recorded;
 use crate::runs::run::{Run, Workload};
 use crate::sizing::{Advice, Bound, Learned};
@@ -39,8 +39,8 @@ pub fn advice(history: &History) -> Option<Advice> {
         ..Advice::default()
     };
     advice.evidence.extend(shuffle.map(|bytes| format!("the largest shuffle wrote {bytes}")));
-    let of_newest = verdicts(newest);
-    advice.evidence.extend(of_newest.iter().map(|verdict| format!("last run: {}", verdict.evidence)));
+    let of_newest = drafts(newest);
+    advice.evidence.extend(of_newest.iter().map(|draft| format!("last run: {}", draft.evidence)));
     partitions(&recent, of_newest, &mut advice);
     let heap = memory::learn(&recent, &failed, &mut advice);
     executors::learn(&recent, heap.cores, &mut advice);
@@ -87,8 +87,8 @@ fn describe_runs(recent: &Recent) -> String {
 }
 
 /// Partitions never become fewer. Adaptive execution merges those that a small day does not need.
-fn partitions(recent: &Recent, of_newest: Vec<Verdict>, advice: &mut Advice) {
-    let changes: Vec<_> = recent.all.iter().flat_map(pressure).chain(of_newest).map(|verdict| verdict.change).collect();
+fn partitions(recent: &Recent, of_newest: Vec<Draft>, advice: &mut Advice) {
+    let changes: Vec<_> = recent.all.iter().flat_map(pressure).chain(of_newest).map(|draft| draft.change).collect();
     let is_adaptive = recent.newest.conf.switch("spark.sql.adaptive.enabled") != Some(false);
     let base = recent.base(&key::SHUFFLE_PARTITIONS);
     let sparks_default = Job { conf: &Conf::default(), ..base.job() }.shuffle_partitions();

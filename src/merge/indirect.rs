@@ -132,8 +132,8 @@ pub fn deliver_to_yarn(settings: &mut Settings, target: &Target) {
         if target.master != Master::Yarn || settings.winner(general).is_none_or(|winner| !winner.is_flag()) {
             continue;
         }
-        let (yarns, offered) =
-            (Key::named(yarns), settings.remove(general).map(|property| property.into_settings()).unwrap_or_default());
+        let yarns = Key::named(yarns);
+        let offered = settings.remove(general).map(|property| property.into_settings()).unwrap_or_default();
         let (moved, kept): (Vec<_>, Vec<_>) =
             offered.into_iter().partition(|setting| matches!(setting.source, Source::Flag | Source::Profile));
         settings.extend(kept);

@@ -50,7 +50,8 @@ pub fn file(file: &Properties, source: Source) -> impl Iterator<Item = Setting> 
 
 /// Weakest first: named flags beat `--conf`, but for those that rank with it.
 pub fn line(line: &Line) -> Vec<Setting> {
-    let (mut early, mut late) = (Vec::new(), Vec::new());
+    let mut early = Vec::new();
+    let mut late = Vec::new();
     // The shells' own scripts put a name before the user's options.
     let shell_name = match line.program {
         Program::PySpark => Some(("PySparkShell", "pyspark")),
@@ -61,7 +62,8 @@ pub fn line(line: &Line) -> Vec<Setting> {
         shell_name.map(|(name, shell)| Setting::new(&key::APP_NAME, name, Source::Flag, Origin::Option(shell, None))),
     );
     for (at, given) in line.options.iter().enumerate() {
-        let (option, text) = (given.option, given.text());
+        let option = given.option;
+        let text = given.text();
         let origin = Origin::Option(option.name, Some(at));
         if let Some(key) = option.key {
             let value = if option.value.is_some() { &text } else { "true" };

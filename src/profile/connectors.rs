@@ -1,7 +1,7 @@
 //! The shipped `with-*` profiles, which add the release of a library that fits this Spark.
 
 use super::context::Context;
-use super::fault::Fault;
+use super::fault::FileError;
 use super::format::Profile;
 use super::name::Name;
 use super::node::Placed;
@@ -40,7 +40,7 @@ pub fn profiles() -> impl Iterator<Item = (&'static str, Defined<Profile>)> {
 }
 
 /// The settings of a shipped `with-*` profile, and why its package is not known. None for any other profile.
-pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Setting>, Option<Fault>)> {
+pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Setting>, Option<FileError>)> {
     if !place.path().is_relative() {
         return None;
     }
@@ -57,18 +57,18 @@ pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Set
     Some((needed.chain([setting(&key::PACKAGES, &package, true)]).collect(), fault))
 }
 
-fn no_release(owner: &Owner, library: &Library, place: &Place, context: &Context) -> Fault {
+fn no_release(owner: &Owner, library: &Library, place: &Place, context: &Context) -> FileError {
     let title = &library.title;
     let Some(release) = context.built_in("spark", place.path()) else {
         let message = format!("{owner} cannot choose a release of {title}, since Spark's version is not known");
-        return Fault::new(place, message, "state it, as in --spark-version 3.5.10");
+        return FileError::new(place, message, "state it, as in --spark-version 3.5.10");
     };
     let scala = context.build().map(|build| format!(" with Scala {}", build.scala)).unwrap_or_default();
     let has_release = |version: &Version| {
         Build::new(&version.to_string(), None, None).is_some_and(|build| library.package(&build).is_some())
     };
     let versions = listed(releases::known_versions().filter(has_release));
-    Fault::new(
+    FileError::new(
         place,
         format!("{owner}: no release of {title} exists for Spark {release}{scala}, as far as sparkrig knows"),
         format!("use one of Spark {versions}, or name a release yourself with --packages in place of this profile"),

@@ -5,13 +5,13 @@ use crate::base::error::Error;
 
 /// A fault that stops only the launches that use its profile or cluster.
 #[derive(Clone, Debug)]
-pub struct Fault {
+pub struct FileError {
     pub place: Place,
     pub message: String,
     pub fix: String,
 }
 
-impl Fault {
+impl FileError {
     pub fn new(place: &Place, message: impl Into<String>, fix: impl Into<String>) -> Self {
         Self { place: place.clone(), message: message.into(), fix: fix.into() }
     }

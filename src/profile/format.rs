@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::deferred::Deferred;
-use super::fault::Fault;
+use super::fault::FileError;
 use super::field::{Checks, Text, Texts, Words};
 use super::job;
 use super::name::Name;
@@ -191,7 +191,7 @@ impl Tables {
     }
 
     /// Moves the secrets into `conf`, so that a stronger file's value beats a weaker one's of either kind.
-    fn gather_secrets(&mut self, faults: &mut Vec<Fault>) {
+    fn gather_secrets(&mut self, faults: &mut Vec<FileError>) {
         let entries = &mut self.conf.0;
         entries.extend(self.from_env.0.drain(..).chain(self.from_file.0.drain(..)));
         entries.sort_by_key(|entry| entry.setting.origin.place().map(|place| place.span.start));
@@ -215,7 +215,7 @@ impl Field for Vec<When> {
             let when = When::read(item, reader)?;
             if item.table()?.iter().all(|member| member.name != "spark") {
                 let fix = "add a line such as spark = \">=4.0\"";
-                return Err(Fault::new(
+                return Err(FileError::new(
                     &item.value_place(),
                     "this `when` table does not say which Sparks it is for",
                     fix,
@@ -238,11 +238,15 @@ impl Field for Vec<When> {
 }
 
 impl Definition for Profile {
-    fn finish(&mut self, node: &Node, faults: &mut Vec<Fault>) {
+    fn finish(&mut self, node: &Node, faults: &mut Vec<FileError>) {
         self.tables.gather_secrets(faults);
         self.when.iter_mut().for_each(|when| when.tables.gather_secrets(faults));
         if node.name.is_empty() || node.name.contains(',') {
-            faults.push(Fault::new(&node.place, "a command line could not name this", "give it a name without commas"));
+            faults.push(FileError::new(
+                &node.place,
+                "a command line could not name this",
+                "give it a name without commas",
+            ));
         }
     }
 
@@ -265,11 +269,15 @@ impl Definition for Profile {
 impl Definition for Job {
     const IS_JOB: bool = true;
 
-    fn finish(&mut self, node: &Node, faults: &mut Vec<Fault>) {
+    fn finish(&mut self, node: &Node, faults: &mut Vec<FileError>) {
         self.profile.finish(node, faults);
         faults.extend(self.options.as_ref().and_then(|words| job::options(&words.0).err()));
         if node.name.starts_with('-') {
-            faults.push(Fault::new(&node.place, "`sparkrig run` would read this name as an option", "remove its `-`"));
+            faults.push(FileError::new(
+                &node.place,
+                "`sparkrig run` would read this name as an option",
+                "remove its `-`",
+            ));
         }
     }
 

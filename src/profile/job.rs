@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::fault::Fault;
+use super::fault::FileError;
 use super::field::Text;
 use super::paths;
 use super::properties::{WrittenSetting, refuse_variable_key};
@@ -65,28 +65,29 @@ impl JobOption {
 }
 
 /// The words are told apart before any variable is replaced, so that no variable's value can become an option.
-pub fn options(words: &[Text]) -> Result<Vec<JobOption>, Fault> {
+pub fn options(words: &[Text]) -> Result<Vec<JobOption>, FileError> {
     let mut options = Vec::new();
     let mut words = words.iter();
     while let Some(Text { value: word, place }) = words.next() {
         let (name, attached) = word.split_once('=').map_or((&**word, None), |(name, value)| (name, Some(value)));
         let option = SparkOption::named(name).ok_or_else(|| unknown(name, place))?;
         if NOT_FOR_JOBS.contains(&option.name) {
-            return Err(Fault::new(place, format!("with {name}, Spark would not run the job"), "remove it"));
+            return Err(FileError::new(place, format!("with {name}, Spark would not run the job"), "remove it"));
         }
         let mut value = match (option.value, attached) {
             (None, None) => None,
-            (None, Some(_)) => return Err(Fault::new(place, format!("{name} takes no value"), "write it alone")),
+            (None, Some(_)) => return Err(FileError::new(place, format!("{name} takes no value"), "write it alone")),
             (Some(_), Some(value)) => Some(Text { value: value.to_owned(), place: place.clone() }),
             (Some(kind), None) => {
                 let lacks =
-                    || Fault::new(place, format!("{name} has no value"), format!("write \"{name}\", \"{kind}\""));
+                    || FileError::new(place, format!("{name} has no value"), format!("write \"{name}\", \"{kind}\""));
                 Some(words.next().ok_or_else(lacks)?.clone())
             }
         };
         let mut key = option.key.map(str::to_owned);
         if let ("--conf", Some(text)) = (option.name, &mut value) {
-            let lacks = || Fault::new(&text.place, "--conf takes KEY=VALUE", "put the setting under the job's `conf`");
+            let lacks =
+                || FileError::new(&text.place, "--conf takes KEY=VALUE", "put the setting under the job's `conf`");
             let (name, rest) = text.value.split_once('=').ok_or_else(lacks)?;
             refuse_variable_key(name, &text.place)?;
             (key, text.value) = (Some(name.to_owned()), rest.to_owned());
@@ -96,11 +97,11 @@ pub fn options(words: &[Text]) -> Result<Vec<JobOption>, Fault> {
     Ok(options)
 }
 
-fn unknown(name: &str, place: &Place) -> Fault {
+fn unknown(name: &str, place: &Place) -> FileError {
     let shown = excerpt(&Redactor::default().text(name.split(' ').next().unwrap_or_default()));
     if !name.starts_with('-') {
         let fix = "give each value after its option; the application's own words go under `arguments`";
-        return Fault::new(place, "this word of `options` is not an option of spark-submit", fix);
+        return FileError::new(place, "this word of `options` is not an option of spark-submit", fix);
     }
     let fix = if name.contains(' ') {
         "write the option and its value as two items of the list".to_owned()
@@ -111,7 +112,7 @@ fn unknown(name: &str, place: &Place) -> Fault {
     } else {
         "the application's own options go under `arguments`".to_owned()
     };
-    Fault::new(place, format!("this is not an option of spark-submit: {shown}"), fix)
+    FileError::new(place, format!("this is not an option of spark-submit: {shown}"), fix)
 }
 
 /// Each word that cannot be used is left as far as it is known, and is added to `unresolved`.
@@ -126,7 +127,7 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
         if is_secret {
             unresolved.push(secret_on_line(text));
         } else if expanded.text.contains('\0') {
-            let fault = Fault::new(&text.place, "a command line cannot hold a NUL character", "remove it");
+            let fault = FileError::new(&text.place, "a command line cannot hold a NUL character", "remove it");
             unresolved.push(Unresolved::invalid(fault));
         }
         unresolved.extend(expanded.unresolved.clone());
@@ -142,7 +143,7 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
     };
     if let Some(Text { place, .. }) = job.application {
         if line.application.is_empty() {
-            let fault = Fault::new(place, "the job's application is empty", "name a .py file or a jar");
+            let fault = FileError::new(place, "the job's application is empty", "name a .py file or a jar");
             unresolved.push(Unresolved::invalid(fault));
         }
         let folder = place.path().parent().unwrap_or(Path::new("/"));
@@ -158,7 +159,7 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
 
 fn secret_on_line(text: &Text) -> Unresolved {
     let names: Vec<_> = references(&text.value).map(|reference| reference.written).collect();
-    Unresolved::invalid(Fault::new(
+    Unresolved::invalid(FileError::new(
         &text.place,
         format!("{} is a secret, and every user could read it in the job's arguments", excerpt(&names.join(" or "))),
         "have the application read it from the environment or from a Spark property; \

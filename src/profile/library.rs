@@ -7,7 +7,7 @@ use std::fmt;
 use super::connectors;
 use super::context::Context;
 use super::deferred::Deferred;
-use super::fault::Fault;
+use super::fault::FileError;
 use super::format::{Cluster, File, Job, Profile, Tables};
 use super::name::Name;
 use super::node::Placed;
@@ -78,7 +78,7 @@ impl Library {
         }
         for (name, Defined { value: cluster, place, faults }) in &mut library.clusters {
             if faults.is_empty() && cluster.waiting.keys().all(|field| field == "master") {
-                faults.extend(declared(name, &cluster.known).err().map(|error| Fault::at(place, error)));
+                faults.extend(declared(name, &cluster.known).err().map(|error| FileError::at(place, error)));
             }
         }
         for (name, is_job, fault) in library.broken_references(checks) {
@@ -125,7 +125,7 @@ impl Library {
     }
 
     /// A profile, or the part of a job that is one, with the place of its name and its faults.
-    pub fn get(&self, name: Name) -> (&Profile, &Place, &[Fault]) {
+    pub fn get(&self, name: Name) -> (&Profile, &Place, &[FileError]) {
         match name {
             Name::Profile(name) => {
                 let Defined { value, place, faults } = &self.profiles[name];
@@ -145,7 +145,7 @@ impl Library {
     }
 
     /// Every fault, whether or not a launch uses its profile.
-    pub fn faults(&self) -> impl Iterator<Item = Fault> {
+    pub fn faults(&self) -> impl Iterator<Item = FileError> {
         let in_profiles = self.profiles.values().flat_map(|profile| &profile.faults);
         let in_jobs = self.jobs.values().flat_map(|job| &job.faults);
         let in_clusters = self.clusters.values().flat_map(|cluster| &cluster.faults);
@@ -177,7 +177,7 @@ impl Library {
     }
 
     /// Each with its profile's or job's name, and whether that is a job. A name that holds a variable is judged later.
-    fn broken_references(&self, checks: &[&str]) -> Vec<(String, bool, Fault)> {
+    fn broken_references(&self, checks: &[&str]) -> Vec<(String, bool, FileError)> {
         let mut faults = Vec::new();
         for name in self.names() {
             let profile = self.get(name).0;
@@ -190,7 +190,7 @@ impl Library {
                 } else {
                     "`sparkrig profiles` lists the names".to_owned()
                 };
-                faults.push((name.text().to_owned(), name.is_job(), Fault::new(&text.place, message, fix)));
+                faults.push((name.text().to_owned(), name.is_job(), FileError::new(&text.place, message, fix)));
             };
             for base in profile.bases().iter().filter(|base| self.base(name, &base.value).is_none()) {
                 report(base, format!("there is no profile `{}` to extend", excerpt(&base.value)), &|| {
@@ -258,7 +258,7 @@ pub fn shape_of(
     sizes.waiting.remove("master");
     let (sizes, unresolved) = sizes.resolve(expander);
     unresolved.map_or(Ok(()), Err)?;
-    let shape = declared(name, &sizes).map_err(|error| Unresolved::invalid(Fault::at(&cluster.place, error)))?;
+    let shape = declared(name, &sizes).map_err(|error| Unresolved::invalid(FileError::at(&cluster.place, error)))?;
     Ok(ClusterChoice::Declared { name: Some(name.to_owned()), shape })
 }
 

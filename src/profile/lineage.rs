@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use super::context::Context;
-use super::fault::Fault;
+use super::fault::FileError;
 use super::format::{Profile, Tables};
 use super::library::Library;
 use super::name::{DEFAULT, Name};
@@ -66,7 +66,8 @@ impl Library {
             let mut unresolved = Vec::new();
             for (name, base) in bases.filter(|(_, base)| base.value.contains(OPEN)) {
                 let expander = expander.get_or_insert_with(|| self.expander(&lineage.nodes, context));
-                let invalid = |message: String, fix: String| Unresolved::invalid(Fault::new(&base.place, message, fix));
+                let invalid =
+                    |message: String, fix: String| Unresolved::invalid(FileError::new(&base.place, message, fix));
                 let choice = expander.plain(base).and_then(|text| {
                     let unknown = || format!("there is no profile `{}` to extend", excerpt(&text));
                     let found =
@@ -92,11 +93,11 @@ impl Library {
         Expander::new(context, self.scope(), tables.map(|tables| &tables.vars))
     }
 
-    pub fn cycle_fault(&self, cycle: &[Name]) -> Fault {
+    pub fn cycle_fault(&self, cycle: &[Name]) -> FileError {
         let (last, place, _) = self.get(cycle[cycle.len() - 2]);
         let link = last.bases().iter().find(|base| base.value == cycle[0].text()).map_or(place, |base| &base.place);
         let names: Vec<_> = cycle.iter().map(|name| name.text()).collect();
-        Fault::new(
+        FileError::new(
             link,
             format!("profiles extend each other in a cycle: {}", names.join(" -> ")),
             "remove one of these from its `extends`",

@@ -33,7 +33,7 @@ pub mod trust;
 mod variables;
 
 pub use context::{Context, Given, Host};
-pub use fault::Fault;
+pub use fault::FileError;
 pub use format::{FILE_NAME, SizingOptions, schema};
 pub use library::{ClusterChoice, Library};
 pub use name::{DEFAULT, Name};

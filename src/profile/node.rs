@@ -6,13 +6,13 @@ use std::str::FromStr;
 use toml::Spanned;
 use toml::de::DeValue;
 
-use super::fault::Fault;
+use super::fault::FileError;
 use crate::base::document::{Document, Place};
 use crate::base::prose::{excerpt, instead};
 use crate::base::secret::Redactor;
 use crate::spark::size::Mib;
 
-pub type Outcome<T> = Result<T, Fault>;
+pub type Outcome<T> = Result<T, FileError>;
 
 #[derive(Clone, Debug)]
 pub struct Placed<T> {
@@ -131,11 +131,13 @@ impl<'a> Node<'a> {
         let text = self.text().map_err(|_| self.wrong("a size", fix))?;
         match text.value.parse() {
             Ok(Mib(0)) => Err(self.wrong("greater than zero", fix)),
-            size => size.map_err(|cause| Fault::new(&text.place, format!("`{}` {cause}", excerpt(&text.value)), fix)),
+            size => {
+                size.map_err(|cause| FileError::new(&text.place, format!("`{}` {cause}", excerpt(&text.value)), fix))
+            }
         }
     }
 
-    pub fn unknown(&self, owner: &str, fields: &[&str]) -> Fault {
+    pub fn unknown(&self, owner: &str, fields: &[&str]) -> FileError {
         let fix = if self.name.starts_with("spark") {
             let table = if fields.contains(&"application") { "job" } else { "profile" };
             format!("Spark's properties go under [{table}.NAME.conf]")
@@ -144,7 +146,7 @@ impl<'a> Node<'a> {
         } else {
             instead(&self.name, fields.iter().copied())
         };
-        Fault::new(
+        FileError::new(
             &self.place,
             format!("{owner} has no field `{}`", excerpt(&Redactor::default().key(&self.name))),
             fix,
@@ -177,14 +179,14 @@ impl<'a> Node<'a> {
         self.place.document.at(self.value.span())
     }
 
-    fn wrong_type(&self, wanted: &str) -> Fault {
+    fn wrong_type(&self, wanted: &str) -> FileError {
         match self.expanded::<String>() {
             Some(text) => self.wrong(&format!("{wanted}, not `{}`", excerpt(&text)), "give its variable such a value"),
             None => self.wrong(wanted, "write it without quotes"),
         }
     }
 
-    fn wrong(&self, wanted: &str, fix: &str) -> Fault {
-        Fault::new(&self.value_place(), format!("`{}` must be {wanted}", excerpt(&self.name)), fix)
+    fn wrong(&self, wanted: &str, fix: &str) -> FileError {
+        FileError::new(&self.value_place(), format!("`{}` must be {wanted}", excerpt(&self.name)), fix)
     }
 }

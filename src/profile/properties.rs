@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::fault::FileError;
 use super::field::{Scalar, Text, Texts};
 use super::node::{Node, Outcome};
 use super::table::{Field, Reader};
@@ -177,11 +177,11 @@ impl Keyed for EnvTable {
         let items = leaf.scalars()?;
         if !is_variable_name(&name) || values(&items).any(|item| item.contains('\0')) {
             let fix = "name it with letters, digits and `_`";
-            return Err(Fault::new(&leaf.place, "this cannot be an environment variable", fix));
+            return Err(FileError::new(&leaf.place, "this cannot be an environment variable", fix));
         }
         if LOCATING_VARIABLES.contains(&&*name) || name.starts_with("SPARKRIG_") {
             let message = format!("a profile cannot set {name}, which is read before profiles are");
-            return Err(Fault::new(&leaf.place, message, "export it before the launch"));
+            return Err(FileError::new(&leaf.place, message, "export it before the launch"));
         }
         self.0.insert(name, EnvValue { items, is_list: leaf.is_list(), origin });
         Ok(())
@@ -194,7 +194,7 @@ impl Keyed for EnvTable {
 
 impl Keyed for Vars {
     fn add(&mut self, leaf: &Node, origin: Origin) -> Outcome<()> {
-        check_name(&leaf.name).map_err(|error| Fault::at(&leaf.place, error))?;
+        check_name(&leaf.name).map_err(|error| FileError::at(&leaf.place, error))?;
         self.0.insert(leaf.name.clone(), Var { name: leaf.name.clone(), value: leaf.scalar()?.value, origin });
         Ok(())
     }
@@ -208,18 +208,18 @@ impl Keyed for Vars {
     }
 }
 
-pub fn not_a_variable(key: &Key, place: &Place) -> Fault {
+pub fn not_a_variable(key: &Key, place: &Place) -> FileError {
     let message = format!("from_env takes the name of a variable, and {key} has something else");
-    Fault::new(place, message, "write the name alone, with no `$`")
+    FileError::new(place, message, "write the name alone, with no `$`")
 }
 
-pub fn set_twice(key: &Key, place: &Place) -> Fault {
-    Fault::new(place, format!("this profile sets {key} twice"), "keep one of the two")
+pub fn set_twice(key: &Key, place: &Place) -> FileError {
+    FileError::new(place, format!("this profile sets {key} twice"), "keep one of the two")
 }
 
 fn key(leaf: &Node) -> Outcome<Key> {
     if leaf.name.contains(|c: char| c == '=' || c.is_control()) {
-        return Err(Fault::new(
+        return Err(FileError::new(
             &leaf.place,
             "a key cannot hold `=` or a control character",
             "write \"key\" = \"value\"",
@@ -234,7 +234,7 @@ pub fn refuse_variable_key(key: &str, place: &Place) -> Outcome<()> {
         return Ok(());
     }
     let message = "spark.sparkrig.var.NAME sets a variable only on the command line";
-    Err(Fault::new(place, message, "set it under `vars`, as in vars = { NAME = \"VALUE\" }"))
+    Err(FileError::new(place, message, "set it under `vars`, as in vars = { NAME = \"VALUE\" }"))
 }
 
 fn values(items: &Texts) -> impl Iterator<Item = &str> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::fault::Fault;
+use super::fault::FileError;
 use super::format::File;
 use super::node::Node;
 use super::table::{Field, Reader};
@@ -56,5 +56,5 @@ fn syntax_error(document: &Rc<Document>, error: &toml::de::Error) -> Error {
         _ if line.contains('\\') => "put text that holds backslashes in 'single quotes'".to_owned(),
         _ => "write each setting as \"key\" = \"value\", with text in double quotes".to_owned(),
     };
-    Fault::new(&place, format!("this is not valid TOML: {cause}"), fix).into()
+    FileError::new(&place, format!("this is not valid TOML: {cause}"), fix).into()
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::fault::Fault;
+use super::fault::FileError;
 use super::field::Scalar;
 use super::node::{Node, Outcome};
 use crate::base::document::Place;
@@ -120,8 +120,8 @@ fn bounds(mut text: &str) -> Option<Vec<Bound>> {
 
 impl Scalar for Releases {
     fn read(node: &Node) -> Outcome<Self> {
-        let text = node.text().map_err(|fault| Fault { fix: FORM.to_owned(), ..fault })?;
-        let fault = |cause: &str, fix| Fault::new(&text.place, format!("`{}` {cause}", excerpt(&text.value)), fix);
+        let text = node.text().map_err(|fault| FileError { fix: FORM.to_owned(), ..fault })?;
+        let fault = |cause: &str, fix| FileError::new(&text.place, format!("`{}` {cause}", excerpt(&text.value)), fix);
         let bounds = bounds(text.value.trim()).ok_or_else(|| fault("is not a range of Spark's versions", FORM))?;
         let releases = Self { bounds, place: text.place.clone() };
         if releases.examples().next().is_none() {

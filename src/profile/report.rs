@@ -1,13 +1,13 @@
 //! Turns a fault into an error, which shows the line of the file where that is safe.
 
-use super::fault::Fault;
+use super::fault::FileError;
 use super::format::{FILE_NAME, File};
 use super::table::Table;
 use crate::base::document::Place;
 use crate::base::error::Error;
 
-impl From<Fault> for Error {
-    fn from(Fault { place, message, fix }: Fault) -> Self {
+impl From<FileError> for Error {
+    fn from(FileError { place, message, fix }: FileError) -> Self {
         let error = if place.path().is_relative() {
             // The line of a shipped profile is of no use to the reader.
             Self::new(message)

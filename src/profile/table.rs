@@ -47,7 +47,7 @@ pub trait Table: Field {
 pub struct Reader {
     /// `None` at the top of a file.
     pub owner: Option<Owner>,
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FileError>,
 }
 
 /// Defines a struct with these fields, and makes it a `Table`. After `and` comes a table whose fields it also has.
@@ -106,7 +106,7 @@ macro_rules! table {
 }
 pub(super) use table;
 
-use super::fault::Fault;
+use super::fault::FileError;
 use super::node::{Node, Outcome};
 use crate::base::document::Place;
 use crate::settings::Owner;
@@ -125,7 +125,7 @@ pub trait Definition: Field {
     const IS_JOB: bool = false;
 
     /// Runs once all the fields are read.
-    fn finish(&mut self, _node: &Node, _faults: &mut Vec<Fault>) {}
+    fn finish(&mut self, _node: &Node, _faults: &mut Vec<FileError>) {}
 
     /// Takes in a stronger file's table of the same name.
     fn absorb_file(&mut self, stronger: Self) {
@@ -139,7 +139,7 @@ pub struct Defined<T> {
     /// Of its name, in the weakest file that has it.
     pub place: Place,
     /// These stop only the launches that use it.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FileError>,
 }
 
 #[derive(Clone, Debug, Default)]

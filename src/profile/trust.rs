@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::base::prose::{listed, quote};
 use crate::settings::Setting;
-use crate::spark::catalog::{self, Entry, Kind};
+use crate::spark::catalog::{self, KeyInfo, Kind};
 use crate::spark::key::Key;
 use crate::spark::master::Master;
 use crate::spark::version::Version;
@@ -64,7 +64,7 @@ const BUILT_IN_PARTS: &str = "org.apache.spark.serializer.KryoSerializer org.apa
 ///
 /// The key decides. No value proves anything by its looks, since a file or a host can be named `1` or `true`.
 pub fn is_plain_tuning(setting: &Setting, version: Version) -> bool {
-    let Some(Entry { name: key, kind, .. }) = catalog::entry_in_any_release(&setting.key, version) else {
+    let Some(KeyInfo { name: key, kind, .. }) = catalog::entry_in_any_release(&setting.key, version) else {
         return false;
     };
     let value = setting.value.as_str();

@@ -79,7 +79,7 @@ impl Change {
 }
 
 /// A finding, and what it would change.
-pub struct Verdict {
+pub struct Draft {
     pub check: &'static str,
     /// What was measured, in one short sentence.
     pub evidence: String,

@@ -3,9 +3,8 @@
 use crate::runs::outcome::{Lack, Shortage};
 use crate::runs::run::Run;
 use crate::sizing::PARTITION;
-use crate::spark::conf::Conf;
 use crate::spark::key::{self, Key};
-use crate::spark::resources::{DEFAULT_HEAP, LARGEST_COMPACT_HEAP, RESERVED_HEAP};
+use crate::spark::resources::{DEFAULT_HEAP, MAX_COMPACT_HEAP, RESERVED_HEAP};
 use crate::spark::size::{Mib, Unit};
 
 pub const STEP: Mib = Mib(128);
@@ -30,7 +29,7 @@ impl Heap {
     /// Twice this memory for each task, with at most `cores`: by the heap while that can grow, then by fewer cores.
     pub fn doubled(self, cores: u64, min_cores: u64) -> Self {
         let size = (self.size * 2 * cores / self.cores).round_up(STEP).max(self.size);
-        let largest = LARGEST_COMPACT_HEAP.max(self.size);
+        let largest = MAX_COMPACT_HEAP.max(self.size);
         if size <= largest {
             Self { size, cores }
         } else if size * 3 / 4 <= largest {
@@ -86,10 +85,6 @@ pub fn key_of(shortage: Shortage, is_local: bool) -> &'static Key {
         Shortage::Python => &key::PYSPARK_MEMORY,
         Shortage::OffHeap => &key::OFF_HEAP_SIZE,
     }
-}
-
-pub fn executor_options(conf: &Conf) -> String {
-    ["default", "extra"].map(|kind| conf.get(&format!("spark.executor.{kind}JavaOptions")).unwrap_or("")).join(" ")
 }
 
 /// A manager limits the whole container, so what ran out includes the part of the heap that was not in use.

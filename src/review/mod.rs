@@ -7,7 +7,7 @@ pub mod memory;
 pub mod output;
 mod partitions;
 
-use change::{Change, Verdict};
+use change::{Change, Draft};
 
 use crate::base::finding::{Finding, Level};
 use crate::runs::run::Run;
@@ -23,7 +23,7 @@ pub struct Review {
 pub fn review(run: &Run) -> Review {
     let mut findings = Vec::new();
     let mut all = Change::default();
-    for Verdict { check, evidence, fix, change } in finding::verdicts(run) {
+    for Draft { check, evidence, fix, change } in finding::drafts(run) {
         let key = change.differences(run).iter().last().map(|(key, _)| key.to_string());
         findings.push(Finding { check, level: Level::Warning, key, message: evidence, fix });
         all = all.and(change);

@@ -312,3 +312,7 @@ impl Run {
         (self.cores_per_executor() / self.job().task_cpus()).max(1)
     }
 }
+
+pub fn executor_options(conf: &Conf) -> String {
+    ["default", "extra"].map(|kind| conf.get(&format!("spark.executor.{kind}JavaOptions")).unwrap_or("")).join(" ")
+}

@@ -36,7 +36,7 @@ const ADDING_CLASSES: [&str; 12] = [
 ];
 
 /// A jar, a folder of classes or a package.
-pub struct Entry<'a> {
+pub struct ClassPathItem<'a> {
     /// A package's coordinates, or else the file's name.
     pub name: String,
     pub artifact: Artifact,
@@ -58,7 +58,7 @@ pub enum Role<'a> {
     Installed,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> ClassPathItem<'a> {
     fn new(name: String, artifact: Artifact, role: Role<'a>, path: Option<PathBuf>) -> Self {
         Self {
             name,
@@ -95,8 +95,8 @@ impl<'a> Entry<'a> {
 pub struct ClassPath<'a> {
     pub runtime: Runtime<'a>,
     /// What the launch brings: its application, its jars, its packages and the user's extra class path.
-    pub brought: Vec<Entry<'a>>,
-    installed: OnceCell<Vec<Entry<'a>>>,
+    pub brought: Vec<ClassPathItem<'a>>,
+    installed: OnceCell<Vec<ClassPathItem<'a>>>,
     pub(super) hadoop: OnceCell<Option<BTreeMap<String, String>>>,
     /// The well-known libraries among the packages, unless Ivy's cache shows all that they bring.
     unfetched: Vec<&'static Library>,
@@ -142,7 +142,7 @@ impl<'a> ClassPath<'a> {
             self.has_unknown = true;
         } else if !setting.source.is_inherited() {
             let paths = expand(self.runtime.machine, &setting.value);
-            self.brought.extend(paths.into_iter().map(|path| Entry::file(path, role, true)));
+            self.brought.extend(paths.into_iter().map(|path| ClassPathItem::file(path, role, true)));
         }
     }
 
@@ -171,7 +171,7 @@ impl<'a> ClassPath<'a> {
         if paths.is_empty() || !target.reads_files_here() || self.brought.len() > MAX_ENTRIES {
             self.has_unknown = true;
         } else {
-            self.brought.extend(paths.into_iter().map(|path| Entry::file(path, role, false)));
+            self.brought.extend(paths.into_iter().map(|path| ClassPathItem::file(path, role, false)));
         }
     }
 
@@ -185,11 +185,11 @@ impl<'a> ClassPath<'a> {
             self.unfetched.extend(artifact.library());
             self.has_unknown |= artifact.library().is_none();
         }
-        self.brought.push(Entry::new(coordinates.to_owned(), artifact, role, cached.map(|cached| cached.jar)));
+        self.brought.push(ClassPathItem::new(coordinates.to_owned(), artifact, role, cached.map(|cached| cached.jar)));
     }
 
     /// Spark's jars, and the site's class paths.
-    fn installed(&self) -> &[Entry<'a>] {
+    fn installed(&self) -> &[ClassPathItem<'a>] {
         self.installed.get_or_init(|| {
             if !self.runtime.is_known() {
                 return Vec::new();
@@ -209,37 +209,37 @@ impl<'a> ClassPath<'a> {
             }
             let variables = ["HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_DIST_CLASSPATH"];
             paths.extend(variables.iter().filter_map(|name| env.text(name)).flat_map(|list| expand(machine, list)));
-            paths.into_iter().map(|path| Entry::file(path, Role::Installed, true)).collect()
+            paths.into_iter().map(|path| ClassPathItem::file(path, Role::Installed, true)).collect()
         })
     }
 
-    pub fn application(&self) -> Option<&Entry<'a>> {
+    pub fn application(&self) -> Option<&ClassPathItem<'a>> {
         self.brought.first().filter(|entry| matches!(entry.role, Role::Application))
     }
 
     /// In the order in which the driver looks.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry<'a>> {
+    pub fn entries(&self) -> impl Iterator<Item = &ClassPathItem<'a>> {
         let brought = |is_system| self.brought.iter().filter(move |entry| entry.is_system == is_system);
         let installed = |is_system| self.installed().iter().filter(move |entry| entry.is_system == is_system);
         brought(true).chain(installed(true)).chain(brought(false)).chain(installed(false))
     }
 
-    pub fn open<'p>(&self, entry: &'p Entry) -> Result<&'p dyn Jar, Unopened> {
+    pub fn open<'p>(&self, entry: &'p ClassPathItem) -> Result<&'p dyn Jar, Unopened> {
         let open = || self.runtime.machine.jar(entry.path.as_ref().ok_or(Unopened::Missing)?);
         entry.opened.get_or_init(open).as_deref().map_err(|cause| *cause)
     }
 
-    pub fn jar<'p>(&self, entry: &'p Entry) -> Option<&'p dyn Jar> {
+    pub fn jar<'p>(&self, entry: &'p ClassPathItem) -> Option<&'p dyn Jar> {
         self.open(entry).ok()
     }
 
     /// The entries that have a file.
-    pub fn holders(&self, file: &str) -> impl Iterator<Item = &Entry<'a>> {
+    pub fn holders(&self, file: &str) -> impl Iterator<Item = &ClassPathItem<'a>> {
         self.entries().filter(move |entry| self.jar(entry).is_some_and(|jar| jar.has(file)))
     }
 
     /// Whether the driver finds a class elsewhere before it comes to this entry.
-    pub fn is_hidden(&self, class: &str, entry: &Entry) -> bool {
+    pub fn is_hidden(&self, class: &str, entry: &ClassPathItem) -> bool {
         self.holders(&file_of(class)).next().is_some_and(|first| first.path != entry.path)
     }
 
@@ -257,7 +257,7 @@ impl<'a> ClassPath<'a> {
     /// Whether we could read every jar that the launch brings.
     pub fn has_read_all_brought(&self) -> bool {
         // Java passes over a missing entry of its own class path. A missing jar has a finding of its own.
-        let is_read = |entry: &Entry| match self.open(entry) {
+        let is_read = |entry: &ClassPathItem| match self.open(entry) {
             Ok(_) => !self.names_other_jars(entry),
             Err(Unopened::Missing) => entry.is_system || entry.path.is_none(),
             Err(_) => entry.is_system || !entry.name.ends_with(".jar"),
@@ -265,7 +265,7 @@ impl<'a> ClassPath<'a> {
         !self.has_unknown && !self.options_add_classes() && self.brought.iter().all(is_read)
     }
 
-    fn names_other_jars(&self, entry: &Entry) -> bool {
+    fn names_other_jars(&self, entry: &ClassPathItem) -> bool {
         *entry.names_other_jars.get_or_init(|| self.jar(entry).is_some_and(contents::names_other_jars))
     }
 
@@ -279,7 +279,7 @@ impl<'a> ClassPath<'a> {
         let Runtime { install, env, .. } = self.runtime;
         // A Spark without Hadoop gets it from a variable, which a script that we do not see may set.
         let has_hadoop = || install.hadoop().is_some() || env.text("SPARK_DIST_CLASSPATH").is_some();
-        let names_others = |entry: &Entry| entry.is_system && self.names_other_jars(entry);
+        let names_others = |entry: &ClassPathItem| entry.is_system && self.names_other_jars(entry);
         self.runtime.is_known()
             && install.scala().is_some()
             && has_hadoop()
@@ -299,9 +299,9 @@ impl<'a> ClassPath<'a> {
     }
 
     /// The well-known libraries that the user brings, and those of `used` that are installed.
-    pub fn libraries(&self, used: &[&Library]) -> impl Iterator<Item = (&Entry<'a>, &'static Library)> {
+    pub fn libraries(&self, used: &[&Library]) -> impl Iterator<Item = (&ClassPathItem<'a>, &'static Library)> {
         let installed = if used.is_empty() { &[] } else { self.installed() };
-        let is_used = |entry: &&Entry| {
+        let is_used = |entry: &&ClassPathItem| {
             matches!(entry.role, Role::Installed) && used.iter().any(|library| library.is_artifact(&entry.artifact))
         };
         let installed: Vec<_> = self.brought.iter().chain(installed).filter(is_used).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::class_file::ClassFile;
-use super::class_path::{ClassPath, Entry};
+use super::class_path::{ClassPath, ClassPathItem};
 use super::library;
 use super::service::Service;
 
@@ -19,7 +19,7 @@ const STOCK_NAMES: [(&str, &str); 4] = [
 /// A class that a jar registers.
 pub struct Provider<'p, 'a> {
     pub class: String,
-    pub entry: &'p Entry<'a>,
+    pub entry: &'p ClassPathItem<'a>,
     service: Service,
 }
 
@@ -28,7 +28,7 @@ impl<'a> ClassPath<'a> {
         self.holders(service.file()).flat_map(move |entry| self.providers_in(entry, service))
     }
 
-    pub fn providers_in<'p>(&self, entry: &'p Entry<'a>, service: Service) -> Vec<Provider<'p, 'a>> {
+    pub fn providers_in<'p>(&self, entry: &'p ClassPathItem<'a>, service: Service) -> Vec<Provider<'p, 'a>> {
         let bytes = self.jar(entry).and_then(|jar| jar.read(service.file())).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let classes = text.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|it| !it.is_empty());

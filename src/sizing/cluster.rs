@@ -1,7 +1,7 @@
 //! Fills the executors' keys, and the driver's, from a cluster's shape.
 
 use super::advice::NEARLY;
-use super::executor::{Choice, LARGEST_DRIVER, Sizer};
+use super::executor::{Choice, MAX_DRIVER_HEAP, Sizer};
 use super::placement::{Moment, Obstacle, largest_heap, obstacle, round_heap};
 use super::request::{Request, Scope, Sizing};
 use crate::base::prose::counted;
@@ -12,7 +12,7 @@ use crate::spark::resources::{Container, DEFAULT_COUNT, DEFAULT_HEAP, Job, Role}
 use crate::spark::size::Mib;
 
 /// The most executors that a launch takes unasked.
-const MOST_SHARED: u64 = 50;
+const MAX_SHARED: u64 = 50;
 pub const NO_ROOM: &str = "the cluster shows no room for one";
 
 pub struct Cluster<'a> {
@@ -213,7 +213,8 @@ impl Cluster<'_> {
     }
 
     fn fill_count(&self, sizer: &Sizer, executor: &Container, sizing: &mut Sizing, held_back: &mut Vec<String>) {
-        let (request, job) = (self.request, sizer.job);
+        let request = self.request;
+        let job = sizer.job;
         let count_key = match (job.is_dynamic(), self.is_standalone()) {
             (true, _) => &key::MAX_EXECUTORS,
             (false, true) => &key::CORES_MAX,
@@ -263,7 +264,8 @@ impl Cluster<'_> {
     ) -> u64 {
         // A learned count does not depend on how busy the cluster is today, or the next run would learn that too.
         let moment = if advised.is_some() { Moment::Idle } else { Moment::Now };
-        let (fit, now) = (sizer.fit(executor, moment), sizer.placeable(executor, moment));
+        let fit = sizer.fit(executor, moment);
+        let now = sizer.placeable(executor, moment);
         let mut reasons = Vec::new();
         if self.shape.nodes.is_some() {
             reasons.push(format!(
@@ -291,7 +293,7 @@ impl Cluster<'_> {
             if self.is_shared_shell() {
                 count = least;
             } else if !self.is_standalone() {
-                count = (count / 2).min(max_executors.unwrap_or(MOST_SHARED));
+                count = (count / 2).min(max_executors.unwrap_or(MAX_SHARED));
             }
             count = count.max(least);
             if count < now {
@@ -342,7 +344,7 @@ impl Cluster<'_> {
             );
             bounds.extend(self.request.driver_limits.largest_heaps(Mib(0)));
         }
-        bounds.push((executor.heap.min(LARGEST_DRIVER), "the executor's heap, at most 4g".to_owned()));
+        bounds.push((executor.heap.min(MAX_DRIVER_HEAP), "the executor's heap, at most 4g".to_owned()));
         let Some((heap, bound)) = bounds.into_iter().min_by_key(|&(heap, _)| heap) else { return };
         let driver = sizer.companion_of(executor).filter(|companion| companion.role == Role::Driver);
         if heap >= DEFAULT_HEAP && driver.is_none_or(|driver| sizer.admits(&driver)) {

@@ -10,7 +10,7 @@ use crate::spark::size::Mib;
 
 /// Beyond five concurrent tasks, an executor's storage throughput and garbage collection suffer.
 const BEST_CORES: u64 = 5;
-pub const LARGEST_DRIVER: Mib = Mib::gib(4);
+pub const MAX_DRIVER_HEAP: Mib = Mib::gib(4);
 /// The most that a LimitRange's maximum is trusted to stand for a node that cannot be seen.
 const UNSEEN_NODE: Room = Room { millicores: 4000, memory: Mib::gib(16) };
 
@@ -85,7 +85,7 @@ impl Sizer<'_> {
     pub fn companion_of(&self, executor: &Container) -> Option<Container> {
         self.companion.map(|companion| match companion.role {
             Role::Driver if self.fills_driver => {
-                companion.sized(companion.cores, executor.heap.clamp(DEFAULT_HEAP, LARGEST_DRIVER))
+                companion.sized(companion.cores, executor.heap.clamp(DEFAULT_HEAP, MAX_DRIVER_HEAP))
             }
             _ => companion,
         })
@@ -125,7 +125,8 @@ impl Sizer<'_> {
                 memory: memory.max(least.memory),
             });
         };
-        let (smallest, mut kinds) = (self.claim(&self.smallest()), BTreeMap::new());
+        let smallest = self.claim(&self.smallest());
+        let mut kinds = BTreeMap::new();
         let rooms = nodes.iter().map(|nodes| (nodes, nodes.capacity.less(self.shape.limits.unseen)));
         for (nodes, room) in rooms.filter(|&(_, room)| smallest.within(room) > 0) {
             let (count, least) = kinds.entry((room.cores(), (room.memory + Mib(512)).0 / 1024)).or_insert((0, room));

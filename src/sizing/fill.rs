@@ -3,7 +3,7 @@
 use super::cluster::{Cluster, NO_ROOM};
 use super::request::{Capacity, Request, Scope, Sizing};
 use super::summary::Summary;
-use super::{advice, local, shared};
+use super::{learned, local, shared};
 use crate::spark::key::{self, Key};
 use crate::spark::master::Manager;
 use crate::spark::resources::Job;
@@ -46,13 +46,14 @@ fn is_idle(request: &Request, key: &Key) -> bool {
 }
 
 fn fill_gaps(request: &Request) -> Sizing {
-    let (job, mut sizing) = (request.job, Sizing::default());
+    let job = request.job;
+    let mut sizing = Sizing::default();
     for reason in request.advice.iter().flat_map(|advice| &advice.evidence) {
         sizing.step("run", reason.clone());
     }
     let partitions = fill_partitions(request, &mut sizing);
     if matches!(request.capacity, Capacity::Cluster(..) | Capacity::Undetected) {
-        advice::fill_driver(request, &mut sizing);
+        learned::fill_driver(request, &mut sizing);
     }
     // The executors are fitted around that driver.
     let with_driver = sizing.has_filled(&key::DRIVER_MEMORY).then(|| sizing.applied_to(job.conf));
@@ -72,7 +73,7 @@ fn fill_gaps(request: &Request) -> Sizing {
                 sizing.notes.push(format!("no executor is sized, since {NO_ROOM}"));
             }
         }
-        (Capacity::Undetected, _) => advice::fill_undetected(request, &mut sizing),
+        (Capacity::Undetected, _) => learned::fill_undetected(request, &mut sizing),
         (Capacity::Unknown, _) => {}
     }
     let loses_shuffles = job.is_dynamic() && !job.keeps_shuffle_files() && !job.tracks_shuffles();

@@ -3,7 +3,7 @@
 use super::placement::round_heap;
 use super::request::{Request, Sizing};
 use crate::spark::key;
-use crate::spark::resources::{DEFAULT_HEAP, LARGEST_COMPACT_HEAP};
+use crate::spark::resources::{DEFAULT_HEAP, MAX_COMPACT_HEAP};
 
 /// In local mode the driver runs the tasks too.
 pub fn fill_driver(request: &Request, sizing: &mut Sizing) {
@@ -11,8 +11,9 @@ pub fn fill_driver(request: &Request, sizing: &mut Sizing) {
     if request.job.conf.has(&key::DRIVER_MEMORY) {
         return;
     }
-    let (advised, mut limits) = (request.advised_memory(&key::DRIVER_MEMORY), request.driver_limits);
-    let by_rule = round_heap(machine / 4).min(LARGEST_COMPACT_HEAP);
+    let advised = request.advised_memory(&key::DRIVER_MEMORY);
+    let mut limits = request.driver_limits;
+    let by_rule = round_heap(machine / 4).min(MAX_COMPACT_HEAP);
     let (usual, reason) = match advised {
         Some(advised) if request.advice.is_some_and(|advice| advice.wants_usual_heap) && advised < by_rule => {
             (by_rule, "after two failures, a quarter of")

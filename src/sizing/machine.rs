@@ -29,7 +29,8 @@ pub fn available(env: &Env) -> Option<Mib> {
 /// The limits of `ulimit`, which the driver inherits.
 pub fn process_limits(env: &Env) -> DriverLimits {
     let limit = |resource| getrlimit(resource).current.map(Mib::floor);
-    let (address_space, data) = (limit(Resource::As), limit(Resource::Data));
+    let address_space = limit(Resource::As);
+    let data = limit(Resource::Data);
     if address_space.is_none() && data.is_none() {
         return DriverLimits::default();
     }
@@ -106,7 +107,8 @@ impl Cgroup {
     }
 
     fn available(&self) -> Option<Mib> {
-        let (limit, usage) = (self.limit()?, self.bytes(self.files.usage)?);
+        let limit = self.limit()?;
+        let usage = self.bytes(self.files.usage)?;
         let statistics = fs::read_to_string(self.folder.join("memory.stat")).unwrap_or_default();
         let cache = self.files.cache.iter().filter_map(|row| figure(&statistics, row)).sum();
         Some(limit - Mib::ceil(usage.saturating_sub(cache)))

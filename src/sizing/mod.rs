@@ -5,6 +5,7 @@ mod cluster;
 mod driver_limits;
 mod executor;
 mod fill;
+mod learned;
 mod local;
 pub mod machine;
 pub mod placement;

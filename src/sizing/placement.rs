@@ -6,7 +6,7 @@ use crate::spark::resources::{Container, Role};
 use crate::spark::size::Mib;
 
 /// A fix that needs a smaller heap is not worth giving.
-pub const LEAST_SUGGESTED_HEAP: Mib = Mib(512);
+pub const MIN_SUGGESTED_HEAP: Mib = Mib(512);
 
 /// What a container takes from a node and from the user's share.
 #[derive(Clone, Copy, Debug)]
@@ -199,7 +199,8 @@ pub fn largest_heap(least: Mib, fits: impl Fn(Mib) -> bool) -> Option<Mib> {
     if !fits(least) {
         return None;
     }
-    let (mut fitting, mut too_large) = (least, Mib(1 << 31));
+    let mut fitting = least;
+    let mut too_large = Mib(1 << 31);
     while too_large - fitting > Mib(1) {
         let middle = (fitting + too_large) / 2;
         *(if fits(middle) { &mut fitting } else { &mut too_large }) = middle;

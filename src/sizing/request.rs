@@ -5,7 +5,7 @@ use super::driver_limits::DriverLimits;
 use crate::cluster::shape::Shape;
 use crate::profile::SizingOptions;
 use crate::spark::conf::Conf;
-use crate::spark::key::Key;
+use crate::spark::key::{self, Key};
 use crate::spark::resources::Job;
 use crate::spark::size::Mib;
 
@@ -86,5 +86,17 @@ impl Sizing {
         let mut conf = conf.clone();
         self.filled.iter().for_each(|filled| conf.set(&filled.key, &filled.value));
         conf
+    }
+}
+
+/// Fills the maximum of dynamic allocation with a profile's `max_executors`, which holds however little else is filled.
+pub fn fill_max_executors(request: &Request, sizing: &mut Sizing) {
+    let job = request.job;
+    if let Some(most) = request.options.max_executors
+        && !job.conf.has(&key::MAX_EXECUTORS)
+    {
+        // Spark refuses a maximum below the number that it starts with.
+        let most = most.max(job.initial_executors().unwrap_or(1)).clamp(1, i32::MAX as u64);
+        sizing.fill(&key::MAX_EXECUTORS, most, false);
     }
 }

@@ -1,7 +1,7 @@
 //! Options for a JVM, as Spark's launcher reads them.
 
 /// Linux starts no JVM with more options than this.
-const LONGEST_COMMAND: usize = 2 << 20;
+const MAX_COMMAND_BYTES: usize = 2 << 20;
 
 /// The one variable that Java reads after its command line.
 pub const LAST_OPTIONS: &str = "_JAVA_OPTIONS";
@@ -21,7 +21,9 @@ pub fn options(text: &str) -> Option<Vec<String>> {
 }
 
 fn split(text: &str, splitter: Splitter) -> Option<Vec<String>> {
-    let (mut options, mut current, mut quote) = (Vec::new(), None::<String>, None);
+    let mut options = Vec::new();
+    let mut current = None::<String>;
+    let mut quote = None;
     let mut chars = text.chars();
     while let Some(c) = chars.next() {
         match (c, quote) {
@@ -52,7 +54,7 @@ pub fn quoted(option: &str) -> String {
 
 /// The Spark properties that `-D` options set.
 pub fn spark_properties(text: &str, splitter: Splitter) -> Vec<(String, String)> {
-    if text.len() > LONGEST_COMMAND || !text.contains("-Dspark.") {
+    if text.len() > MAX_COMMAND_BYTES || !text.contains("-Dspark.") {
         return Vec::new();
     }
     let options = split(text, splitter).unwrap_or_default();

@@ -193,7 +193,8 @@ impl Line {
     pub fn of_options<'a>(options: impl IntoIterator<Item = (&'static str, &'a str)>) -> Self {
         let mut line = Self::default();
         for (name, value) in options {
-            let (option, at) = (SparkOption::named(name).expect("the caller names one of Spark's"), line.words.len());
+            let option = SparkOption::named(name).expect("the caller names one of Spark's");
+            let at = line.words.len();
             line.words.extend([name.into(), value.into()]);
             line.options.push(Given { option, value: value.into(), words: at..at + 2 });
         }

@@ -11,7 +11,7 @@ use crate::base::error::{Error, Result};
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 /// Far above any real file. It bounds the memory and the time that a launch takes.
-const MOST_ENTRIES: usize = 100_000;
+const MAX_ENTRIES: usize = 100_000;
 
 #[derive(Debug)]
 pub struct Properties {
@@ -31,10 +31,11 @@ pub struct Entry {
 
 impl Properties {
     pub fn parse(path: impl Into<PathBuf>, bytes: &[u8]) -> Result<Self> {
-        let (path, text) = (path.into(), String::from_utf8_lossy(bytes));
-        let lines: Vec<_> = logical_lines(&text).take(MOST_ENTRIES + 1).collect();
-        if lines.len() > MOST_ENTRIES {
-            let error = Error::new(format!("{} has more keys than the limit of {MOST_ENTRIES}", path.display()));
+        let path = path.into();
+        let text = String::from_utf8_lossy(bytes);
+        let lines: Vec<_> = logical_lines(&text).take(MAX_ENTRIES + 1).collect();
+        if lines.len() > MAX_ENTRIES {
+            let error = Error::new(format!("{} has more keys than the limit of {MAX_ENTRIES}", path.display()));
             return Err(error.fix("check that it is the properties file you mean"));
         }
         let document = Document::new(path, text);
@@ -71,7 +72,8 @@ fn escape(line: &mut String, text: &str, needs_backslash: impl Fn(usize, char) -
 fn logical_lines(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
     let mut lines = natural_lines(text).peekable();
     std::iter::from_fn(move || {
-        let (mut logical, mut start) = (String::new(), 0);
+        let mut logical = String::new();
+        let mut start = 0;
         loop {
             let (offset, line) = lines.next()?;
             let text = line.trim_start_matches(BLANKS);
@@ -94,7 +96,8 @@ fn logical_lines(text: &str) -> impl Iterator<Item = (String, Range<usize>)> {
 fn natural_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let mut next = 0;
     std::iter::from_fn(move || {
-        let (offset, rest) = (next, text.get(next..).filter(|rest| !rest.is_empty())?);
+        let offset = next;
+        let rest = text.get(next..).filter(|rest| !rest.is_empty())?;
         let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
         next += length + if rest[length..].starts_with("\r\n") { 2 } else { 1 };
         Some((offset, &rest[..length]))
@@ -128,7 +131,8 @@ fn unescape(text: &str) -> Option<String> {
     if !text.contains('\\') {
         return Some(text.to_owned());
     }
-    let (mut units, mut chars) = (Vec::new(), text.chars());
+    let mut units = Vec::new();
+    let mut chars = text.chars();
     while let Some(c) = chars.next() {
         let plain = match (c, if c == '\\' { chars.next() } else { None }) {
             (_, Some('u')) => {
@@ -173,7 +177,8 @@ mod tests {
 
     #[test]
     fn what_is_written_reads_back() {
-        let (key, value) = ("#a b=c:\\", " é🙂\n\\ = \"x\"");
+        let key = "#a b=c:\\";
+        let value = " é🙂\n\\ = \"x\"";
         assert_eq!(read(&write(key, value)), [(key.into(), value.into(), 1)]);
     }
 }

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::Error;
 
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_BYTES: u64 = 16 << 20;
 
 /// A whole file, unless it is too large to be configuration.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let (file, too_large) = (File::open(path)?, || io::Error::other("it is larger than the limit of 16 MiB"));
-    let length = Some(file.metadata()?.len()).filter(|&length| length <= MOST_BYTES).ok_or_else(too_large)?;
+    let file = File::open(path)?;
+    let too_large = || io::Error::other("it is larger than the limit of 16 MiB");
+    let length = Some(file.metadata()?.len()).filter(|&length| length <= MAX_BYTES).ok_or_else(too_large)?;
     let mut bytes = Vec::with_capacity(length as usize + 1);
-    if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES { Err(too_large()) } else { Ok(bytes) }
+    if file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
 pub fn unreadable(path: &Path, cause: &io::Error) -> Error {

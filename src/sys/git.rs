@@ -9,8 +9,8 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::prose::excerpt;
 
-const MOST_LINKS: usize = 40;
-const MOST_BYTES: u64 = 16 << 20;
+const MAX_LINKS: usize = 40;
+const MAX_BYTES: u64 = 16 << 20;
 
 pub struct Revision<'a> {
     /// The top folder of the working tree.
@@ -84,7 +84,9 @@ impl<'a> Revision<'a> {
     /// Follows an absolute path through the revision's own symbolic links.
     pub fn find(&mut self, path: &Path) -> Result<Found> {
         let parts = |path: &Path| path.components().rev().map(|part| part.as_os_str().to_owned()).collect::<Vec<_>>();
-        let (mut waiting, mut real, mut links) = (parts(path), PathBuf::new(), 0);
+        let mut waiting = parts(path);
+        let mut real = PathBuf::new();
+        let mut links = 0;
         while let Some(part) = waiting.pop() {
             match Path::new(&part).components().next() {
                 Some(Component::ParentDir) => _ = real.pop(),
@@ -97,7 +99,7 @@ impl<'a> Revision<'a> {
             match self.object(&real)? {
                 Some(Object::Folder(_)) => {}
                 Some(Object::File(id)) if waiting.is_empty() => return Ok(Found::File(real, id)),
-                Some(Object::Link(id)) if links < MOST_LINKS => {
+                Some(Object::Link(id)) if links < MAX_LINKS => {
                     links += 1;
                     real.pop();
                     waiting.extend(parts(Path::new(OsStr::from_bytes(&self.read(&id)?))));
@@ -114,7 +116,7 @@ impl<'a> Revision<'a> {
 
     pub fn read(&self, id: &str) -> Result<Vec<u8>> {
         let size = self.git.line(&["cat-file", "-s", id])?;
-        if size.to_str().and_then(|size| size.parse::<u64>().ok()).is_none_or(|size| size > MOST_BYTES) {
+        if size.to_str().and_then(|size| size.parse::<u64>().ok()).is_none_or(|size| size > MAX_BYTES) {
             return Err(Error::new("a profiles file is larger than the limit of 16 MiB").fix("name another revision"));
         }
         self.git.run(&["cat-file", "blob", id])

@@ -17,7 +17,7 @@ use rustix::process::{Pid, Signal};
 /// Reads the program's id, waits for the pipe to close, and kills. A program such as `timeout` moves to a group of its
 /// own id. The signals are those that a terminal may send to the whole group.
 const WATCHER: &str = "trap '' HUP TERM TTIN TTOU; read -r id && ! read -r _ && kill -s KILL -- -$id; kill -s KILL 0";
-const LONGEST_STDERR: u64 = 1 << 16;
+const MAX_STDERR_BYTES: u64 = 1 << 16;
 
 /// Programs that are ended together. Any thread may start one.
 pub struct Runner {
@@ -149,7 +149,7 @@ fn id(program: &Handle) -> i32 {
 /// The rest is read too, so that the program never waits to write it.
 fn start_of(mut stream: PipeReader) -> String {
     let mut start = Vec::new();
-    let _ = stream.by_ref().take(LONGEST_STDERR).read_to_end(&mut start);
+    let _ = stream.by_ref().take(MAX_STDERR_BYTES).read_to_end(&mut start);
     let _ = io::copy(&mut stream, &mut io::sink());
     String::from_utf8_lossy(&start).into_owned()
 }

@@ -15,7 +15,7 @@ use crate::settings::Origin;
 use crate::spark::catalog;
 use crate::spark::java::{heap_bytes, quoted};
 use crate::spark::key::{self, Key};
-use crate::spark::resources::LARGEST_COMPACT_HEAP;
+use crate::spark::resources::MAX_COMPACT_HEAP;
 use crate::spark::size::Mib;
 use crate::spark::version::Version;
 
@@ -92,7 +92,7 @@ impl fmt::Display for Unused {
             Self::UnknownLauncher => f.write_str("a script in front of Spark may choose other jars or another Java"),
             Self::JavaOption(start) => write!(f, "one of the driver's Java options starts with {start}"),
             Self::SetBy(name) => write!(f, "{name} may change the driver's class path or Java options"),
-            Self::LargeHeap => write!(f, "the driver's heap is over {LARGEST_COMPACT_HEAP}"),
+            Self::LargeHeap => write!(f, "the driver's heap is over {MAX_COMPACT_HEAP}"),
             Self::Locked(key) => write!(f, "{key} is locked"),
             Self::NotebookServer => f.write_str("the driver's Python may be a server; start it with `sparkrig exec`"),
             Self::SharedPackage(entry, package) => write!(
@@ -228,7 +228,7 @@ fn refuse_options(runtime: Runtime, options: &[String]) -> Result<(), Unused> {
     let memory = runtime.submitted(&key::DRIVER_MEMORY).map(|setting| setting.value.trim());
     let heaps = options.iter().filter_map(|option| option.strip_prefix("-Xmx")).chain(memory);
     let mut heaps = heaps.chain(runtime.env.text("SPARK_DAEMON_MEMORY")).filter_map(heap_bytes);
-    if heaps.any(|bytes| Mib::ceil(bytes) > LARGEST_COMPACT_HEAP) { Err(Unused::LargeHeap) } else { Ok(()) }
+    if heaps.any(|bytes| Mib::ceil(bytes) > MAX_COMPACT_HEAP) { Err(Unused::LargeHeap) } else { Ok(()) }
 }
 
 /// The real paths of what Spark puts in front of its jars. A class loader searches a path only once, however often it

@@ -266,8 +266,8 @@ fn a_driver_pod_needs_each_local_file_uploaded() {
 fn a_file_that_the_application_makes_is_not_missing() {
     let session =
         |calls: &str| format!("from pyspark.sql import SparkSession\nSparkSession.builder{calls}.getOrCreate()\n");
-    let (makes, names) =
-        ("import shutil\nshutil.make_archive('deps', 'zip')\n", ".config('spark.submit.pyFiles', 'deps.zip')");
+    let makes = "import shutil\nshutil.make_archive('deps', 'zip')\n";
+    let names = ".config('spark.submit.pyFiles', 'deps.zip')";
     assert_sound(&machine().file("app.py", makes.to_owned() + &session(names)), "app.py");
     machine().file("app.py", session(names)).run("app.py").says("warning[missing]");
     let machine = machine().file("app.py", makes.to_owned() + &session(""));
@@ -393,8 +393,8 @@ fn a_value_that_moves_out_of_the_code_is_made_right_for_the_line() {
         ("jars.packages", "a:b:2", "--packages a:b:1", "--packages already sets it"),
     ] {
         let code = format!("spark = SparkSession.builder.getOrCreate()\nspark.conf.set(\"spark.{key}\", '{value}')");
-        let (machine, line) =
-            (machine().env("HADOOP_CONF_DIR", "conf").file("app.py", code), format!("{options} app.py"));
+        let machine = machine().env("HADOOP_CONF_DIR", "conf").file("app.py", code);
+        let line = format!("{options} app.py");
         let found = machine.plan(&line)["findings"].clone();
         assert!(found[0]["fix"].as_str().unwrap().contains(fix), "{found}");
         assert_fixes_work(&machine, shell_words::split(&line).unwrap());

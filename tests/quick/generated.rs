@@ -28,7 +28,8 @@ fn completions() {
 
 #[test]
 fn man_page() {
-    let (manual, mut page) = (sparkrig::testing::manual(), Vec::new());
+    let manual = sparkrig::testing::manual();
+    let mut page = Vec::new();
     let man = clap_mangen::Man::new(manual.clone());
     man.render_title(&mut page).and_then(|()| man.render_name_section(&mut page)).unwrap();
     page.extend(

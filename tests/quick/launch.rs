@@ -55,7 +55,8 @@ fn words_that_are_not_utf8_arrive_byte_for_byte() {
 fn the_launcher_keeps_our_process_and_gives_the_exit_status() {
     let machine = machine().script("spark/bin/spark-submit", "#!/bin/sh\necho $$\nexit 42\n");
     let child = machine.command(SPARKRIG).args(["--quiet", "app.py"]).stdout(Stdio::piped()).spawn().unwrap();
-    let (id, output) = (child.id(), child.wait_with_output().unwrap());
+    let id = child.id();
+    let output = child.wait_with_output().unwrap();
     assert_eq!((output.stdout, output.status.code()), (format!("{id}\n").into_bytes(), Some(42)));
 }
 
@@ -70,7 +71,8 @@ fn the_variable_beats_path_which_beats_spark_home() {
         .run("app.py")
         .exits(127)
         .says("SPARKRIG_SPARK_SUBMIT (not set), PATH (/usr/bin:/bin) and SPARK_HOME (not set)");
-    let (home, named) = (machine.path("home"), machine.path("named"));
+    let home = machine.path("home");
+    let named = machine.path("named");
     let machine = machine.env("SPARK_HOME", home);
     assert_eq!(machine.run("app.py").stdout, "home\n");
     let machine = first_on_path(machine, "path");

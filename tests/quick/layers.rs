@@ -139,26 +139,28 @@ fn imported_file(importer: &Path, names: &[&str], files: &BTreeMap<PathBuf, Stri
 #[test]
 fn no_files_import_each_other_in_a_circle() {
     let files = sources(Path::new(""));
-    let child = Regex::new(r"(?m)^ +.*?\b([a-z_]+)::").unwrap();
+    let child = Regex::new(r"[ (&\[]([a-z_]+)::").unwrap();
     let mut waiting: BTreeMap<&PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
     for (path, text) in &files {
         let mut named = imports(text);
         // A `mod.rs` uses its children with no `use` line.
-        named.extend(child.captures_iter(text).map(|found| vec![found.get(1).unwrap().as_str()]));
+        let body = text.lines().filter(|line| path.ends_with("mod.rs") && !line.starts_with("pub use "));
+        let modules = body.flat_map(|line| child.captures_iter(line)).map(|found| found.get(1).unwrap().as_str());
+        named.extend(modules.filter(|name| !["crate", "super"].contains(name)).map(|name| vec![name]));
         waiting.insert(path, named.iter().filter_map(|names| imported_file(path, names, &files)).collect());
     }
     assert!(waiting[&PathBuf::from("launch/mod.rs")].contains(Path::new("launch/probe.rs")));
-    // Files that import nothing that is left, or that nothing left imports, are in no circle.
-    loop {
-        let left = waiting.clone();
-        waiting.retain(|&path, imported| {
-            imported.iter().any(|file| left.contains_key(file)) && left.values().any(|other| other.contains(path))
-        });
-        if waiting.len() == left.len() {
-            break;
-        }
+    // A file whose imports are all gone is in no circle.
+    while let Some(&done) = waiting.iter().find(|(_, imported)| imported.is_empty()).map(|(path, _)| path) {
+        waiting.remove(done);
+        waiting.values_mut().for_each(|imported| _ = imported.remove(done));
     }
-    assert_eq!(Vec::from_iter(waiting.into_keys()), Vec::<&PathBuf>::new());
+    // From any file that is left, the imports lead into a circle.
+    let mut walked: Vec<&PathBuf> = waiting.keys().copied().take(1).collect();
+    while let Some(next) = walked.last().and_then(|last| waiting[last].first()) {
+        assert!(!walked.contains(&next), "{walked:#?} lead back to {}", next.display());
+        walked.push(next);
+    }
 }
 
 #[test]

@@ -41,7 +41,8 @@ fn in_examples() -> Sandbox {
 #[test]
 fn console_examples_print_what_is_shown() {
     for page in PAGES {
-        let (text, machine) = (read(page), in_examples());
+        let text = read(page);
+        let machine = in_examples();
         let machine = blocks(&text, "python").fold(machine, |machine, source| machine.file("job.py", source));
         let mut mended = text.clone();
         for block in blocks(&text, "console") {

@@ -271,9 +271,10 @@ fn a_secret_reaches_a_launch_in_the_background_and_stops_one_as_another_user() {
         // A shell waits for sparkrig, so that its process id is given up when it ends.
         front.finish(front.command("sh").args(["-c", "\"$0\" app.py; exit $?", crate::support::SPARKRIG]))
     };
-    let (secret, text) = ("profile.default.from_env.'spark.pin' = 'PIN'", "profile.default.conf.'spark.shop' = 'Café'");
-    let (background, other_user) =
-        ("nohup $HOME/spark/bin/spark-submit \"$@\" &", "exec sudo -u etl $HOME/spark/bin/spark-submit \"$@\"");
+    let secret = "profile.default.from_env.'spark.pin' = 'PIN'";
+    let text = "profile.default.conf.'spark.shop' = 'Café'";
+    let background = "nohup $HOME/spark/bin/spark-submit \"$@\" &";
+    let other_user = "exec sudo -u etl $HOME/spark/bin/spark-submit \"$@\"";
     behind(background, secret).succeeds().says(&format!("spark.pin={SECRET}"));
     assert_eq!(behind(other_user, secret).exits(1).says("cannot reach Spark").stdout, "");
     behind(other_user, text).succeeds().says("--conf spark.shop=Café").says("needs a UTF-8 locale");

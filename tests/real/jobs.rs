@@ -10,7 +10,8 @@ const TEAM: &str = include_str!("jobs/team.toml");
 const MAY_DIFFER: [&str; 2] = ["spark.app.submitTime", "spark.redaction.regex"];
 
 fn repository(version: &str) -> Sandbox {
-    let (machine, jar) = (machine(version).profiles(TEAM), std::fs::read(&*JAR).unwrap());
+    let machine = machine(version).profiles(TEAM);
+    let jar = std::fs::read(&*JAR).unwrap();
     machine.run_program("sh", &format!("-c 'cp \"$0\"/tests/real/jobs/*.sh .' {REPOSITORY}")).succeeds();
     machine
         .site("spark.ui.enabled false\nspark.executor.memory 1g")
@@ -59,7 +60,8 @@ fn assert_printed_job_is_same(machine: Sandbox, script: &str, expected: Value) {
 
 #[test]
 fn a_daily_load_on_yarn_with_spark_3() {
-    let (machine, script) = (repository(SPARK_3), "orders.sh prod 2027-01-01 --full");
+    let machine = repository(SPARK_3);
+    let script = "orders.sh prod 2027-01-01 --full";
     let report = assert_same(&machine, script, "orders --profile prod --var day=2027-01-01 -- --full");
     assert_printed_job_is_same(machine, script, report);
 }
@@ -71,7 +73,8 @@ fn the_same_load_in_another_stage_with_spark_4() {
 
 #[test]
 fn scoring_on_kubernetes() {
-    let (machine, script) = (repository(SPARK_4), "scoring.sh churn");
+    let machine = repository(SPARK_4);
+    let script = "scoring.sh churn";
     let report = assert_same(&machine, script, "scoring --conf spark.sparkrig.var.model=churn");
     assert_printed_job_is_same(machine, script, report);
 }

@@ -37,8 +37,10 @@ const SPARKS_OWN: [&str; 7] = [
 /// Launches the line, and holds all that the probe received against all that the dry run says, and against `expected`.
 #[track_caller]
 fn assert_true_trace(machine: &Sandbox, line: &str, expected: Value) -> Value {
-    let (plan, report) = (machine.plan(line), report(&machine.run(line).succeeds()));
-    let (planned, received) = (plan["properties"].as_object().unwrap(), report["properties"].as_object().unwrap());
+    let plan = machine.plan(line);
+    let report = report(&machine.run(line).succeeds());
+    let planned = plan["properties"].as_object().unwrap();
+    let received = report["properties"].as_object().unwrap();
     // Spark turns the files that it ships into URLs, and adds the application to its jars and Python files to its files.
     let as_typed = |value: &Value| {
         let value = value.as_str()?.replace(machine.root().to_str().unwrap(), "[ROOT]");
@@ -83,7 +85,8 @@ fn the_line_the_site_file_and_a_profile(version: &str) {
     });
     let machine = machine(version).env("LANG", "C.UTF-8").site(site).profiles(profiles);
     let report = assert_true_trace(&machine, line, expected);
-    let (heap, command) = (report["heap_mib"].as_u64().unwrap(), report["command"].as_str().unwrap());
+    let heap = report["heap_mib"].as_u64().unwrap();
+    let command = report["command"].as_str().unwrap();
     assert!(command.contains("--conf spark.shop=Café ") && !command.contains("--properties-file"), "{command}");
     assert!((650..=700).contains(&heap), "{heap}");
 }
@@ -280,8 +283,8 @@ fn exported_properties_read_back(version: &str) {
     let profiles = "profile.a.conf = {'spark.a b:c' = \"é 🙂 \\\\ # = \\\"\\nx\", 'spark.empty' = ''}";
     let machine = machine(version).site("spark.site 1").profiles(profiles);
     let line = "--profile a,geospatial --master yarn --executor-memory 2g probe.jar";
-    let (planned, exported) =
-        (machine.plan(line), machine.run(&format!("--dry-run --format properties {line}")).succeeds().stdout);
+    let planned = machine.plan(line);
+    let exported = machine.run(&format!("--dry-run --format properties {line}")).succeeds().stdout;
     let received = report(
         &machine
             .file("exported.conf", exported)

@@ -10,8 +10,8 @@ use serde_json::Value;
 use crate::support::{REPOSITORY, Ran, SPARKRIG, Sandbox};
 
 pub static JAR: LazyLock<PathBuf> = LazyLock::new(|| {
-    let (sources, built) =
-        (Path::new(REPOSITORY).join("tests/apps/probe"), Path::new(env!("CARGO_TARGET_TMPDIR")).join("probe"));
+    let sources = Path::new(REPOSITORY).join("tests/apps/probe");
+    let built = Path::new(env!("CARGO_TARGET_TMPDIR")).join("probe");
     let jar = built.with_extension("jar");
     let compiled = Command::new("javac")
         .arg("-d")

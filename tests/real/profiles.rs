@@ -22,8 +22,8 @@ fn with_shims(version: &str) -> (Sandbox, String) {
         .file("tmp/.keep", "");
     machine.run("shims shims").succeeds();
     let secret = format!("pin{}é", machine.root().file_name().unwrap().display());
-    let (path, tmp) =
-        (format!("{}:{}", machine.path("shims").display(), machine.variable("PATH")), machine.path("tmp"));
+    let path = format!("{}:{}", machine.path("shims").display(), machine.variable("PATH"));
+    let tmp = machine.path("tmp");
     let options = format!("{} -Djava.io.tmpdir={}", machine.variable("SPARK_SUBMIT_OPTS"), tmp.display());
     (
         machine

@@ -22,7 +22,8 @@ type Read = Option<BTreeMap<String, String>>;
 
 #[test]
 fn random_text_reads_as_java_reads_it() {
-    let (machine, mut seeded) = (machine(SPARK_4), TestRunner::deterministic());
+    let machine = machine(SPARK_4);
+    let mut seeded = TestRunner::deterministic();
     let texts: Vec<Vec<u8>> =
         (0..FILES).map(|_| vec(select(&PIECES[..]), 0..30).new_tree(&mut seeded).unwrap().current().concat()).collect();
     texts.iter().enumerate().for_each(|(name, text)| _ = machine.write(&name.to_string(), text));

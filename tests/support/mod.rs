@@ -47,7 +47,8 @@ impl Sandbox {
         let sandbox = ["spark-submit", "spark-shell", "pyspark", "spark-sql"].iter().fold(sandbox, |sandbox, name| {
             sandbox.script(&format!("spark/bin/{name}"), "#!/bin/sh\nprintf '%s\\n' \"$@\"\n")
         });
-        let (path, hadoop) = (format!("{}:/usr/bin:/bin", sandbox.path("spark/bin").display()), sandbox.path("hadoop"));
+        let path = format!("{}:/usr/bin:/bin", sandbox.path("spark/bin").display());
+        let hadoop = sandbox.path("hadoop");
         // Slurm's grant makes the machine the same size wherever the tests run.
         sandbox.env("PATH", path).env("HADOOP_CONF_DIR", hadoop).env("SLURM_MEM_PER_NODE", "3072")
     }

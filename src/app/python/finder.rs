@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::packages::Package;
-use super::search_path::{Entry, SearchPath};
+use super::search_path::{PathItem, SearchPath};
 use crate::app::unread::Cause;
 use crate::base::document::Document;
 
@@ -68,7 +68,7 @@ impl<'a> Finder<'a> {
         let location = match name.rsplit_once('.') {
             None => self.find_top_level(&self.path.entries, name),
             Some((package, last)) => self.find(package).and_then(|package| {
-                let entries: Vec<Entry> = package.folders.iter().cloned().map(Entry::Folder).collect();
+                let entries: Vec<PathItem> = package.folders.iter().cloned().map(PathItem::Folder).collect();
                 Ok(Location { is_own: package.is_own, ..self.search(&entries, last)? })
             }),
         };
@@ -88,19 +88,19 @@ impl<'a> Finder<'a> {
         if self.path.is_here { Cause::NotFound } else { Cause::NotShipped }
     }
 
-    fn find_top_level(&mut self, entries: &[Entry], name: &str) -> Result<Location, Cause> {
+    fn find_top_level(&mut self, entries: &[PathItem], name: &str) -> Result<Location, Cause> {
         // A well-known package in an archive or on PYTHONPATH is that package, and not the project's own code.
         let package = Package::of(name);
         let entries = entries.iter().filter(|entry| match package {
             Package::BuiltIn => false,
             Package::Other => true,
-            _ => matches!(entry, Entry::Own(_) | Entry::File(_)),
+            _ => matches!(entry, PathItem::Own(_) | PathItem::File(_)),
         });
         self.search(entries, name)
     }
 
     /// The first module or package wins. Folders without `__init__.py` count only if there is none.
-    fn search<'e>(&mut self, entries: impl IntoIterator<Item = &'e Entry>, name: &str) -> Result<Location, Cause> {
+    fn search<'e>(&mut self, entries: impl IntoIterator<Item = &'e PathItem>, name: &str) -> Result<Location, Cause> {
         let mut namespace = Location::default();
         if name.is_empty() || name == "*" {
             return Err(self.not_found());
@@ -109,7 +109,7 @@ impl<'a> Finder<'a> {
             let found = match self.look_in(entry, name) {
                 // Parts of a namespace package have been seen, so the name is not likely to be a module as well.
                 Err(Cause::Remote(_) | Cause::Pattern(_)) if !namespace.folders.is_empty() => continue,
-                found => Location { is_own: matches!(entry, Entry::Own(_)), ..found? },
+                found => Location { is_own: matches!(entry, PathItem::Own(_)), ..found? },
             };
             if found.file.is_some() {
                 return Ok(found);
@@ -121,24 +121,26 @@ impl<'a> Finder<'a> {
     }
 
     /// An empty location where the entry has nothing of this name.
-    fn look_in(&mut self, entry: &Entry, name: &str) -> Result<Location, Cause> {
+    fn look_in(&mut self, entry: &PathItem, name: &str) -> Result<Location, Cause> {
         self.lookups += 1;
         if self.lookups > MAX_LOOKUPS {
             return Err(Cause::Limit);
         }
         match entry {
-            Entry::Own(folder) | Entry::Folder(folder) => self.look_in_folder(folder, name),
-            Entry::File(file) if file.file_stem().is_some_and(|stem| stem == name) => {
+            PathItem::Own(folder) | PathItem::Folder(folder) => self.look_in_folder(folder, name),
+            PathItem::File(file) if file.file_stem().is_some_and(|stem| stem == name) => {
                 Ok(Location { file: self.file(file.clone())?, ..Location::default() })
             }
-            Entry::Remote(file) if file.strip_suffix(".py").is_none_or(|stem| stem == name || stem.contains('*')) => {
+            PathItem::Remote(file)
+                if file.strip_suffix(".py").is_none_or(|stem| stem == name || stem.contains('*')) =>
+            {
                 Err(Cause::Remote(file.clone()))
             }
-            Entry::OnNodes(folder) if self.look_in_folder(folder, name)?.file.is_some() => {
+            PathItem::OnNodes(folder) if self.look_in_folder(folder, name)?.file.is_some() => {
                 Err(Cause::OnNodes(folder.clone()))
             }
-            Entry::Pattern(pattern) => Err(Cause::Pattern(pattern.clone())),
-            Entry::File(_) | Entry::Remote(_) | Entry::OnNodes(_) => Ok(Location::default()),
+            PathItem::Pattern(pattern) => Err(Cause::Pattern(pattern.clone())),
+            PathItem::File(_) | PathItem::Remote(_) | PathItem::OnNodes(_) => Ok(Location::default()),
         }
     }
 

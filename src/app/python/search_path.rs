@@ -11,7 +11,7 @@ use crate::spark::master::{DeployMode, Master, Target};
 use crate::spark::path::{is_local, local_path};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Entry {
+pub enum PathItem {
     /// The application's own folder.
     Own(PathBuf),
     /// A folder or an archive.
@@ -28,9 +28,9 @@ pub enum Entry {
 
 #[derive(Debug)]
 pub struct SearchPath {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<PathItem>,
     /// `SparkContext` puts `--py-files` first, and the last archive before the others.
-    pub once_started: Vec<Entry>,
+    pub once_started: Vec<PathItem>,
     /// Whether the driver runs on this machine.
     pub is_here: bool,
 }
@@ -39,7 +39,7 @@ impl SearchPath {
     /// `own_folder` holds the application, after its symbolic links are followed.
     pub fn new(own_folder: &Path, working_folder: &Path, target: &Target, conf: &Conf, env: &Env) -> Self {
         let listed = conf.get(&key::PY_FILES).unwrap_or_default().split(',').map(str::trim);
-        let py_files: Vec<Entry> =
+        let py_files: Vec<PathItem> =
             listed.filter(|name| !name.is_empty()).map(|name| py_file(name, working_folder, target.mode)).collect();
         // Spark copies all `.py` files into one folder, where a later one replaces an earlier one of the same name.
         let files = py_files.iter().rev().filter(|entry| entry.is_py_file());
@@ -47,30 +47,30 @@ impl SearchPath {
 
         let mut entries = vec![];
         if target.mode == DeployMode::Client {
-            entries.push(Entry::Own(own_folder.to_owned()));
+            entries.push(PathItem::Own(own_folder.to_owned()));
         }
         // YARN's client builds the path itself, and puts the variables first.
-        let mut first_file = py_files.iter().position(Entry::is_py_file).unwrap_or(0);
+        let mut first_file = py_files.iter().position(PathItem::is_py_file).unwrap_or(0);
         if target.mode == DeployMode::Cluster && target.master == Master::Yarn {
             let on_master =
                 conf.get("spark.yarn.appMasterEnv.PYTHONPATH").map(Path::new).into_iter().flat_map(split_paths);
             let folders = on_master.chain(python_path());
-            entries.extend(folders.filter(|folder| folder.is_absolute()).map(Entry::OnNodes));
+            entries.extend(folders.filter(|folder| folder.is_absolute()).map(PathItem::OnNodes));
             first_file = 0;
         }
         let (before, after) = py_files.split_at(first_file);
         entries.extend(before.iter().chain(files).chain(after.iter().filter(|entry| !entry.is_py_file())).cloned());
         let is_here = target.mode == DeployMode::Client;
         if is_here {
-            entries.extend(python_path().map(|folder| Entry::Folder(working_folder.join(folder))));
+            entries.extend(python_path().map(|folder| PathItem::Folder(working_folder.join(folder))));
         }
-        let (files, archives): (Vec<_>, Vec<_>) = py_files.into_iter().rev().partition(Entry::is_py_file);
+        let (files, archives): (Vec<_>, Vec<_>) = py_files.into_iter().rev().partition(PathItem::is_py_file);
         let once_started = [archives, files, entries.clone()].concat();
         Self { entries, once_started, is_here }
     }
 }
 
-impl Entry {
+impl PathItem {
     fn is_py_file(&self) -> bool {
         match self {
             Self::Remote(name) | Self::Pattern(name) => name.ends_with(".py"),
@@ -83,14 +83,14 @@ fn split_paths(list: &Path) -> impl Iterator<Item = PathBuf> {
     list.as_os_str().as_bytes().split(|&byte| byte == b':').map(|path| OsStr::from_bytes(path).into())
 }
 
-pub fn py_file(resource: &str, working_folder: &Path, mode: DeployMode) -> Entry {
+pub fn py_file(resource: &str, working_folder: &Path, mode: DeployMode) -> PathItem {
     match path_here(resource, mode) {
         Some(path) if path.extension().is_some_and(|extension| extension == "py") => {
-            Entry::File(working_folder.join(path))
+            PathItem::File(working_folder.join(path))
         }
-        Some(path) => Entry::Folder(working_folder.join(path)),
-        None if is_local(resource) => Entry::Pattern(resource.to_owned()),
-        None => Entry::Remote(file_name(resource)),
+        Some(path) => PathItem::Folder(working_folder.join(path)),
+        None if is_local(resource) => PathItem::Pattern(resource.to_owned()),
+        None => PathItem::Remote(file_name(resource)),
     }
 }
 

@@ -11,13 +11,15 @@ const TOKEN_PREFIXES: &str = "sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghs_ ghu_
     xoxa- xapp- hf_ npm_ pypi- dapi dckr_pat_ hvs. SG. ya29. AIza GOCSPX- eyJ";
 /// Whoever knows the rest of such an address may post to it.
 const WEBHOOKS: [&str; 3] = ["hooks.slack.com/", "/api/webhooks/", ".webhook.office.com/"];
-const SHORTEST_TOKEN: usize = 15;
+const MIN_TOKEN_LENGTH: usize = 15;
 
 pub fn secrets(text: &str) -> Vec<Range<usize>> {
     if text.contains("PRIVATE KEY-----") {
         return Vec::from([0..text.len(); 1]);
     }
-    let (mut spans, mut offset, mut previous) = (Vec::new(), 0, "");
+    let mut spans = Vec::new();
+    let mut offset = 0;
+    let mut previous = "";
     for word in text.split([' ', '\n']) {
         let after_scheme =
             previous.ends_with("Bearer") && !is_harmless(word) || previous.ends_with("Basic") && has_token(word);
@@ -33,7 +35,7 @@ fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
     text.as_bytes().split(|&byte| !is_name_byte(byte)).filter_map(move |run| {
         let span = offset..offset + run.len();
         offset = span.end + 1;
-        (run.len() >= SHORTEST_TOKEN && is_known_token(&text[span.clone()])).then_some(span)
+        (run.len() >= MIN_TOKEN_LENGTH && is_known_token(&text[span.clone()])).then_some(span)
     })
 }
 

@@ -92,7 +92,8 @@ fn is_port_or_time(after_colon: &str) -> bool {
 
 /// Where a text of Java options has `-D` values that are not plainly harmless.
 pub fn unknown_properties(options: &str) -> Vec<Range<usize>> {
-    let (mut spans, mut next) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut next = 0;
     for (at, _) in options.match_indices("-D") {
         let before = options[..at].chars().next_back().unwrap_or(' ');
         if at < next || !(before.is_whitespace() || "\"'".contains(before)) {
@@ -164,9 +165,12 @@ mod tests {
     #[test]
     fn random_tokens_almost_never_pass() {
         let mut runner = TestRunner::deterministic();
-        let (digits, lower) = ("0123456789", "abcdefghijklmnopqrstuvwxyz");
+        let digits = "0123456789";
+        let lower = "abcdefghijklmnopqrstuvwxyz";
         let base62 = format!("{digits}{lower}{}", lower.to_uppercase());
-        let (hex, base32, base36) = (&base62[..16], &base62[36..], &base62[..36]);
+        let hex = &base62[..16];
+        let base32 = &base62[36..];
+        let base36 = &base62[..36];
         for alphabet in
             [&base62, &format!("{base62}+/"), &format!("{base62}_-"), hex, &format!("{base32}234567"), base36]
         {

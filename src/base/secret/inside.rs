@@ -2,23 +2,24 @@
 
 use std::ops::Range;
 
-use super::names::Name;
+use super::names::{Name, says_nothing};
 use super::words::{is_name_byte, is_number, words};
-use crate::base::secret;
 
 /// The values of `name=value`, `name: value`, `--name value` and `<name>value` whose names say that they are secret.
 pub fn assigned_secrets(text: &str, judge: impl Fn(&str) -> Name) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let run_from =
         |start: usize, belongs: fn(u8) -> bool| start + bytes[start..].iter().take_while(|&&b| belongs(b)).count();
-    let (mut spans, mut at) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut at = 0;
     while at < bytes.len() {
         let span = at..run_from(at, is_name_byte);
         at = span.end.max(at + 1);
         if span.is_empty() {
             continue;
         }
-        let (name, before) = (&text[span.clone()], span.start.checked_sub(1).map(|index| bytes[index]));
+        let name = &text[span.clone()];
+        let before = span.start.checked_sub(1).map(|index| bytes[index]);
         let sign = run_from(span.end, |b| b"\"'\\ \t".contains(&b));
         let start = match bytes.get(sign) {
             Some(b'=') if sign == span.end => sign + 1,
@@ -37,7 +38,7 @@ pub fn assigned_secrets(text: &str, judge: impl Fn(&str) -> Name) -> Vec<Range<u
         if name != Name::Harmless {
             let end = value_end(text, start, before, bytes[sign] == b':');
             let value = text[start..end].trim_matches(['"', '\'']);
-            if !secret::says_nothing(value) && name.holds_secret(value) {
+            if !says_nothing(value) && name.holds_secret(value) {
                 spans.push(start..end);
             }
             // A value that is no secret may hold one, but only a short one is worth searching again.

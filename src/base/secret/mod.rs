@@ -20,17 +20,17 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 pub use harmless::is_harmless;
-use names::Name;
+use names::{Name, says_nothing};
 use regex_lite::Regex;
 pub use shown::{REDACTED, Secrecy, Shown};
 pub use token::has_token;
-use words::{is_among, is_name_byte};
+use words::is_name_byte;
 
 /// The default of `spark.redaction.regex` in the newest Spark.
 pub const SPARKS_PATTERN: &str = "(?i)secret|password|token|access[.]?key|credential";
 
 /// Hiding every "1" or "on" inside other text would garble the output and give the value away.
-const SHORTEST_SOUGHT: usize = 6;
+const MIN_SOUGHT_LENGTH: usize = 6;
 
 #[derive(Clone, Debug, Default)]
 pub struct Redactor {
@@ -180,9 +180,12 @@ impl Redactor {
     }
 
     fn secrets_in_line(&self, line: &str) -> Vec<Range<usize>> {
-        let (mut secrets, mut start, mut judged) = (Vec::new(), 0, line);
+        let mut secrets = Vec::new();
+        let mut start = 0;
+        let mut judged = line;
         for piece in line.split_inclusive(|c| !is_name_char(c)) {
-            let (name, end) = (piece.trim_end_matches(|c| !is_name_char(c)), start + piece.len());
+            let name = piece.trim_end_matches(|c| !is_name_char(c));
+            let end = start + piece.len();
             let value = line[end..].trim_start_matches(['"', '\'', ' ', '\t', '=', ':']);
             let is_sizing_key = (name == "key" || name.ends_with("sizing.key")) && !has_token(value);
             if !line.starts_with('[') && !value.is_empty() && !is_sizing_key && Name::of(name) != Name::Harmless {
@@ -250,7 +253,7 @@ impl Redactor {
         if self.values.is_empty() {
             return Vec::new();
         }
-        let sought = self.values.iter().filter(|value| value.len() >= SHORTEST_SOUGHT);
+        let sought = self.values.iter().filter(|value| value.len() >= MIN_SOUGHT_LENGTH);
         match self.searcher.get_or_init(|| AhoCorasick::new(sought).ok()) {
             Some(searcher) => searcher.find_overlapping_iter(text).map(|found| found.range()).collect(),
             // Gigabytes of secrets are too many to search for.
@@ -261,14 +264,6 @@ impl Redactor {
     fn matches_pattern(&self, text: &str) -> bool {
         matches!(&self.pattern, Pattern::Set(pattern) if pattern.is_match(text))
     }
-}
-
-/// An event log holds the mask where Spark has hidden a value already. Spark and Hadoop fill in `${env:NAME}` later.
-fn says_nothing(value: &str) -> bool {
-    let variable = value.strip_prefix("${env").and_then(|rest| rest.strip_prefix([':', '.'])?.strip_suffix('}'));
-    let is_reference =
-        variable.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
-    is_reference || value.is_empty() || value == REDACTED || is_among(value, "true false")
 }
 
 fn is_name_char(c: char) -> bool {

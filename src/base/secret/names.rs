@@ -1,6 +1,7 @@
 //! Whether a key, option or parameter holds a secret, by the words of its name.
 
 use super::harmless::{is_class, is_harmless};
+use super::shown::REDACTED;
 use super::token::has_token;
 use super::words::{is_among, is_number, words};
 
@@ -61,7 +62,9 @@ pub enum Name {
 impl Name {
     pub fn of(name: &str) -> Self {
         let name = name.strip_prefix("-D").unwrap_or(name);
-        let (mut found, mut before, mut last) = (Self::Harmless, "", "");
+        let mut found = Self::Harmless;
+        let mut before = "";
+        let mut last = "";
         for word in words(name).filter(|word| !is_number(word)) {
             (before, last) = (last, word);
             if found != Self::Secret {
@@ -101,6 +104,14 @@ impl Name {
             }
         }
     }
+}
+
+/// An event log holds the mask where Spark has hidden a value already. Spark and Hadoop fill in `${env:NAME}` later.
+pub fn says_nothing(value: &str) -> bool {
+    let variable = value.strip_prefix("${env").and_then(|rest| rest.strip_prefix([':', '.'])?.strip_suffix('}'));
+    let is_reference =
+        variable.is_some_and(|name| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'));
+    is_reference || value.is_empty() || value == REDACTED || is_among(value, "true false")
 }
 
 /// The name of a key that a service keeps, or of the class that fetches one.

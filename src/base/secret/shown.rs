@@ -50,7 +50,8 @@ impl Shown {
         let secrets = secrets.into_iter().map(|span| (span, REDACTED));
         let mut spans: Vec<_> = secrets.chain(unknown.into_iter().map(|span| (span, HIDDEN))).collect();
         spans.sort_by_key(|(span, _)| span.start);
-        let (mut shown, mut done) = (String::new(), 0);
+        let mut shown = String::new();
+        let mut done = 0;
         for (span, mask) in spans {
             if span.start > done || shown.is_empty() {
                 shown.extend([&text[done..span.start], mask]);

@@ -9,9 +9,9 @@ pub fn has_token(text: &str) -> bool {
 
 /// Judges one run of letters and digits.
 pub fn is_token(run: &str) -> bool {
-    const LONGEST_NUMBER: usize = 19;
+    const MAX_DIGITS: usize = 19;
     if is_number(run) {
-        return run.len() > LONGEST_NUMBER;
+        return run.len() > MAX_DIGITS;
     }
     let is_timestamp = run.trim_end_matches('Z').split('T').all(is_number);
     if run.len() < 4 || is_timestamp || run.starts_with("log4j") {

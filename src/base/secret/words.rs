@@ -3,7 +3,8 @@
 /// `spark.ssl.keyStorePassword` gives `spark`, `ssl`, `key`, `Store` and `Password`. `S3AFileSystem` gives `S`, `3`,
 /// `A`, `File` and `System`.
 pub fn words(name: &str) -> impl Iterator<Item = &str> + Clone {
-    let (bytes, mut at) = (name.as_bytes(), 0);
+    let bytes = name.as_bytes();
+    let mut at = 0;
     std::iter::from_fn(move || {
         let start = at + bytes[at..].iter().position(u8::is_ascii_alphanumeric)?;
         at = start + 1;

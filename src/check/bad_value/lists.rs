@@ -1,7 +1,7 @@
 //! Lists with the wrong separator.
 
 use super::types::BadValue;
-use crate::check::mistake::Severity;
+use crate::check::draft::Severity;
 use crate::settings::Setting;
 use crate::spark::key;
 

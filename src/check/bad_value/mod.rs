@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 
 use types::{BadValue, Remedy};
 
+use super::draft::{Check, Draft, Severity};
 use super::fix::Fix;
 use super::launch::{Launch, conf};
-use super::mistake::{Check, Mistake, Severity};
 use crate::settings::{Origin, Setting, Source};
 use crate::spark::java;
 use crate::spark::key::{self, Key};
@@ -33,7 +33,7 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let settings = &launch.merged.settings;
     // spark-submit judges what it is given before it drops a flag, and before code overrides one.
     let overridden = settings
@@ -44,7 +44,7 @@ fn find(launch: &Launch) -> Vec<Mistake> {
     let unused = overridden
         .chain(last_of_each.into_values())
         .filter_map(|setting| judge(launch, setting))
-        .filter(|mistake| mistake.severity == Severity::Refused);
+        .filter(|draft| draft.severity == Severity::Refused);
     launch.written().filter_map(|setting| judge(launch, setting)).chain(unused).collect()
 }
 
@@ -67,7 +67,7 @@ pub fn corrected(launch: &Launch, setting: &Setting) -> Option<String> {
     Some(launch.fitting_value(&setting.key, &value))
 }
 
-fn judge(launch: &Launch, setting: &Setting) -> Option<Mistake> {
+fn judge(launch: &Launch, setting: &Setting) -> Option<Draft> {
     let BadValue { severity, cause, remedy } = bad_value(launch, setting)?;
     let severity = if is_checked_by_spark_submit(launch, setting) { severity } else { severity.min(Severity::Breaks) };
     let mut fix = match remedy {
@@ -85,7 +85,7 @@ fn judge(launch: &Launch, setting: &Setting) -> Option<Mistake> {
     if setting.key == key::DEPLOY_MODE && launch.has_default_master() && means_cluster_mode(&setting.value) {
         fix = format!("{}, and {}", fix.text, launch.name_a_master()).into();
     }
-    Some(Mistake::new(severity, format!("{} {cause}", launch.cite(setting)), fix).about(setting))
+    Some(Draft::new(severity, format!("{} {cause}", launch.cite(setting)), fix).about(setting))
 }
 
 fn is_checked_by_spark_submit(launch: &Launch, setting: &Setting) -> bool {
@@ -112,8 +112,8 @@ fn placement(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<Ba
     }
 
     let passes_submit = ["spark", "k8s", "local"].iter().any(|start| value.starts_with(start));
-    let (severity, lower) =
-        (if passes_submit { Severity::Breaks } else { Severity::Refused }, value.trim().to_lowercase());
+    let severity = if passes_submit { Severity::Breaks } else { Severity::Refused };
+    let lower = value.trim().to_lowercase();
     match lower.strip_prefix("yarn-") {
         Some(mode @ ("client" | "cluster")) => Some(BadValue::advised(
             severity,

@@ -1,12 +1,12 @@
 //! Sizes that Spark or the JVM cannot read, or that no one can have meant.
 
 use super::types::{self, BadValue, Remedy};
+use crate::check::draft::Severity;
 use crate::check::launch::Launch;
-use crate::check::mistake::Severity;
 use crate::settings::{Origin, Setting, Source};
 use crate::spark::catalog::{self, Kind};
 use crate::spark::master::DeployMode;
-use crate::spark::resources::LEAST_HEAP;
+use crate::spark::resources::MIN_HEAP;
 use crate::spark::size::{self, Mib, Unit};
 use crate::spark::version::Version;
 use crate::spark::{java, key};
@@ -56,7 +56,7 @@ fn client_driver(
         return None;
     }
     let meant = with_unit(value).unwrap_or_else(|| Mib::ceil(bytes).to_string());
-    let meant = if meant.parse::<Mib>().is_ok_and(|heap| heap < LEAST_HEAP) { "1g".to_owned() } else { meant };
+    let meant = if meant.parse::<Mib>().is_ok_and(|heap| heap < MIN_HEAP) { "1g".to_owned() } else { meant };
     // `spark-class` removes carriage returns from the JVM's options too.
     match java::heap_bytes(&value.replace('\r', "")) {
         None => Some(BadValue::corrected(
@@ -80,8 +80,8 @@ fn implausible(launch: &Launch, Setting { key, value, .. }: &Setting, is_heap: b
     if (is_heap || is_extra) && size >= ABSURD {
         let meant = meant.unwrap_or_else(|| (size / 1024).to_string());
         Some(BadValue::corrected(Severity::Breaks, &format!("is {} TiB", size.0 >> 20), &meant))
-    } else if is_heap && size < LEAST_HEAP && !launch.job.conf.has("spark.testing.reservedMemory") {
-        let cause = format!("is under the {LEAST_HEAP} of heap that Spark needs to start");
+    } else if is_heap && size < MIN_HEAP && !launch.job.conf.has("spark.testing.reservedMemory") {
+        let cause = format!("is under the {MIN_HEAP} of heap that Spark needs to start");
         Some(BadValue::corrected(
             Severity::Breaks,
             &cause,
@@ -98,7 +98,7 @@ fn implausible(launch: &Launch, Setting { key, value, .. }: &Setting, is_heap: b
 }
 
 fn usable_heap(size: Mib) -> Mib {
-    if size < LEAST_HEAP { Mib::gib(1) } else { size }
+    if size < MIN_HEAP { Mib::gib(1) } else { size }
 }
 
 /// What a bare number most likely meant: a small one gigabytes, a huge one bytes.

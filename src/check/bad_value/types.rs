@@ -1,8 +1,8 @@
 //! Values that are not of their key's type.
 
 use crate::base::prose::{listed, nearest};
+use crate::check::draft::Severity;
 use crate::check::launch::Launch;
-use crate::check::mistake::Severity;
 use crate::settings::Setting;
 use crate::spark::catalog::{self, Kind};
 use crate::spark::master::Master;
@@ -72,7 +72,8 @@ fn by_catalog(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<B
         return None;
     }
     let entry = catalog::entry(key, launch.version())?;
-    let (value, severity) = (value.trim_ascii(), severity(launch, key));
+    let value = value.trim_ascii();
+    let severity = severity(launch, key);
     let like_default = |cause: &str| match entry.default {
         Some(default) => BadValue::advised(severity, cause, &format!("write it like its default, {default}")),
         None => BadValue::advised(severity, cause, "correct or remove it"),

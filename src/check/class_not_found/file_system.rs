@@ -2,14 +2,14 @@
 
 use crate::base::prose::excerpt;
 use crate::check::demand::Demand;
+use crate::check::draft::Draft;
 use crate::check::launch::Launch;
-use crate::check::mistake::Mistake;
 use crate::runtime::Service;
-use crate::runtime::class_path::{ClassPath, Entry, Role, file_of};
+use crate::runtime::class_path::{ClassPath, ClassPathItem, Role, file_of};
 use crate::runtime::library::{self, Library};
 use crate::runtime::services::Provider;
 
-pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
+pub fn draft(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     let scheme = demand.name.as_str();
     let library = demand.library();
     let key = format!("fs.{scheme}.impl");
@@ -25,7 +25,7 @@ pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mis
             && !may_be_chosen_in_code
             && (successor.is_some() && launch.sees_class_path(path) || launch.would_show(path, library))
     };
-    let is_in_reach = |entry: &Entry| entry.is_system || !demand.is_for_fetching;
+    let is_in_reach = |entry: &ClassPathItem| entry.is_system || !demand.is_for_fetching;
     let has = |class: &str| path.holders(&file_of(class.trim())).any(is_in_reach);
     if !is_judged || chosen.is_some_and(has) {
         return None;
@@ -57,7 +57,7 @@ pub fn mistake(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mis
     }
     let advice = library.or(successor).map(|library| fix(launch, path, demand, library, configured));
     let fix = advice.unwrap_or_else(|| "correct the URL, or add the connector for it to the class path".to_owned());
-    Some(demand.mistake(message, fix))
+    Some(demand.draft(message, fix))
 }
 
 fn fix(launch: &Launch, path: &ClassPath, demand: &Demand, library: &Library, configured: Option<&str>) -> String {

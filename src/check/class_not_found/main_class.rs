@@ -1,8 +1,8 @@
 //! The class that `spark-submit` starts.
 
 use crate::base::prose::{excerpt, listed, nearest, quote};
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, file_of};
 use crate::runtime::{Jar, contents};
@@ -12,7 +12,7 @@ const MAX_CANDIDATES: usize = 300;
 const MAX_NAMED: usize = 5;
 const DAMAGED: &str = "is damaged";
 
-pub fn mistake(launch: &Launch, path: &ClassPath) -> Option<Mistake> {
+pub fn draft(launch: &Launch, path: &ClassPath) -> Option<Draft> {
     let entry = path.application()?;
     let jar = path.jar(entry)?;
     let file = launch.cite_entry(entry);
@@ -41,7 +41,7 @@ pub fn mistake(launch: &Launch, path: &ClassPath) -> Option<Mistake> {
             format!("give --class a class that has a main method, such as {names}")
         }
     };
-    Some(Mistake::new(Severity::Breaks, message, fix).in_words())
+    Some(Draft::new(Severity::Breaks, message, fix).in_words())
 }
 
 /// Of a class that is not in the application's jar.

@@ -2,12 +2,12 @@ mod file_system;
 mod main_class;
 mod provided;
 
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::listed;
 use crate::runtime::Unopened;
 use crate::runtime::class_file::ClassFile;
-use crate::runtime::class_path::{ClassPath, Entry};
+use crate::runtime::class_path::{ClassPath, ClassPathItem};
 use crate::runtime::library::Library;
 
 pub static CHECK: Check = Check {
@@ -28,19 +28,19 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     launch.with_class_path(|path| {
         let demands = launch.demands(path);
         let used: Vec<&Library> = demands.iter().filter_map(|demand| demand.library()).collect();
-        let mut mistakes: Vec<Mistake> = path.brought.iter().filter_map(|entry| damaged(launch, path, entry)).collect();
-        mistakes.extend(main_class::mistake(launch, path));
-        mistakes.extend(provided::mistakes(launch, path, &demands));
-        mistakes.extend(path.libraries(&used).filter_map(|(entry, library)| thin_jar(launch, path, entry, library)));
-        mistakes
+        let mut drafts: Vec<Draft> = path.brought.iter().filter_map(|entry| damaged(launch, path, entry)).collect();
+        drafts.extend(main_class::draft(launch, path));
+        drafts.extend(provided::drafts(launch, path, &demands));
+        drafts.extend(path.libraries(&used).filter_map(|(entry, library)| thin_jar(launch, path, entry, library)));
+        drafts
     })
 }
 
-fn damaged(launch: &Launch, path: &ClassPath, entry: &Entry) -> Option<Mistake> {
+fn damaged(launch: &Launch, path: &ClassPath, entry: &ClassPathItem) -> Option<Draft> {
     if !entry.is_users() || !entry.name.ends_with(".jar") {
         return None;
     }
@@ -52,10 +52,10 @@ fn damaged(launch: &Launch, path: &ClassPath, entry: &Entry) -> Option<Mistake> 
     // Without Spark's jars we cannot tell that a JVM will read it.
     launch.inputs.install.scala()?;
     let message = format!("{} {fault}, so no class can be loaded from it", launch.cite_entry(entry));
-    Some(Mistake::new(Severity::Breaks, message, "build or download it again").about_entry(entry))
+    Some(Draft::new(Severity::Breaks, message, "build or download it again").about_entry(entry))
 }
 
-fn thin_jar(launch: &Launch, path: &ClassPath, entry: &Entry, library: &Library) -> Option<Mistake> {
+fn thin_jar(launch: &Launch, path: &ClassPath, entry: &ClassPathItem, library: &Library) -> Option<Draft> {
     // Any package may bring what the jar needs.
     if entry.is_package() || library.needs.is_empty() || !path.would_show(None) {
         return None;
@@ -73,5 +73,5 @@ fn thin_jar(launch: &Launch, path: &ClassPath, entry: &Entry, library: &Library)
         return None;
     }
     let message = format!("{} needs {}, which the class path lacks", launch.cite_entry(entry), listed(lacking));
-    Some(Mistake::new(Severity::Breaks, message, launch.replace_library(entry, library)).about_entry(entry))
+    Some(Draft::new(Severity::Breaks, message, launch.replace_library(entry, library)).about_entry(entry))
 }

@@ -4,9 +4,9 @@ use super::file_system;
 use crate::app::Whereabouts;
 use crate::base::prose::{excerpt, nearest};
 use crate::check::demand::Demand;
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
-use crate::runtime::class_path::{ClassPath, Entry, file_of};
+use crate::runtime::class_path::{ClassPath, ClassPathItem, file_of};
 use crate::runtime::{Service, items, library};
 use crate::settings::join;
 use crate::spark::version::Version;
@@ -30,30 +30,30 @@ const OLD_NAMES_OF_FORMATS: [&str; 6] = [
     "org.apache.spark.sql.parquet",
 ];
 
-pub fn mistakes(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Mistake> {
+pub fn drafts(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Draft> {
     if !path.runtime.is_known() {
         return Vec::new();
     }
     // One finding is enough for all that one library would provide.
-    let mut mistakes = Vec::new();
+    let mut drafts = Vec::new();
     let mut reported = Vec::new();
     for demand in demands {
         let library = demand.library();
         if library.is_some_and(|library| reported.contains(&&library.name)) {
             continue;
         }
-        let mistake = match demand.service {
+        let draft = match demand.service {
             None => class(launch, path, demand),
             Some(Service::Format) => format(launch, path, demand),
-            Some(Service::FileSystem) => file_system::mistake(launch, path, demand),
+            Some(Service::FileSystem) => file_system::draft(launch, path, demand),
             Some(Service::Driver) => driver(launch, path, demand, demands),
         };
-        if let Some(mistake) = mistake {
+        if let Some(draft) = draft {
             reported.extend(library.map(|library| &library.name));
-            mistakes.push(mistake);
+            drafts.push(draft);
         }
     }
-    mistakes
+    drafts
 }
 
 fn shown(launch: &Launch, demand: &Demand) -> String {
@@ -66,7 +66,7 @@ fn shown(launch: &Launch, demand: &Demand) -> String {
     }
 }
 
-fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
+fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     let library = demand.library();
     let name = demand.name.as_str();
     if RENAMED_FOR_S3.contains(&name) || !launch.would_show(path, library) || path.has(name) {
@@ -87,9 +87,9 @@ fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> 
     // Spark logs that an extension is missing, and goes on without it.
     let is_extension = demand.setting.is_some_and(|setting| &*setting.key == "spark.sql.extensions");
     let severity = if is_extension { Severity::Doubtful } else { Severity::Breaks };
-    let mistake = Mistake { severity, ..demand.mistake(message, fix) };
+    let draft = Draft { severity, ..demand.draft(message, fix) };
     // `library-settings` would report the extension that was meant.
-    Some(if is_extension && is_slip { mistake.root_cause() } else { mistake })
+    Some(if is_extension && is_slip { draft.root_cause() } else { draft })
 }
 
 /// A class of the same name in another package of the same project, or of nearly the same name in this one.
@@ -99,7 +99,7 @@ fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
     let (package, name) = file.split_at(name_at);
     let mut neighbours = Vec::new();
     let mut namesakes = Vec::new();
-    let is_likely = |entry: &&Entry| entry.is_users() || entry.is_sparks_own(path.runtime.install);
+    let is_likely = |entry: &&ClassPathItem| entry.is_users() || entry.is_sparks_own(path.runtime.install);
     for jar in path.entries().filter(is_likely).filter_map(|entry| path.jar(entry)) {
         jar.each_name(&mut |other| match other.strip_prefix(package).and_then(|rest| rest.strip_suffix(".class")) {
             Some(rest) if rest.rfind('/') == Some(0) => neighbours.push(rest.to_owned()),
@@ -115,7 +115,7 @@ fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
     near.map(|name| format!("{package}{name}")).or(namesakes.pop()).map(|file| file.replace('/', "."))
 }
 
-fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake> {
+fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     let name = demand.name.as_str();
     let library = demand.library().or_else(|| library::of_class(name));
     let has_xml = name == "com.databricks.spark.xml" && launch.version() >= Version(4, 0);
@@ -143,7 +143,7 @@ fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Mistake>
             None => "add its connector to --packages or --jars".to_owned(),
         },
     };
-    Some(demand.mistake(message, fix))
+    Some(demand.draft(message, fix))
 }
 
 /// From Spark 4, Python code can provide a format, and Spark looks for such code in packages named `pyspark_*`.
@@ -158,7 +158,7 @@ fn may_be_in_python(launch: &Launch, path: &ClassPath) -> bool {
             || path.runtime.may_have_package("pyspark_"))
 }
 
-fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]) -> Option<Mistake> {
+fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]) -> Option<Draft> {
     let library = demand.library();
     let by = &demand.by;
     // A class in the `driver` option is all that Spark then needs, and is judged as a class.
@@ -183,7 +183,7 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
             Some(library) => format!("{}, and {}", launch.add_library(path, library), name_it(&library.class)),
             None => "add the driver's jar to --jars, and name its class in the option \"driver\"".to_owned(),
         };
-        return Some(demand.mistake(message, fix));
+        return Some(demand.draft(message, fix));
     }
     let is_found_by_java = providers.iter().any(|provider| provider.entry.is_system);
     if may_be_named || is_found_by_java || !path.shows_system() {
@@ -195,5 +195,5 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
          --packages",
         excerpt(&demand.name)
     );
-    Some(demand.mistake(message, name_it(class)))
+    Some(demand.draft(message, name_it(class)))
 }

@@ -1,12 +1,10 @@
 mod platform;
 
+use super::draft::{Check, Draft, Severity};
 use super::launch::{Launch, conf};
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::counted;
 use crate::cluster::shape::{Limit, Shape};
-use crate::sizing::placement::{
-    Claim, Fit, LEAST_SUGGESTED_HEAP, Moment, Obstacle, largest_heap, obstacle, round_heap,
-};
+use crate::sizing::placement::{Claim, Fit, MIN_SUGGESTED_HEAP, Moment, Obstacle, largest_heap, obstacle, round_heap};
 use crate::spark::key;
 use crate::spark::master::Manager;
 use crate::spark::resources::Container;
@@ -26,14 +24,14 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     if let Some(platform) = launch.destination().platform() {
         return on_cluster(launch).into_iter().chain(platform::find(launch, platform)).collect();
     }
     on_cluster(launch).into_iter().chain(unread_limit(launch)).chain(local_driver(launch)).collect()
 }
 
-fn on_cluster(launch: &Launch) -> Option<Mistake> {
+fn on_cluster(launch: &Launch) -> Option<Draft> {
     if launch.job.unreadable_key().is_some() {
         return None;
     }
@@ -42,7 +40,7 @@ fn on_cluster(launch: &Launch) -> Option<Mistake> {
     containers.find_map(|container| never_starts(launch, &shape, container)).or_else(|| too_many(launch, &shape))
 }
 
-fn unread_limit(launch: &Launch) -> Option<Mistake> {
+fn unread_limit(launch: &Launch) -> Option<Draft> {
     let causes = &launch.shape?.limits.unread;
     if causes.is_empty() {
         return None;
@@ -52,7 +50,7 @@ fn unread_limit(launch: &Launch) -> Option<Mistake> {
         causes.join("; ")
     );
     let limit = conf("spark.hadoop.yarn.scheduler.maximum-allocation-mb", "8192");
-    Some(Mistake::new(
+    Some(Draft::new(
         Severity::Doubtful,
         message,
         format!("repair the file, or state the cluster's limit, as in {limit}"),
@@ -78,7 +76,7 @@ fn sum(launch: &Launch, shape: &Shape, container: &Container) -> String {
     }
 }
 
-fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<Mistake> {
+fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<Draft> {
     let role = container.role.name();
     let memory = container.role.key("memory");
     let cores = container.role.key("cores");
@@ -86,7 +84,7 @@ fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<
         Obstacle::Memory(Limit { value, origin }) => {
             let fits =
                 |heap| !matches!(obstacle(shape, &container.sized(container.cores, heap)), Some(Obstacle::Memory(_)));
-            let fix = largest_heap(LEAST_SUGGESTED_HEAP, fits).map_or(
+            let fix = largest_heap(MIN_SUGGESTED_HEAP, fits).map_or(
                 "no heap is small enough; lower the overhead or off-heap memory, or use larger nodes".into(),
                 |heap| launch.set(&memory, heap),
             );
@@ -130,10 +128,10 @@ fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<
             )
         }
     };
-    Some(Mistake::new(Severity::Breaks, format!("no {role} will start: {cause}"), fix).keyed(key))
+    Some(Draft::new(Severity::Breaks, format!("no {role} will start: {cause}"), fix).keyed(key))
 }
 
-fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
+fn too_many(launch: &Launch, shape: &Shape) -> Option<Draft> {
     let job = launch.job;
     let executor = launch.job.executor();
     let by_cores = shape.manager == Manager::Standalone && !job.is_dynamic();
@@ -177,7 +175,7 @@ fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
     let message =
         format!("{} will start{of_asked}: {each}, and {limit} {start}{beside}{now}", counted(start, "executor"));
     let fewer = (start > 0).then(|| launch.set(count_key, if by_cores { start * executor.cores } else { start }));
-    let smaller = largest_heap(LEAST_SUGGESTED_HEAP, |heap| fit(heap).count() >= needed)
+    let smaller = largest_heap(MIN_SUGGESTED_HEAP, |heap| fit(heap).count() >= needed)
         .map(|heap| launch.set(&key::EXECUTOR_MEMORY, heap));
     let fix = match (fewer, smaller) {
         (Some(fewer), Some(smaller)) => fewer.or(smaller.text),
@@ -186,10 +184,10 @@ fn too_many(launch: &Launch, shape: &Shape) -> Option<Mistake> {
         (None, None) => "use a larger cluster, or a local master".into(),
     };
     let severity = if start == 0 { Severity::Breaks } else { Severity::Doubtful };
-    Some(Mistake::new(severity, message, fix).among(launch, &[count_key, &key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES]))
+    Some(Draft::new(severity, message, fix).among(launch, &[count_key, &key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES]))
 }
 
-fn local_driver(launch: &Launch) -> Option<Mistake> {
+fn local_driver(launch: &Launch) -> Option<Draft> {
     // Where the deploy mode cannot be seen, the driver may not run on this machine.
     if !launch.is_certain(&key::DEPLOY_MODE) {
         return None;
@@ -203,7 +201,7 @@ fn local_driver(launch: &Launch) -> Option<Mistake> {
         launch.cite(setting)
     );
     Some(
-        Mistake::new(Severity::Doubtful, message, launch.set(&key::DRIVER_MEMORY, round_heap(machine * 3 / 4)))
+        Draft::new(Severity::Doubtful, message, launch.set(&key::DRIVER_MEMORY, round_heap(machine * 3 / 4)))
             .about(setting),
     )
 }

@@ -3,17 +3,17 @@
 use std::ops::RangeInclusive;
 
 use crate::base::prose::counted;
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
 use crate::merge::submission;
 use crate::platform::{Platform, Warning, Workers};
 use crate::settings::Source;
-use crate::sizing::placement::{LEAST_SUGGESTED_HEAP, largest_heap};
+use crate::sizing::placement::{MIN_SUGGESTED_HEAP, largest_heap};
 use crate::spark::key;
 use crate::spark::resources::{Container, Job};
 use crate::spark::size::Mib;
 
-pub fn find(launch: &Launch, platform: &Platform) -> Vec<Mistake> {
+pub fn find(launch: &Launch, platform: &Platform) -> Vec<Draft> {
     let Launch { inputs, merged, redactor, .. } = launch;
     let export = platform.export(submission(
         platform,
@@ -25,13 +25,13 @@ pub fn find(launch: &Launch, platform: &Platform) -> Vec<Mistake> {
     ));
     let warnings = export.remarks.warnings.into_iter().map(|Warning { key, is_refusal, message, fix }| {
         let severity = if is_refusal { Severity::Breaks } else { Severity::Doubtful };
-        Mistake { is_in_words: is_refusal && key.is_none(), key, ..Mistake::new(severity, message, fix) }
+        Draft { is_in_words: is_refusal && key.is_none(), key, ..Draft::new(severity, message, fix) }
     });
     let sizes = platform.workers.iter().flat_map(|workers| refused_sizes(launch, platform, workers));
     sizes.chain(warnings).collect()
 }
 
-fn refused_sizes(launch: &Launch, platform: &Platform, workers: &Workers) -> Vec<Mistake> {
+fn refused_sizes(launch: &Launch, platform: &Platform, workers: &Workers) -> Vec<Draft> {
     let mut conf = launch.job.conf.clone();
     if let Some(factor) = (workers.overhead_factor)(&launch.job) {
         for key in [&key::DRIVER_OVERHEAD_FACTOR, &key::EXECUTOR_OVERHEAD_FACTOR] {
@@ -45,7 +45,7 @@ fn refused_sizes(launch: &Launch, platform: &Platform, workers: &Workers) -> Vec
     containers.filter_map(|container| worker(launch, platform, workers, container)).collect()
 }
 
-fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Container) -> Option<Mistake> {
+fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Container) -> Option<Draft> {
     let role = container.role;
     let sizes = (workers.sizes)(&launch.job, container.role);
     let memory = role.key("memory");
@@ -56,14 +56,14 @@ fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Co
         let message =
             format!("{} has no worker for {}; its workers have {counts} cores", platform.name, launch.cite_key(&cores));
         let fewer = sizes.iter().rfind(|worker| worker.cores < container.cores).unwrap_or(smallest);
-        return Some(Mistake::new(Severity::Breaks, message, launch.set(&cores, fewer.cores)).keyed(&cores));
+        return Some(Draft::new(Severity::Breaks, message, launch.set(&cores, fewer.cores)).keyed(&cores));
     };
     let off_heap = if workers.counts_off_heap { container.off_heap } else { Mib(0) };
     let total = |heap| heap + container.sized(container.cores, heap).overhead() + off_heap;
     let units = |heap| total(heap).0.div_ceil(workers.unit.0);
     let is_accepted = |heap| worker.memory.iter().any(|range| range.contains(&units(heap)));
     let is_default = launch.winner(&memory).is_none_or(|setting| setting.source == Source::Default);
-    let has_room = worker.memory.iter().any(|range| units(LEAST_SUGGESTED_HEAP) <= *range.end());
+    let has_room = worker.memory.iter().any(|range| units(MIN_SUGGESTED_HEAP) <= *range.end());
     if is_accepted(container.heap) || workers.fits_default_memory && is_default && has_room {
         return None;
     }
@@ -85,10 +85,10 @@ fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Co
     // A round heap for the least that is allowed can fall just short of it.
     let mut heaps = [nearest, nearest + Mib::gib(2)]
         .into_iter()
-        .filter_map(|most| largest_heap(LEAST_SUGGESTED_HEAP, |heap| total(heap) <= most));
+        .filter_map(|most| largest_heap(MIN_SUGGESTED_HEAP, |heap| total(heap) <= most));
     let fix =
         heaps.find(|&heap| is_accepted(heap)).map_or("lower the overhead".into(), |heap| launch.set(&memory, heap));
-    Some(Mistake::new(Severity::Breaks, message, fix).keyed(&memory))
+    Some(Draft::new(Severity::Breaks, message, fix).keyed(&memory))
 }
 
 fn describe(range: &RangeInclusive<u64>) -> String {

@@ -2,8 +2,8 @@
 
 use super::subject::Subject;
 use crate::base::prose::excerpt;
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
 use crate::runtime::Runtime;
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, file_of};
@@ -19,17 +19,17 @@ pub fn version(runtime: &Runtime) -> Option<u16> {
     if is_seen(runtime) { runtime.java()?.version() } else { None }
 }
 
-pub fn unsuitable(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+pub fn unsuitable(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     let java = is_seen(runtime).then(|| runtime.java())?;
     // From Spark 4, `pyspark` offers to install a Java.
     if java.is_none() && runtime.env.path("JAVA_HOME").is_none() && launch.line().kind == Kind::PythonShell {
         return None;
     }
     let error = runtime.java_fault(java.as_ref())?;
-    Some(Mistake::new(Severity::Breaks, error.to_string(), error.fix.unwrap_or_default()))
+    Some(Draft::new(Severity::Breaks, error.to_string(), error.fix.unwrap_or_default()))
 }
 
-pub fn newer_classes(launch: &Launch, path: &ClassPath, subject: &Subject, java: u16) -> Option<Mistake> {
+pub fn newer_classes(launch: &Launch, path: &ClassPath, subject: &Subject, java: u16) -> Option<Draft> {
     let jar = path.jar(subject.entry)?;
     let needed_by = |class: &String| {
         let needed = ClassFile::parse(&jar.read(&file_of(class))?)?.java;
@@ -47,5 +47,5 @@ pub fn newer_classes(launch: &Launch, path: &ClassPath, subject: &Subject, java:
     if path.runtime.stock().is_some_and(|stock| needed <= stock.newest_java) {
         fix += &format!(", or set JAVA_HOME to Java {needed}");
     }
-    Some(Mistake::new(Severity::Breaks, message, fix))
+    Some(Draft::new(Severity::Breaks, message, fix))
 }

@@ -4,12 +4,12 @@ mod versions;
 
 use subject::Subject;
 
+use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake, Severity};
 use crate::base::prose::{excerpt, quote};
 use crate::runtime::Service;
 use crate::runtime::class_file::ClassFile;
-use crate::runtime::class_path::{ClassPath, Entry, Role, file_of};
+use crate::runtime::class_path::{ClassPath, ClassPathItem, Role, file_of};
 use crate::runtime::contents::Contents;
 use crate::runtime::library::{self, Library};
 
@@ -29,14 +29,14 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     launch.with_class_path(|path| {
-        let mut mistakes = Vec::from_iter(java::unsuitable(launch, &path.runtime));
-        let java = if mistakes.is_empty() { java::version(&path.runtime) } else { None };
+        let mut drafts = Vec::from_iter(java::unsuitable(launch, &path.runtime));
+        let java = if drafts.is_empty() { java::version(&path.runtime) } else { None };
         let demands = launch.demands(path);
         let main_class = launch.main_class(path);
         let used: Vec<&Library> = demands.iter().filter_map(|demand| demand.library()).collect();
-        let mut entries: Vec<&Entry> = path.brought.iter().filter(|entry| entry.is_users()).collect();
+        let mut entries: Vec<&ClassPathItem> = path.brought.iter().filter(|entry| entry.is_users()).collect();
         entries.extend(path.libraries(&used).map(|(entry, _)| entry).filter(|entry| !entry.is_users()));
 
         let classes = demands.iter().filter(|demand| demand.service.is_none()).map(|demand| &demand.name);
@@ -53,21 +53,21 @@ fn find(launch: &Launch) -> Vec<Mistake> {
                 loaded: held.map(|class| class.to_string()).chain(formats).collect(),
             };
             // The first fault of a jar is often the cause of the others.
-            let mistake = versions::mismatch(launch, path, &subject)
+            let draft = versions::mismatch(launch, path, &subject)
                 .or_else(|| stale_signature(launch, &subject))
                 .or_else(|| java::newer_classes(launch, path, &subject, java?))
                 .or_else(|| missing_supertype(launch, path, &subject));
-            match mistake {
-                Some(mistake) => mistakes.push(mistake.about_entry(entry)),
+            match draft {
+                Some(draft) => drafts.push(draft.about_entry(entry)),
                 None => sound.push(entry),
             }
         }
-        mistakes.extend(versions::duplicates(launch, path, &sound));
-        mistakes
+        drafts.extend(versions::duplicates(launch, path, &sound));
+        drafts
     })
 }
 
-fn stale_signature(launch: &Launch, subject: &Subject) -> Option<Mistake> {
+fn stale_signature(launch: &Launch, subject: &Subject) -> Option<Draft> {
     let signature = subject.contents.as_ref()?.stale_signature()?;
     let message = format!(
         "{} holds {}, the signature of another jar, so Java refuses its classes",
@@ -78,11 +78,11 @@ fn stale_signature(launch: &Launch, subject: &Subject) -> Option<Mistake> {
     let fix = format!(
         "zip -d {file} 'META-INF/*.SF' 'META-INF/*.RSA' 'META-INF/*.DSA' 'META-INF/*.EC', or leave these out in its build"
     );
-    Some(Mistake::new(Severity::Breaks, message, fix))
+    Some(Draft::new(Severity::Breaks, message, fix))
 }
 
 /// This finds a jar for another Spark by its contents, also that of a library which we have never heard of.
-fn missing_supertype(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Mistake> {
+fn missing_supertype(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Draft> {
     if subject.loaded.is_empty() || !path.would_show(None) {
         return None;
     }
@@ -106,5 +106,5 @@ fn missing_supertype(launch: &Launch, path: &ClassPath, subject: &Subject) -> Op
         Some(library) => launch.replace_library(subject.entry, library),
         None => format!("use a build of it for Spark {version}"),
     };
-    Some(Mistake::new(Severity::Breaks, message, fix))
+    Some(Draft::new(Severity::Breaks, message, fix))
 }

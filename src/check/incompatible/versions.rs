@@ -1,15 +1,15 @@
 //! Whether a jar or a package was made for this Spark, its Scala and its Hadoop, and whether it is there twice.
 
 use super::subject::Subject;
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
-use crate::runtime::class_path::{ClassPath, Entry, Role};
+use crate::runtime::class_path::{ClassPath, ClassPathItem, Role};
 use crate::runtime::library::Follows;
 use crate::settings::Source;
 use crate::spark::build::Build;
 use crate::spark::version::Version;
 
-pub fn mismatch(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Mistake> {
+pub fn mismatch(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Draft> {
     let runtime = path.runtime;
     if !runtime.runs_this_spark() {
         return None;
@@ -23,12 +23,12 @@ pub fn mismatch(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<
 }
 
 /// Spark's own modules, such as `spark-protobuf`, have Spark's version.
-fn is_sparks_module(entry: &Entry) -> bool {
+fn is_sparks_module(entry: &ClassPathItem) -> bool {
     entry.artifact.group.as_deref() == Some("org.apache.spark") && entry.artifact.scala.is_some()
 }
 
 /// How to replace a module of Spark's or a well-known library.
-fn right_release(launch: &Launch, entry: &Entry, build: &Build) -> Option<String> {
+fn right_release(launch: &Launch, entry: &ClassPathItem, build: &Build) -> Option<String> {
     if is_sparks_module(entry) {
         let package = format!("org.apache.spark:{}_{}:{}", entry.artifact.name, build.scala, build.release);
         return Some(launch.replace_entry(entry, &package));
@@ -36,7 +36,7 @@ fn right_release(launch: &Launch, entry: &Entry, build: &Build) -> Option<String
     Some(launch.replace_library(entry, entry.artifact.library()?))
 }
 
-fn other_spark(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake> {
+fn other_spark(launch: &Launch, entry: &ClassPathItem, build: &Build) -> Option<Draft> {
     let artifact = &entry.artifact;
     // Whatever is released for one Spark has Scala in its name. Without that, it only shares a library's name.
     artifact.scala?;
@@ -53,10 +53,10 @@ fn other_spark(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake>
     let jar = launch.cite_entry(entry);
     let release = &build.release;
     let message = format!("{jar} is for Spark {spark}{its_scala}, and this is Spark {release}{this_scala}");
-    Some(Mistake::new(Severity::Breaks, message, right_release(launch, entry, build)?))
+    Some(Draft::new(Severity::Breaks, message, right_release(launch, entry, build)?))
 }
 
-fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mistake> {
+fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Draft> {
     let entry = subject.entry;
     let artifact = &subject.entry.artifact;
     // Spark's own Scala comes first on the class path, and hides another.
@@ -92,10 +92,10 @@ fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Mist
         _ => right_release(launch, entry, build)
             .unwrap_or_else(|| format!("use its build for Scala {wanted}{and_spark}")),
     };
-    Some(Mistake::new(Severity::Breaks, message, fix))
+    Some(Draft::new(Severity::Breaks, message, fix))
 }
 
-fn other_hadoop(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake> {
+fn other_hadoop(launch: &Launch, entry: &ClassPathItem, build: &Build) -> Option<Draft> {
     let library = entry.artifact.library().filter(|library| library.follows == Some(Follows::Hadoop))?;
     let hadoop = launch.inputs.install.hadoop()?;
     let version = &entry.artifact.version;
@@ -107,14 +107,15 @@ fn other_hadoop(launch: &Launch, entry: &Entry, build: &Build) -> Option<Mistake
         return None;
     }
     let message = format!("{} must have the version of Spark's Hadoop, which is {hadoop}", launch.cite_entry(entry));
-    Some(Mistake::new(Severity::Breaks, message, launch.replace_library(entry, library)))
+    Some(Draft::new(Severity::Breaks, message, launch.replace_library(entry, library)))
 }
 
-pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&Entry]) -> Vec<Mistake> {
+pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&ClassPathItem]) -> Vec<Draft> {
     // The code's packages come too late to join the others.
-    let is_in_code = |entry: &Entry| matches!(entry.role, Role::Named(setting) if setting.source == Source::Code);
+    let is_in_code =
+        |entry: &ClassPathItem| matches!(entry.role, Role::Named(setting) if setting.source == Source::Code);
     let versioned = entries.iter().copied().filter(|entry| !entry.artifact.version.is_empty() && !is_in_code(entry));
-    let mut versioned: Vec<(&str, &Entry)> = versioned
+    let mut versioned: Vec<(&str, &ClassPathItem)> = versioned
         .map(|entry| (entry.artifact.library().map_or(&entry.artifact.name, |it| &it.name).as_str(), entry))
         .collect();
     versioned.sort_by_key(|(name, _)| *name);
@@ -124,13 +125,13 @@ pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&Entry]) -> Vec<
         let one = launch.cite_entry(first);
         let other = launch.cite_entry(second);
         let message = format!("{one} and {other} are two versions of one library, and Spark will load only one");
-        Some(Mistake::new(Severity::Doubtful, message, "remove one of the two").about_entry(first))
+        Some(Draft::new(Severity::Doubtful, message, "remove one of the two").about_entry(first))
     });
     twice.collect()
 }
 
-fn are_versions_of_one(path: &ClassPath, one: &Entry, other: &Entry) -> bool {
-    let number = |entry: &Entry| entry.artifact.version.split('-').next().unwrap_or_default().to_owned();
+fn are_versions_of_one(path: &ClassPath, one: &ClassPathItem, other: &ClassPathItem) -> bool {
+    let number = |entry: &ClassPathItem| entry.artifact.version.split('-').next().unwrap_or_default().to_owned();
     // The site's own jars are not the user's to choose between.
     if number(one) == number(other) || !one.is_users() && !other.is_users() {
         return false;

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::choice::{choose, cite, mistake};
+use super::choice::{choose, cite, draft};
 use crate::app::python::file_name;
 use crate::base::prose::{excerpt, listed};
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
 use crate::runtime::python::{self, Choice, ChosenBy, PythonVersion};
 use crate::runtime::{Listing, Runtime, items};
 use crate::settings::{Setting, Settings};
@@ -51,7 +51,7 @@ pub fn leads_into_one(settings: &Settings, python: &str) -> bool {
 }
 
 /// The version of the workers' Python, if a shipped archive shows it. It is a mistake if the archive does not have it.
-pub fn version(launch: &Launch, runtime: &Runtime, choice: Choice) -> Result<Option<PythonVersion>, Box<Mistake>> {
+pub fn version(launch: &Launch, runtime: &Runtime, choice: Choice) -> Result<Option<PythonVersion>, Box<Draft>> {
     let archives = shipped(&launch.merged.settings, ARCHIVE_KEYS);
     if launch.merged.code.may_set(&key::ARCHIVES) || launch.mentions_in_code("addArchive") {
         return Ok(None);
@@ -72,7 +72,7 @@ pub fn version(launch: &Launch, runtime: &Runtime, choice: Choice) -> Result<Opt
             }
         },
     };
-    found.map_or(Ok(None), |mistake| Err(Box::new(mistake)))
+    found.map_or(Ok(None), |draft| Err(Box::new(draft)))
 }
 
 fn listing(runtime: &Runtime, archive: &Shipped) -> Listing {
@@ -95,7 +95,7 @@ fn version_in(listing: &Listing, python: &str) -> Option<PythonVersion> {
     if let [only] = versions[..] { Some(only) } else { None }
 }
 
-fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Mistake> {
+fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Draft> {
     let (folder, inside) = split(choice.name)?;
     let may_hold_python = |archive: &Shipped| {
         let listing = listing(runtime, archive);
@@ -112,7 +112,7 @@ fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: 
     let Some(first) = archives.first() else {
         let message = format!("{cited} is looked for in each container's own folder, and no archive is unpacked there");
         let fix = format!("pack the environment, and ship it with --archives 'FILE.tar.gz#{}'", excerpt(folder));
-        return Some(mistake(Severity::Breaks, choice, message, fix));
+        return Some(draft(Severity::Breaks, choice, message, fix));
     };
     let names = listed(archives.iter().map(|archive| excerpt(&archive.name)));
     let message = format!("{cited} starts in the folder {}, and --archives unpacks only to {names}", excerpt(folder));
@@ -120,10 +120,10 @@ fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: 
         |archive: &Shipped| Some(format!("./{}/{}", archive.name, interpreter(&listing(runtime, archive))?));
     let path = archives.iter().take(MAX_ARCHIVES_READ).find_map(with_python);
     let path = path.unwrap_or_else(|| format!("./{}/{inside}", first.name));
-    Some(mistake(Severity::Breaks, choice, message, choose(launch, choice, &path)))
+    Some(draft(Severity::Breaks, choice, message, choose(launch, choice, &path)))
 }
 
-fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &Listing) -> Option<Mistake> {
+fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &Listing) -> Option<Draft> {
     let (folder, inside) = split(choice.name)?;
     let has = |path: &Path| listing.names.iter().any(|name| Path::new(name).starts_with(path));
     // A folder's name ends with a slash, and that of a link to one does not.
@@ -138,11 +138,11 @@ fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &List
         Some(other) => choose(launch, choice, &format!("./{folder}/{other}")),
         None => "pack the whole environment with conda-pack or venv-pack".to_owned(),
     };
-    Some(mistake(Severity::Breaks, choice, message, fix))
+    Some(draft(Severity::Breaks, choice, message, fix))
 }
 
 /// In cluster mode Spark passes this machine's variable on to the driver, which then misses the shipped environment.
-fn other_driver(launch: &Launch, runtime: &Runtime, workers: Choice) -> Option<Mistake> {
+fn other_driver(launch: &Launch, runtime: &Runtime, workers: Choice) -> Option<Draft> {
     let driver = runtime.driver_python();
     let is_from_here = matches!(driver.by, ChosenBy::Variable(python::DRIVER_VARIABLE));
     if runtime.target.mode == DeployMode::Client
@@ -154,10 +154,10 @@ fn other_driver(launch: &Launch, runtime: &Runtime, workers: Choice) -> Option<M
     let driver = cite(launch, driver);
     let workers = cite(launch, workers);
     let message = format!("{driver} goes to the cluster too, so the driver does not run {workers}");
-    Some(Mistake::new(Severity::Doubtful, message, format!("unset {}", python::DRIVER_VARIABLE)))
+    Some(Draft::new(Severity::Doubtful, message, format!("unset {}", python::DRIVER_VARIABLE)))
 }
 
-fn unused(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Mistake> {
+fn unused(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Draft> {
     // An image may set the variable.
     if runtime.target.mode == DeployMode::Cluster && runtime.target.master != Master::Yarn {
         return None;
@@ -179,6 +179,6 @@ fn unused(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shippe
         if runtime.target.mode == DeployMode::Client && matches!(runtime.driver_python().by, ChosenBy::Default) {
             fix += &format!(" {}=python3", python::DRIVER_VARIABLE);
         }
-        Some(Mistake::new(Severity::Doubtful, message, fix))
+        Some(Draft::new(Severity::Doubtful, message, fix))
     })
 }

@@ -1,8 +1,8 @@
 //! How a finding speaks of the choice of an interpreter.
 
 use crate::base::prose::{excerpt, quote};
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
 use crate::runtime::python::{self, Choice, ChosenBy};
 
 /// `PYSPARK_PYTHON=python3.9`.
@@ -23,7 +23,7 @@ pub fn choose(launch: &Launch, choice: Choice, name: &str) -> String {
     }
 }
 
-pub fn mistake(severity: Severity, choice: Choice, message: String, fix: String) -> Mistake {
-    let mistake = Mistake::new(severity, message, fix);
-    if let ChosenBy::Setting(setting) = choice.by { mistake.keyed(&setting.key) } else { mistake }
+pub fn draft(severity: Severity, choice: Choice, message: String, fix: String) -> Draft {
+    let draft = Draft::new(severity, message, fix);
+    if let ChosenBy::Setting(setting) = choice.by { draft.keyed(&setting.key) } else { draft }
 }

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::archives;
-use super::choice::{choose, cite, mistake};
+use super::choice::{choose, cite, draft};
 use crate::check::demand::is_users;
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::{Launch, conf};
-use crate::check::mistake::{Mistake, Severity};
 use crate::runtime::Runtime;
 use crate::runtime::python::{self, Choice, ChosenBy, PythonVersion};
 use crate::settings::{Setting, Source};
@@ -18,7 +18,7 @@ const SQL_KEY: &str = "spark.sql.execution.pyspark.python";
 
 const MASTERS_VARIABLES: &str = "spark.yarn.appMasterEnv.";
 
-pub fn find(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+pub fn find(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     if launch.line().kind == Kind::PythonShell && launch.line().application().is_some() {
         return workers_of_session(launch, runtime);
     }
@@ -33,7 +33,7 @@ fn suitable(runtime: &Runtime) -> String {
     names.into_iter().find(suits).unwrap_or_else(|| format!("/PATH/TO/python3.{oldest}"))
 }
 
-fn driver(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+fn driver(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     let choice = runtime.driver_python();
     let is_shell = launch.line().kind == Kind::PythonShell;
     // A shell splits the name into words.
@@ -56,16 +56,16 @@ fn driver(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
                 choose(launch, choice, &suitable(runtime)),
             )
         };
-        return Some(mistake(Severity::Breaks, choice, message, fix));
+        return Some(draft(Severity::Breaks, choice, message, fix));
     };
     if !is_shell && python.program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("jupyter")) {
         let message = format!("{cited} is for the pyspark shell, and cannot run an application");
-        return Some(mistake(Severity::Breaks, choice, message, choose(launch, choice, &suitable(runtime))));
+        return Some(draft(Severity::Breaks, choice, message, choose(launch, choice, &suitable(runtime))));
     }
     too_old(launch, runtime, choice, python.version?)
 }
 
-fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+fn workers(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     // The application can choose them through `os.environ` or its context.
     let is_chosen_in_code =
         ["\"PYSPARK_PYTHON\"", "'PYSPARK_PYTHON'", "pythonExec"].iter().any(|it| launch.mentions_in_code(it));
@@ -73,13 +73,13 @@ fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
         return None;
     }
     let choice = runtime.worker_python();
-    if let Some(mistake) = ignored_choice(launch, runtime, choice) {
-        return Some(mistake);
+    if let Some(draft) = ignored_choice(launch, runtime, choice) {
+        return Some(draft);
     }
     let version = if launch.has_executors() {
         match archives::version(launch, runtime, choice) {
             Ok(version) => version.or_else(|| PythonVersion::in_name(Path::new(choice.name))),
-            Err(mistake) => return Some(*mistake),
+            Err(draft) => return Some(*draft),
         }
     } else if choice.name == runtime.driver_python().name
         || archives::leads_into_one(&launch.merged.settings, choice.name)
@@ -89,7 +89,7 @@ fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
         python.version
     } else if runtime.install.reaches_sparks_script {
         let message = format!("the workers' Python, {}, is not on this machine", cite(launch, choice));
-        return Some(mistake(Severity::Breaks, choice, message, choose(launch, choice, runtime.driver_python().name)));
+        return Some(draft(Severity::Breaks, choice, message, choose(launch, choice, runtime.driver_python().name)));
     } else {
         None
     };
@@ -97,18 +97,18 @@ fn workers(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
 }
 
 /// A session that plain Python starts has a driver that we do not know, and only the variable chooses its workers.
-fn workers_of_session(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+fn workers_of_session(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     let choice = runtime.python_by_variable(python::VARIABLE)?;
     if !launch.has_executors() || launch.winner(SQL_KEY).is_some() {
         return None;
     }
     match archives::version(launch, runtime, choice) {
         Ok(version) => too_old(launch, runtime, choice, version?),
-        Err(mistake) => Some(*mistake),
+        Err(draft) => Some(*draft),
     }
 }
 
-fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVersion) -> Option<Mistake> {
+fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVersion) -> Option<Draft> {
     let oldest = runtime.needed_python(version)?;
     let cited = cite(launch, choice);
     let spark = launch.version();
@@ -118,10 +118,10 @@ fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVe
     } else {
         choose(launch, choice, &suitable(runtime))
     };
-    runtime.runs_this_spark().then(|| mistake(Severity::Breaks, choice, message, fix))
+    runtime.runs_this_spark().then(|| draft(Severity::Breaks, choice, message, fix))
 }
 
-fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: PythonVersion) -> Option<Mistake> {
+fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: PythonVersion) -> Option<Draft> {
     let driver = runtime.driver_python();
     let drivers = if runtime.is_known() {
         runtime.python(driver.name)?.version?
@@ -141,11 +141,11 @@ fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: P
     } else {
         choose(launch, workers, driver.name)
     };
-    Some(mistake(Severity::Breaks, workers, message, fix))
+    Some(draft(Severity::Breaks, workers, message, fix))
 }
 
 /// A setting that names another Python than the one that the workers get.
-fn ignored_choice(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<Mistake> {
+fn ignored_choice(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<Draft> {
     let is_same = |name: &str| {
         let real = |name| runtime.python(name).map(|python| runtime.machine.real_path(&python.program));
         let is_same_file = || runtime.is_known() && real(name).is_some_and(|path| Some(path) == real(choice.name));
@@ -175,11 +175,11 @@ fn ignored_choice(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<
     if is_client && runtime.submitted(python::DRIVER_KEY).is_none() && runtime.python(&setting.value).is_none() {
         fix = format!("{fix} {}", conf(python::DRIVER_KEY, runtime.driver_python().name));
     }
-    Some(Mistake::new(Severity::Doubtful, message, format!("replace it with {fix}")).about(setting))
+    Some(Draft::new(Severity::Doubtful, message, format!("replace it with {fix}")).about(setting))
 }
 
 /// YARN's client passes both variables and both keys to the application master, whose node then starts that path.
-fn only_on_this_machine(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
+fn only_on_this_machine(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     if runtime.target.master != Master::Yarn || runtime.target.mode != DeployMode::Cluster {
         return None;
     }
@@ -210,5 +210,5 @@ fn only_on_this_machine(launch: &Launch, runtime: &Runtime) -> Option<Mistake> {
             conf(&format!("{MASTERS_VARIABLES}{}", python::VARIABLE), choice.name)
         ),
     };
-    Some(mistake(Severity::Doubtful, choice, message, fix))
+    Some(draft(Severity::Doubtful, choice, message, fix))
 }

@@ -3,8 +3,8 @@ mod choice;
 mod interpreters;
 mod modules;
 
+use super::draft::{Check, Draft};
 use super::launch::Launch;
-use super::mistake::{Check, Mistake};
 use crate::spark::key;
 
 pub static CHECK: Check = Check {
@@ -25,15 +25,15 @@ pub static CHECK: Check = Check {
     find,
 };
 
-fn find(launch: &Launch) -> Vec<Mistake> {
+fn find(launch: &Launch) -> Vec<Draft> {
     let Some(runtime) = launch.runtime() else { return Vec::new() };
     if !launch.line().kind.is_python() || !launch.is_certain(&key::MASTER) {
         return Vec::new();
     }
-    let mut mistakes = modules::mistakes(launch, &runtime);
-    mistakes.extend(modules::tar_file(launch));
+    let mut drafts = modules::drafts(launch, &runtime);
+    drafts.extend(modules::tar_file(launch));
     if runtime.install.launcher.is_some() {
-        mistakes.extend(interpreters::find(launch, &runtime));
+        drafts.extend(interpreters::find(launch, &runtime));
     }
-    mistakes
+    drafts
 }

@@ -7,8 +7,8 @@ use super::archives::{ARCHIVE_KEYS, FILE_KEYS, shipped};
 use crate::app::python::file_name;
 use crate::app::{Import, Whereabouts};
 use crate::base::prose::{excerpt, listed, quote};
+use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::check::mistake::{Mistake, Severity};
 use crate::runtime::python::ChosenBy;
 use crate::runtime::{Runtime, items};
 use crate::settings::join;
@@ -31,16 +31,16 @@ struct Unshipped<'i> {
     is_package: bool,
 }
 
-pub fn tar_file(launch: &Launch) -> Option<Mistake> {
+pub fn tar_file(launch: &Launch) -> Option<Draft> {
     let setting = launch.winner(&key::PY_FILES)?;
     let mut files = items(&setting.value).map(file_name);
     let file = files.find(|file| [".tar.gz", ".tgz", ".tar"].iter().any(|end| file.ends_with(end)))?;
     let message = format!("Python cannot import from {}, a tar file in {}", excerpt(&file), setting.origin.brief());
     let fix = "pack the modules as a zip; a whole environment belongs in --archives";
-    Some(Mistake::new(Severity::Doubtful, message, fix).about(setting))
+    Some(Draft::new(Severity::Doubtful, message, fix).about(setting))
 }
 
-pub fn mistakes(launch: &Launch, runtime: &Runtime) -> Vec<Mistake> {
+pub fn drafts(launch: &Launch, runtime: &Runtime) -> Vec<Draft> {
     let Some(code) = &launch.inputs.code else { return Vec::new() };
     let mut seen = HashSet::new();
     // Executors do not have what lies beside the application.
@@ -55,20 +55,20 @@ pub fn mistakes(launch: &Launch, runtime: &Runtime) -> Vec<Mistake> {
         return Vec::new();
     }
     let zips = zips(launch.merged.conf.get(&key::PY_FILES).unwrap_or_default(), runtime);
-    let mut mistakes = Vec::<Mistake>::new();
+    let mut drafts = Vec::<Draft>::new();
     let mut left = Vec::new();
     for import in imports {
         if zips.iter().any(|zip| zip.names.iter().any(|name| is_module(name, top(import)))) {
             continue;
         }
         match zips.iter().find_map(|zip| wrong_root(&code.imports, import, zip)) {
-            Some(new) if mistakes.iter().any(|old| old.fix.text == new.fix.text) => {}
-            Some(new) => mistakes.push(new),
+            Some(new) if drafts.iter().any(|old| old.fix.text == new.fix.text) => {}
+            Some(new) => drafts.push(new),
             None => left.extend(unshipped(launch, runtime, import)),
         }
     }
-    mistakes.extend(not_shipped(launch, &left));
-    mistakes
+    drafts.extend(not_shipped(launch, &left));
+    drafts
 }
 
 fn top(import: &Import) -> &str {
@@ -94,7 +94,7 @@ fn zips(py_files: &str, runtime: &Runtime) -> Vec<Zip> {
     zips.collect()
 }
 
-fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake> {
+fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Draft> {
     let module = top(import);
     let file = zip.path.file_name()?.to_string_lossy();
     let has = |name: &str| zip.names.iter().any(|other| other == name);
@@ -129,7 +129,7 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Mistake>
         import.place.brief(),
         excerpt(&file)
     );
-    Some(Mistake::new(Severity::Breaks, message, fix).keyed(&key::PY_FILES))
+    Some(Draft::new(Severity::Breaks, message, fix).keyed(&key::PY_FILES))
 }
 
 fn unshipped<'i>(launch: &Launch, runtime: &Runtime, import: &'i Import) -> Option<Unshipped<'i>> {
@@ -160,7 +160,7 @@ fn unshipped<'i>(launch: &Launch, runtime: &Runtime, import: &'i Import) -> Opti
 }
 
 /// One finding for all, since Spark keeps only the last `--py-files`.
-fn not_shipped(launch: &Launch, modules: &[Unshipped]) -> Option<Mistake> {
+fn not_shipped(launch: &Launch, modules: &[Unshipped]) -> Option<Draft> {
     let first = modules.first()?.import;
     let paths = listed(modules.iter().map(|module| excerpt(&module.path)));
     let message = format!("{} imports {}, and cluster mode does not ship {paths}", first.place.brief(), top(first));
@@ -178,5 +178,5 @@ fn not_shipped(launch: &Launch, modules: &[Unshipped]) -> Option<Mistake> {
     let all = join(&key::PY_FILES, [given, &files.join(",")]);
     let py_files = format!("--py-files {}", quote(&launch.redactor.value(&key::PY_FILES, &all)));
     let fix = if steps.is_empty() { py_files } else { format!("{steps}pass {py_files}") };
-    Some(Mistake::new(Severity::Breaks, message, fix))
+    Some(Draft::new(Severity::Breaks, message, fix))
 }

@@ -12,7 +12,7 @@ use url::Url;
 
 use crate::base::error::{Error, Result};
 use crate::cluster::detection::Detection;
-use crate::cluster::fault::{Answer, Fault, one_line};
+use crate::cluster::fault::{Answer, DetectError, one_line};
 use crate::cluster::reply::Reply;
 use crate::cluster::web;
 use crate::spark::conf::Conf;
@@ -57,7 +57,8 @@ impl Kubectl {
             // Plain HTTP is `kubectl proxy`, which adds the credentials itself.
             Err(_) if sparks.names_a_user() || server.scheme() == "http" => Self::with(server, &sparks, json!({})),
             Err(_) if is_own_cluster(detection, server) && Path::new(SERVICE_ACCOUNT).is_dir() => {
-                let (token, authority) = (format!("{SERVICE_ACCOUNT}/token"), format!("{SERVICE_ACCOUNT}/ca.crt"));
+                let token = format!("{SERVICE_ACCOUNT}/token");
+                let authority = format!("{SERVICE_ACCOUNT}/ca.crt");
                 let pods = Credentials { token_file: Some(&token), authority: Some(&authority), ..sparks };
                 Self::with(server, &pods, json!({}))
             }
@@ -103,21 +104,21 @@ impl Kubectl {
         });
         detection.read_output("kubectl", self.arguments.iter().chain(&request), credential, read).map_err(|fault| {
             match fault {
-                Fault::Program { status, said } => self.fault(status, &said),
+                DetectError::Program { status, said } => self.fault(status, &said),
                 fault => fault,
             }
         })
     }
 
     /// kubectl exits with 1 whatever went wrong, and tells the API's reason only in words.
-    fn fault(&self, status: Option<i32>, said: &str) -> Fault {
+    fn fault(&self, status: Option<i32>, said: &str) -> DetectError {
         // Go quotes a token that is not fit for an HTTP header.
         let parts = self.token.iter().flat_map(|token| token.split_whitespace());
         let shown = parts.fold(said.to_owned(), |said, part| said.replace(part, "..."));
         match said.strip_prefix("Error from server (").and_then(|rest| rest.split_once(')')) {
-            Some(("Forbidden", _)) => Fault::Forbidden(shown),
-            Some(("NotFound", _)) => Fault::NotFound(shown),
-            _ => Fault::Program { status, said: shown },
+            Some(("Forbidden", _)) => DetectError::Forbidden(shown),
+            Some(("NotFound", _)) => DetectError::NotFound(shown),
+            _ => DetectError::Program { status, said: shown },
         }
     }
 }

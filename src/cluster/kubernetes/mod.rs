@@ -23,7 +23,7 @@ use url::Url;
 use url::form_urlencoded::byte_serialize;
 
 use super::detection::{Detection, Pending};
-use super::fault::{Answer, Fault};
+use super::fault::{Answer, DetectError};
 use super::nodes::{Takes, left_out};
 use super::shape::{Limits, Shape};
 use super::web;
@@ -115,7 +115,7 @@ impl Api<'_> {
 /// Many users may see only part. Any other fault could hide a limit, so it ends detection.
 fn unless_forbidden<T>(outcome: Answer<T>, what: &str, notes: &mut Vec<String>) -> Answer<Option<T>> {
     match outcome {
-        Err(Fault::Forbidden(_)) => {
+        Err(DetectError::Forbidden(_)) => {
             notes.push(format!("you may not list {what}"));
             Ok(None)
         }
@@ -141,7 +141,7 @@ fn start_finding_autoscaler(api: &Api, nodes: &[Node]) -> impl FnOnce() -> Answe
     move || {
         let Some((groups, status)) = requests else { return Ok(by_nodes) };
         let by_groups = match groups.wait() {
-            Err(Fault::Timeout) => return Err(Fault::Timeout),
+            Err(DetectError::Timeout) => return Err(DetectError::Timeout),
             groups => groups.ok().and_then(|groups| groups.autoscaler()),
         };
         if by_groups.is_some() {
@@ -149,8 +149,8 @@ fn start_finding_autoscaler(api: &Api, nodes: &[Node]) -> impl FnOnce() -> Answe
         }
         match status.wait() {
             Ok(status) => Ok(status.autoscaler()),
-            Err(Fault::NotFound(_)) => Ok(None),
-            Err(Fault::Timeout) => Err(Fault::Timeout),
+            Err(DetectError::NotFound(_)) => Ok(None),
+            Err(DetectError::Timeout) => Err(DetectError::Timeout),
             Err(_) => Ok(nodes.iter().find_map(autoscaler::of_managed_pool)),
         }
     }
@@ -158,7 +158,8 @@ fn start_finding_autoscaler(api: &Api, nodes: &[Node]) -> impl FnOnce() -> Answe
 
 /// The nodes for the executors and the driver, less what other pods take.
 fn shape_of_nodes(api: &Api, nodes: &[Node], pods: Pending<Pods>, conf: &Conf, notes: &mut Vec<String>) -> Shape {
-    let (executor, driver) = (Demands::of_executor(conf), Demands::of_driver(conf));
+    let executor = Demands::of_executor(conf);
+    let driver = Demands::of_driver(conf);
     notes.extend(left_out(nodes.iter().filter_map(|node| node.obstacle(&executor))));
     let takes = |node: &Node| Takes {
         executors: node.obstacle(&executor).is_none(),
@@ -208,10 +209,10 @@ fn pods_or_estimate(
     })
 }
 
-fn why_unlisted(what: &str, fault: &Fault) -> String {
+fn why_unlisted(what: &str, fault: &DetectError) -> String {
     match fault {
-        Fault::Forbidden(_) => format!("you may not list {what}"),
-        Fault::Timeout => format!("the list of {what} did not arrive in time"),
+        DetectError::Forbidden(_) => format!("you may not list {what}"),
+        DetectError::Timeout => format!("the list of {what} did not arrive in time"),
         fault => format!("{what} could not be listed ({fault})"),
     }
 }

@@ -91,7 +91,8 @@ struct Requirements {
 impl Spec {
     /// Init containers run one by one before the others, except sidecars, which stay.
     fn requested(&self) -> Amount {
-        let (mut sidecars, mut start_up) = (Amount::default(), Amount::default());
+        let mut sidecars = Amount::default();
+        let mut start_up = Amount::default();
         for container in &self.init_containers {
             let running = sidecars + container.resources.requests.into();
             start_up = start_up.max(running);
@@ -100,7 +101,8 @@ impl Spec {
             }
         }
         let steady = self.containers.iter().fold(sidecars, |sum, container| sum + container.resources.requests.into());
-        let (containers, whole_pod) = (steady.max(start_up), self.resources.requests);
+        let containers = steady.max(start_up);
+        let whole_pod = self.resources.requests;
         let requested = Amount {
             millicores: whole_pod.millicores.unwrap_or(containers.millicores),
             bytes: whole_pod.bytes.unwrap_or(containers.bytes),

@@ -16,9 +16,10 @@ use url::Url;
 
 use super::detection::{Detection, Pending};
 use super::fault::Answer;
+use super::query::Query;
 use super::reply::Reply;
 use super::shape::{Limit, Limits, Shape};
-use super::{Query, web};
+use super::web;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::install::hadoop_site::{Site, Unreadable, YARN_SITE};

@@ -118,7 +118,8 @@ impl Labels {
     }
 
     pub fn shape(&self, nodes: &[Node]) -> Shape {
-        let (mut usable, mut reasons) = (Vec::new(), Vec::new());
+        let mut usable = Vec::new();
+        let mut reasons = Vec::new();
         for node in nodes {
             if !node.is_running() {
                 reasons.push("not running");
@@ -128,7 +129,8 @@ impl Labels {
             if !takes.executors {
                 reasons.push("under another node label");
             }
-            let (capacity, free) = (node.capacity(), room(node.available_virtual_cores, node.available_memory));
+            let capacity = node.capacity();
+            let free = room(node.available_virtual_cores, node.available_memory);
             usable.push((takes, Nodes { name: node.id.clone(), count: 1, capacity, free, free_pods: None }));
         }
         let mut notes = Vec::from_iter(nodes::left_out(reasons));

@@ -274,7 +274,8 @@ impl<'a> Placement<'a> {
             let usage = self.leaf().resources.under(label)?;
             (usage.masters_use, usage.masters_limit?)
         };
-        let (used, limit) = (used.room().memory, limit.room().memory);
+        let used = used.room().memory;
+        let limit = limit.room().memory;
         (used > Mib(0) && used + smallest > limit).then(|| {
             format!(
                 "a new job waits until another in queue {} ends: their masters hold {used}, and \
@@ -295,7 +296,8 @@ impl<'a> Placement<'a> {
         ceilings.retain(|(max, _)| max.memory < size.memory || places_by_cores && max.millicores < size.millicores);
         let mut origin = format!("queue {}", self.path());
 
-        let (leaf, mut overshoot) = (self.leaf(), Room::default());
+        let leaf = self.leaf();
+        let mut overshoot = Room::default();
         let firm = ceilings.iter().fold(size, |least, (max, _)| least.least(*max));
         let factor = leaf.user_limit_factor.filter(|&factor| factor >= 0.0);
         let guaranteed =

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use crate::cluster::fault::{Answer, Fault, one_line};
+use crate::cluster::fault::{Answer, DetectError, one_line};
 use crate::install::hadoop_site::Site;
 
 const MAX_PAGE_BYTES: u64 = 16 << 20;
@@ -12,11 +12,11 @@ impl Site {
     pub fn from_page(page: impl Read) -> Answer<Self> {
         let mut bytes = Vec::new();
         if page.take(MAX_PAGE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_PAGE_BYTES {
-            return Err(Fault::Other(format!("it is over {} MiB", MAX_PAGE_BYTES >> 20)));
+            return Err(DetectError::Other(format!("it is over {} MiB", MAX_PAGE_BYTES >> 20)));
         }
         let mut site = Self::default();
         site.add_text(&String::from_utf8_lossy(&bytes), None)
-            .map_err(|cause| Fault::Other(one_line(&cause.to_string())))?;
+            .map_err(|cause| DetectError::Other(one_line(&cause.to_string())))?;
         Ok(site)
     }
 }

@@ -13,7 +13,7 @@ use crate::spark::line::{Line, Program};
 /// Holds lines: the depth, the count and hash of the words last handed on, then each launcher tried.
 pub const VARIABLE: &str = "SPARKRIG_NESTING";
 /// Ends a loop whose script changes the words each time.
-const DEEPEST: u64 = 32;
+const MAX_DEPTH: u64 = 32;
 
 pub struct Nesting {
     depth: u64,
@@ -32,9 +32,11 @@ impl Nesting {
         let mut lines =
             env.raw(VARIABLE).unwrap_or_default().as_bytes().split(|&byte| byte == b'\n').map(OsStr::from_bytes);
         let mut number = || lines.next()?.to_str()?.parse::<u64>().ok();
-        let (depth, count, sent) = (number(), number(), number());
+        let depth = number();
+        let count = number();
+        let sent = number();
         let depth = depth.unwrap_or(0);
-        if depth >= DEEPEST {
+        if depth >= MAX_DEPTH {
             let error = Error::new(format!(
                 "this launch is {depth} launches deep, so a launcher seems to lead back to sparkrig"
             ));

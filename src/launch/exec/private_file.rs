@@ -12,7 +12,7 @@ use crate::base::error::{Error, Result};
 use crate::launch::plan;
 
 /// Launcher scripts use low descriptors for their own redirections.
-const LOWEST_DESCRIPTOR: i32 = 63;
+const MIN_DESCRIPTOR: i32 = 63;
 
 pub struct PrivateFile {
     pub path: PathBuf,
@@ -106,7 +106,7 @@ fn watched(text: &str) -> io::Result<PrivateFile> {
 }
 
 fn kept_across_exec(descriptor: OwnedFd) -> io::Result<OwnedFd> {
-    let kept = fcntl_dupfd_cloexec(&descriptor, LOWEST_DESCRIPTOR)?;
+    let kept = fcntl_dupfd_cloexec(&descriptor, MIN_DESCRIPTOR)?;
     fcntl_setfd(&kept, FdFlags::empty())?;
     Ok(kept)
 }

@@ -7,7 +7,7 @@ use super::{shell, trace};
 use crate::base::document::Location;
 use crate::base::prose::counted;
 use crate::base::text::{BOLD, DIM, escape, fold, padding, paragraph, width};
-use crate::launch::record::{AddedVariable, Entry, Property, Record};
+use crate::launch::record::{AddedVariable, Property, Record, ShownSetting};
 use crate::merge::Destination;
 use crate::settings::{Origin, Source};
 use crate::spark::catalog::{self, Read};
@@ -51,7 +51,7 @@ fn section(title: &str, body: String) -> String {
 pub fn properties(record: &Record, columns: Option<usize>) -> impl Iterator<Item = String> {
     let mut places: BTreeMap<_, String> = BTreeMap::new();
     for property in record.settings.properties() {
-        let Entry { origin, source, .. } = &property.winner;
+        let ShownSetting { origin, source, .. } = &property.winner;
         let rank = record.applied.iter().position(|owner| origin.is_of(owner));
         let title = title(&property.winner);
         *places.entry((if source.is_typed() { Source::Flag } else { *source }, rank, title)).or_default() +=
@@ -60,7 +60,7 @@ pub fn properties(record: &Record, columns: Option<usize>) -> impl Iterator<Item
     places.into_iter().map(|((.., title), rows)| section(&title, rows))
 }
 
-fn title(Entry { origin, source, .. }: &Entry) -> String {
+fn title(ShownSetting { origin, source, .. }: &ShownSetting) -> String {
     let path = origin.place().map(|place| place.path.display().to_string()).unwrap_or_default();
     match (origin, source) {
         (Origin::Profile(owner, place), _) if place.path.is_relative() => format!("From the built-in {owner}"),
@@ -96,7 +96,8 @@ fn details(property: &Property, default: Option<&str>, columns: Option<usize>) -
     let winner = &property.winner;
     let mut text = String::new();
     let mut detail = |verb: &str, value: &str, origin: &dyn std::fmt::Display| {
-        let (value, origin) = (shown(value), escape(&origin.to_string()).into_owned());
+        let value = shown(value);
+        let origin = escape(&origin.to_string()).into_owned();
         let lines = if columns.is_none_or(|columns| width(&value) + width(&origin) + 17 <= columns) {
             vec![format!("{verb} {value} from {origin}")]
         } else {
@@ -121,20 +122,22 @@ fn details(property: &Property, default: Option<&str>, columns: Option<usize>) -
     text
 }
 
-fn replaced_default(winner: &Entry, version: Version) -> Option<&'static str> {
+fn replaced_default(winner: &ShownSetting, version: Version) -> Option<&'static str> {
     let is_a_part = winner.parts().iter().any(|part| part.source == Source::Default);
     catalog::entry(&winner.key, version)?.default.filter(|&default| {
         !default.is_empty() && !catalog::is_same_value(&winner.key, default, &winner.value, version) && !is_a_part
     })
 }
 
-fn row(setting: &Entry, meta: &str, columns: Option<usize>) -> String {
+fn row(setting: &ShownSetting, meta: &str, columns: Option<usize>) -> String {
     labelled(&setting.key, &setting.value, meta, trace::style(setting.source), columns)
 }
 
 /// `key = value`, with `meta` at the right edge. A value with no room there goes below.
 fn labelled(key: &str, value: &str, meta: &str, style: anstyle::Style, columns: Option<usize>) -> String {
-    let (key, value, meta) = (escape(key), shown(value), escape(meta));
+    let key = escape(key);
+    let value = shown(value);
+    let meta = escape(meta);
     let room = columns.unwrap_or(USUAL_WIDTH).min(100).saturating_sub(width(&meta) + 2);
     let whole = format!("  {key} = {value}");
     // A short value stays beside its key, even where that sends `meta` to the next line.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::shell;
 use crate::base::finding::Finding;
 use crate::base::text;
-use crate::launch::record::{Entry, Record, RunsOn};
+use crate::launch::record::{Record, RunsOn, ShownSetting};
 use crate::settings::Source;
 use crate::sizing::Summary;
 use crate::spark::catalog::{self, Read};
@@ -76,8 +76,8 @@ struct Value<'a> {
     parts: Vec<Value<'a>>,
 }
 
-impl<'a> From<&'a Entry> for Value<'a> {
-    fn from(setting: &'a Entry) -> Self {
+impl<'a> From<&'a ShownSetting> for Value<'a> {
+    fn from(setting: &'a ShownSetting) -> Self {
         let parts = setting.joins.iter().map(Self::from).collect();
         Self { value: &setting.value, source: setting.source, origin: setting.origin.to_string(), parts }
     }
@@ -88,11 +88,12 @@ pub fn json(record: &Record) -> String {
 }
 
 pub fn page(record: &Record) -> impl Serialize {
-    let (spark, version) = (&record.spark, record.spark.version);
+    let spark = &record.spark;
+    let version = record.spark.version;
     let properties = record.settings.properties().map(|property| {
         let key = &*property.winner.key;
-        let (read, default) =
-            (catalog::read(key, version), catalog::entry(key, version).and_then(|entry| entry.default));
+        let read = catalog::read(key, version);
+        let default = catalog::entry(key, version).and_then(|entry| entry.default);
         (
             key,
             Property {

@@ -10,7 +10,8 @@ use crate::warm::archive::{ClassArchive, Unused};
 
 /// Gives a dry run a note on why an archive is not used. A launch goes on in silence.
 pub fn add(inputs: &Inputs, merged: &mut Merged, facts: &Facts) -> Option<String> {
-    let (found, machine) = (facts.class_archive.as_ref()?, facts.files.as_deref()?);
+    let found = facts.class_archive.as_ref()?;
+    let machine = facts.files.as_deref()?;
     let runtime = merged.runtime(&inputs.install, machine);
     match settings(found.as_ref(), inputs, merged, runtime) {
         Ok(settings) => {

@@ -14,7 +14,7 @@ use crate::spark::line::{Given, Line};
 use crate::spark::{key, properties};
 
 /// Linux takes 128 KiB in one word or variable, and `pyspark` packs the whole line into one variable.
-const MOST_ON_LINE: usize = 64 << 10;
+const MAX_ON_LINE: usize = 64 << 10;
 
 /// It holds secrets, so it is never printed.
 pub struct Command {
@@ -81,10 +81,11 @@ impl Builder<'_> {
         let has_secret = ours.iter().any(|setting| self.adds_secret(setting));
         let mut text = String::new();
         for &setting in ours {
-            let (is_secret, is_damaged) = (self.adds_secret(setting), self.is_damaged_on_line(setting));
+            let is_secret = self.adds_secret(setting);
+            let is_damaged = self.is_damaged_on_line(setting);
             // `--verbose` prints a properties file under that file's own pattern, whatever the line says.
             let is_pattern = has_secret && setting.key == key::REDACTION_REGEX;
-            let needs_file = is_secret || is_damaged || is_pattern || length > MOST_ON_LINE;
+            let needs_file = is_secret || is_damaged || is_pattern || length > MAX_ON_LINE;
             match delivery {
                 Delivery::Possible(_) if needs_file => {
                     let value = self.reveal(setting);

@@ -9,7 +9,7 @@ use crate::base::prose::{counted, listed};
 use crate::base::secret::{Redactor, Secrecy, Shown};
 use crate::cluster::shape::Shape;
 use crate::install::Install;
-use crate::launch::record::{AddedVariable, Argument, Entry, Properties, Record, RunsOn, Spark};
+use crate::launch::record::{AddedVariable, Argument, Properties, Record, RunsOn, ShownSetting, Spark};
 use crate::merge::{Action, Choices, Destination, Facts, Inputs, Merged, Needs, ShapeSource, submission};
 use crate::platform::{Platform, Submission};
 use crate::profile::{ClusterChoice, Replacement};
@@ -75,7 +75,7 @@ pub fn write(
         variables: merged.selection.variables.iter().filter(is_resolved).map(variable).collect(),
         cluster: results.shape.map(|shape| describe_cluster(merged.selection.cluster.as_ref(), shape)),
         settings,
-        may_override: merged.code.may_override.iter().map(|setting| Entry::new(setting, redactor)).collect(),
+        may_override: merged.code.may_override.iter().map(|setting| ShownSetting::new(setting, redactor)).collect(),
         steps: results.steps,
         summary: results.summary,
         findings: results.findings,
@@ -88,7 +88,9 @@ pub fn write(
         offered_env: Properties::of_variables(&merged.offered_env, redactor),
     };
     if choices.action == Action::Export {
-        record.notes.extend(left_out(&record, merged.foreign.iter().map(|setting| Entry::new(setting, redactor))));
+        record
+            .notes
+            .extend(left_out(&record, merged.foreign.iter().map(|setting| ShownSetting::new(setting, redactor))));
     }
     if let (Some(platform), Some(job)) = (platform, &record.submission) {
         record.notes.extend(export_notes(line, &merged.dropped, platform, job));
@@ -127,7 +129,7 @@ fn arguments<'a>(words: impl Iterator<Item = &'a OsStr>, choices: &Choices, reda
     }
 }
 
-fn left_out(record: &Record, foreign: impl Iterator<Item = Entry>) -> Option<String> {
+fn left_out(record: &Record, foreign: impl Iterator<Item = ShownSetting>) -> Option<String> {
     let given = record.settings.properties().filter_map(|property| property.submitted()).cloned();
     let keys = given.chain(foreign).filter(|entry| !entry.value.is_public()).map(|entry| entry.key.to_string());
     let variables = record.env.iter().filter(|variable| !variable.value.is_public());

@@ -1,14 +1,14 @@
 //! The record of a plan, which every format renders. It holds no secret and no text of any file.
 
 mod argument;
-mod entry;
+mod shown;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use argument::Argument;
-pub use entry::{AddedVariable, Entry, Properties, Property};
 use serde::Serialize;
+pub use shown::{AddedVariable, Properties, Property, ShownSetting};
 
 use crate::base::finding::{Finding, Level};
 use crate::base::secret::Shown;
@@ -35,7 +35,7 @@ pub struct Record {
     /// The shape that sizing used, in words.
     pub cluster: Option<String>,
     pub settings: Properties,
-    pub may_override: Vec<Entry>,
+    pub may_override: Vec<ShownSetting>,
     /// Sizing's arithmetic: a label and a sentence for each step.
     pub steps: Vec<(&'static str, String)>,
     pub summary: Option<Summary>,
@@ -79,11 +79,11 @@ impl Record {
     }
 
     pub fn uses_class_archive(&self) -> bool {
-        self.settings.properties().filter_map(Property::submitted).any(Entry::names_class_archive)
+        self.settings.properties().filter_map(Property::submitted).any(ShownSetting::names_class_archive)
     }
 
     /// What `spark-submit` is given that may be used elsewhere: no secret, no default and no key of sparkrig's own.
-    pub fn exportable(&self) -> impl Iterator<Item = &Entry> {
+    pub fn exportable(&self) -> impl Iterator<Item = &ShownSetting> {
         let given = self.settings.properties().filter_map(|property| property.submitted());
         given.filter(|entry| {
             entry.source != Source::Default && entry.value.is_public() && !entry.key.starts_with("spark.sparkrig.")

@@ -10,7 +10,7 @@ use super::secrets::{Censor, Evidence};
 use crate::base::error::Result;
 use crate::base::secret::{REDACTED, Redactor};
 use crate::profile::context::{Context, Given};
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::format::File;
 use crate::profile::library::{Library, secret_variables};
 use crate::profile::name::Name;
@@ -25,7 +25,7 @@ use crate::settings::{Form, Owner, Secret, Setting, Settings};
 pub struct Comparison {
     pub differences: Vec<Difference>,
     /// Those of the newer files. What a fault is in may be missing from the differences.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FileError>,
 }
 
 pub struct Difference {

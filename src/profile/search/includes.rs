@@ -10,7 +10,7 @@ use crate::base::document::Document;
 use crate::base::error::{Error, Result};
 use crate::base::prose::quote;
 use crate::profile;
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::format::File;
 use crate::profile::node::Placed;
 use crate::profile::order::order;
@@ -78,7 +78,7 @@ pub fn document(path: &Path, bytes: &[u8]) -> Result<Rc<Document>> {
     // TOML would keep a CRLF inside a multi-line string.
     let document = Document::new(path, text.replace("\r\n", "\n"));
     if is_malformed && let Some(at) = document.text.find(char::REPLACEMENT_CHARACTER) {
-        return Err(Fault::new(&document.at(at..at + 3), "this is not UTF-8", "save the file as UTF-8").into());
+        return Err(FileError::new(&document.at(at..at + 3), "this is not UTF-8", "save the file as UTF-8").into());
     }
     Ok(document)
 }

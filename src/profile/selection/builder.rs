@@ -9,7 +9,7 @@ use crate::install::Install;
 use crate::profile::connectors;
 use crate::profile::context::Context;
 use crate::profile::deferred::Deferred;
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::field::{Text, Texts};
 use crate::profile::format::{SizingOptions, Tables};
 use crate::profile::job::{self, JobOption, Written};
@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
     }
 
     /// The last of the settings is the package, and `fault` says why that is not known.
-    fn add_connector(&mut self, settings: Vec<Setting>, fault: Option<Fault>) {
+    fn add_connector(&mut self, settings: Vec<Setting>, fault: Option<FileError>) {
         if let (Some(package), Some(unresolved)) =
             (settings.last(), fault.map(|fault| Unresolved::new(Cause::OtherSpark, fault)))
         {
@@ -206,7 +206,7 @@ impl<'a> Builder<'a> {
         if written.application.is_none() {
             let message = "this job has no application";
             let fix = "add application = \"PATH\", or make it a profile";
-            self.selection.obstacles.push(Unresolved::invalid(Fault::new(self.library.get(name).1, message, fix)));
+            self.selection.obstacles.push(Unresolved::invalid(FileError::new(self.library.get(name).1, message, fix)));
         }
         self.selection.job = Some(name.text().to_owned());
         self.selection.line = Some(job::line(&written, &mut self.expander, &mut self.selection.obstacles));
@@ -268,7 +268,9 @@ impl<'a> Builder<'a> {
         let Some(name) = self.plain(text) else { return };
         if let Err(error) = self.choose_cluster(&name) {
             let fault = self.library.clusters.get(&name).and_then(|cluster| cluster.faults.first().cloned());
-            self.selection.obstacles.push(Unresolved::invalid(fault.unwrap_or_else(|| Fault::at(&text.place, error))));
+            self.selection
+                .obstacles
+                .push(Unresolved::invalid(fault.unwrap_or_else(|| FileError::at(&text.place, error))));
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::base::prose::excerpt;
 use crate::profile::context::Context;
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::field::Scalar;
 use crate::profile::library::Library;
 use crate::profile::name::Name;
@@ -26,7 +26,7 @@ pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mu
             let message = format!("{} requires Spark {}, and {actual} Spark {release}", name.owner(), range.show());
             let fix =
                 "launch it with such a Spark; with --dry-run, --spark-version plans for one that is not installed";
-            unmet.push(Unresolved::new(Cause::OtherSpark, Fault::new(&range.place, message, fix)));
+            unmet.push(Unresolved::new(Cause::OtherSpark, FileError::new(&range.place, message, fix)));
         }
         let Some(text) = &profile.group else { continue };
         match expander.plain(text) {
@@ -38,7 +38,7 @@ pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mu
                     let group = excerpt(&group);
                     let message = format!("{other} and {name} are both of the group `{group}`, and a launch takes one");
                     let fix = "leave one out; look in --profile, in SPARKRIG_PROFILE and in each `extends`";
-                    unmet.push(Unresolved::invalid(Fault::new(&text.place, message, fix)));
+                    unmet.push(Unresolved::invalid(FileError::new(&text.place, message, fix)));
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::layer::Use;
 use super::warnings::{self, Warning};
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::properties::EnvValue;
 use crate::profile::variables::{Expanded, Expander, Unresolved};
 use crate::settings::{Inheritance, Variable};
@@ -32,7 +32,8 @@ pub fn variable(
             warnings.extend(warnings::single_braces(&item.value, &item.place, None, expander));
             let mut part = expander.expand(item);
             if part.text.contains('\0') {
-                let fault = Fault::new(&item.place, "an environment variable cannot hold a NUL character", "remove it");
+                let fault =
+                    FileError::new(&item.place, "an environment variable cannot hold a NUL character", "remove it");
                 part.unresolved = Some(Unresolved::invalid(fault));
             }
             if !part.text.is_empty() {

@@ -11,7 +11,7 @@ use crate::base::document::Place;
 use crate::base::prose::{excerpt, nearest};
 use crate::base::secret::Redactor;
 use crate::profile::context::Context;
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::field::Text;
 use crate::profile::template::{self, OPEN, Piece, Reference};
 use crate::settings::Origin;
@@ -93,7 +93,7 @@ impl<'a> Expander<'a> {
         if expanded.is_surely_secret && expanded.unresolved.is_none() {
             let message = "this value would hold a variable that is a secret, and only a setting can keep one hidden";
             let fix = "use the variable under `conf` or `env`; if it is no secret, give it another name";
-            return Err(Unresolved::invalid(Fault::new(&text.place, message, fix)));
+            return Err(Unresolved::invalid(FileError::new(&text.place, message, fix)));
         }
         expanded.unresolved.map_or(Ok(expanded.text), Err)
     }
@@ -211,7 +211,7 @@ impl<'a> Expander<'a> {
         let name = reference.name;
         let context = self.context;
         let unset = |message: String, fix: String| {
-            Unresolved::new(Cause::Unset, Fault::new(&narrowed(place, reference.written), message, fix))
+            Unresolved::new(Cause::Unset, FileError::new(&narrowed(place, reference.written), message, fix))
         };
         if let Some(variable) = name.strip_prefix("env.") {
             if let Some(distrust) = context.distrust(place.path()) {
@@ -266,7 +266,7 @@ impl<'a> Expander<'a> {
         let cycle: Vec<&str> = self.path[start..].iter().map(String::as_str).take(24).chain([name]).collect();
         let message = format!("variables are set from each other in a cycle: {}", excerpt(&cycle.join(" -> ")));
         let fix = format!("give one of them a value of its own, or add --var {name}=VALUE");
-        Unresolved::new(Cause::Circular, Fault::new(&narrowed(place, reference.written), message, fix))
+        Unresolved::new(Cause::Circular, FileError::new(&narrowed(place, reference.written), message, fix))
     }
 }
 
@@ -278,10 +278,14 @@ fn malformed(text: &str, place: &Place) -> Option<Unresolved> {
     let message =
         if text.ends_with("}}") { "this `${{ }}` does not hold a variable's name" } else { "this `${{` has no `}}`" };
     let fix = "write ${{ name }}, ${{ env.NAME }} or ${{ env.NAME or 'text' }}; $${{ writes ${{ as text";
-    Some(Unresolved::invalid(Fault::new(&narrowed(place, text), message, fix)))
+    Some(Unresolved::invalid(FileError::new(&narrowed(place, text), message, fix)))
 }
 
 fn too_large(place: &Place) -> Unresolved {
     let message = "variables make this value too large: the limit is 1 MiB for one value, and 16 MiB for all";
-    Unresolved::invalid(Fault::new(place, message, "look for variables that each use the one before more than once"))
+    Unresolved::invalid(FileError::new(
+        place,
+        message,
+        "look for variables that each use the one before more than once",
+    ))
 }

@@ -7,7 +7,7 @@ use crate::base::document::Place;
 use crate::base::error::Error;
 use crate::base::prose::excerpt;
 use crate::base::secret::Redactor;
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 use crate::profile::field::Text;
 use crate::profile::template::{self, Piece, Reference};
 
@@ -39,7 +39,7 @@ pub fn path_of(Text { value, place }: &Text) -> Result<PathBuf, Error> {
             Piece::Reference(Reference { written, .. }) => {
                 let message = "the files are read before any variable but `root` is known";
                 let fix = "write the path in full; to choose among settings, use profiles or `when`";
-                return Err(Fault::new(&narrowed(place, written), message, fix).into());
+                return Err(FileError::new(&narrowed(place, written), message, fix).into());
             }
         }
     }

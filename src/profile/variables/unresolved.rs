@@ -3,7 +3,7 @@
 use crate::base::document::Place;
 use crate::base::error::Error;
 use crate::base::prose::excerpt;
-use crate::profile::fault::Fault;
+use crate::profile::fault::FileError;
 
 /// Each variable of a chain carries those that it lacks, so to keep them all would be quadratic.
 const MAX_MISSING: usize = 50;
@@ -12,7 +12,7 @@ const MAX_MISSING: usize = 50;
 pub struct Unresolved {
     pub cause: Cause,
     /// Of the first variable, if several are missing.
-    pub fault: Fault,
+    pub fault: FileError,
     /// Empty unless all that is wrong is that variables have no value.
     missing: Vec<Missing>,
 }
@@ -41,11 +41,11 @@ pub struct Missing {
 }
 
 impl Unresolved {
-    pub fn new(cause: Cause, fault: Fault) -> Self {
+    pub fn new(cause: Cause, fault: FileError) -> Self {
         Self { cause, fault, missing: Vec::new() }
     }
 
-    pub fn invalid(fault: Fault) -> Self {
+    pub fn invalid(fault: FileError) -> Self {
         Self::new(Cause::Invalid, fault)
     }
 
@@ -95,13 +95,13 @@ impl From<Unresolved> for Error {
 }
 
 impl Missing {
-    fn fault(&self) -> Fault {
+    fn fault(&self) -> FileError {
         let name = excerpt(&self.name);
         let state = if self.is_empty { "is empty" } else { "is not set" };
         let default = format!("give it a default: ${{{{ {name} or 'VALUE' }}}}");
         if let Some(variable) = name.strip_prefix("env.") {
             let message = format!("the environment variable {variable} {state}");
-            return Fault::new(&self.place, message, format!("export {variable}=VALUE, or {default}"));
+            return FileError::new(&self.place, message, format!("export {variable}=VALUE, or {default}"));
         }
         let fix = if self.is_empty {
             format!("write --var {name}=VALUE, or {default}")
@@ -110,7 +110,7 @@ impl Missing {
             let hint: String = hint.collect();
             format!("{hint}add --var {name}=VALUE, or give it a value under [vars]; $${{{{ writes ${{{{ as text")
         };
-        Fault::new(&self.place, format!("the variable `{name}` {state}"), fix)
+        FileError::new(&self.place, format!("the variable `{name}` {state}"), fix)
     }
 
     fn with_place(&self) -> String {

@@ -1,6 +1,6 @@
 //! `failed`: the run ended in an error.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::runs::outcome::{Cause, Lack};
 use crate::runs::redact;
 use crate::runs::run::Run;
@@ -10,14 +10,14 @@ use crate::spark::size::Mib;
 static BROADCAST_THRESHOLD: Key = Key::named("spark.sql.autoBroadcastJoinThreshold");
 static PREFERS_MERGE_JOIN: Key = Key::named("spark.sql.join.preferSortMergeJoin");
 
-pub fn find(run: &Run) -> Option<Verdict> {
+pub fn find(run: &Run) -> Option<Draft> {
     let failure = run.failure.as_ref()?;
     let error = redact::error(&redact::redactor(run), &failure.error);
     let place = failure.stage.map(|stage| format!(" in stage {stage}")).unwrap_or_default();
     let evidence =
         if error.is_empty() { format!("the run failed{place}") } else { format!("the run failed{place}: {error}") };
     let (fix, change) = remedy(run, failure.cause);
-    Some(Verdict { check: "failed", evidence, fix, change })
+    Some(Draft { check: "failed", evidence, fix, change })
 }
 
 fn remedy(run: &Run, cause: Option<Cause>) -> (String, Change) {

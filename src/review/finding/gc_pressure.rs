@@ -1,6 +1,6 @@
 //! `gc-pressure`: tasks spent much of their time waiting for the garbage collector.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::runs::amount::{Fraction, Millis};
 use crate::runs::run::Run;
 
@@ -9,7 +9,7 @@ const HIGH: Fraction = Fraction(0.1);
 /// A young JVM collects this much while its heap grows to size.
 const TRIVIAL: Millis = Millis::seconds(2);
 
-pub fn find(run: &Run) -> Option<Verdict> {
+pub fn find(run: &Run) -> Option<Draft> {
     let fraction = run.gc_fraction().filter(|&fraction| fraction > HIGH && run.work.gc_time >= TRIVIAL)?;
     let (fix, change) = if run.is_heap_nearly_empty() {
         // In a short run that is only the heap growing to size.
@@ -20,7 +20,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
         let more = Change::more_heap(run);
         (format!("give each task more heap: {}", more.words(run)), more)
     };
-    Some(Verdict {
+    Some(Draft {
         check: "gc-pressure",
         evidence: format!(
             "garbage collection took {fraction} of task time ({} of {}) in a heap of {}",

@@ -1,6 +1,6 @@
 //! `idle-cores`: the run held cores that it did not use.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::review::partitions;
 use crate::runs::amount::{Count, Fraction, Millis};
 use crate::runs::run::{Partitioning, Run, Stage};
@@ -22,7 +22,7 @@ const WORTH_SPLITTING: Millis = Millis::seconds(1);
 const LONG_TASK: Millis = Millis::seconds(60);
 const SHARE_OF_RUN: f64 = 0.25;
 
-pub fn find(run: &Run, is_skewed: bool) -> Option<Verdict> {
+pub fn find(run: &Run, is_skewed: bool) -> Option<Draft> {
     let busy = run.busy_fraction()?;
     let held = run.end - run.executors.first_added;
     let idle = held.scaled(1.0 - busy.0);
@@ -46,7 +46,7 @@ pub fn find(run: &Run, is_skewed: bool) -> Option<Verdict> {
         None => (String::new(), shrink(run).unwrap_or_else(|| fewer_cores(run))),
     };
     let cores = Count(run.executors.peak_cores).of("core");
-    Some(Verdict {
+    Some(Draft {
         check: "idle-cores",
         evidence: format!("{cores} granted, busy {busy} of the time{cause}"),
         fix,

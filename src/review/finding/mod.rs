@@ -9,25 +9,25 @@ mod skew;
 mod spill;
 mod unused_memory;
 
-use super::change::Verdict;
+use super::change::Draft;
 use crate::runs::run::{Run, Workload};
 
 /// The gravest first.
-pub fn verdicts(run: &Run) -> Vec<Verdict> {
-    let mut verdicts = Vec::from_iter(failed::find(run));
-    verdicts.extend(out_of_memory::find(run));
-    verdicts.extend(pressure(run));
+pub fn drafts(run: &Run) -> Vec<Draft> {
+    let mut drafts = Vec::from_iter(failed::find(run));
+    drafts.extend(out_of_memory::find(run));
+    drafts.extend(pressure(run));
     // A run that was short of memory has none to give back, whatever its samples say.
-    let unused_memory = if verdicts.is_empty() { unused_memory::find(run) } else { None };
+    let unused_memory = if drafts.is_empty() { unused_memory::find(run) } else { None };
     let skew = skew::find(run);
     // The cores of a failed run idle while its last tasks are tried again.
     let is_judged = run.failure.is_none() && !run.may_have_failed && run.workload == Workload::Batch;
     let idle_cores = if is_judged { idle_cores::find(run, skew.is_some()) } else { None };
-    verdicts.extend([not_granted::find(run), skew, idle_cores, unused_memory].into_iter().flatten());
-    verdicts
+    drafts.extend([not_granted::find(run), skew, idle_cores, unused_memory].into_iter().flatten());
+    drafts
 }
 
 /// The findings of a run that was slowed by too little memory.
-pub fn pressure(run: &Run) -> impl Iterator<Item = Verdict> {
+pub fn pressure(run: &Run) -> impl Iterator<Item = Draft> {
     spill::find(run).into_iter().chain(gc_pressure::find(run))
 }

@@ -1,6 +1,6 @@
 //! `not-granted`: the cluster started fewer executors than the run asked for.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::runs::amount::{Count, Millis};
 use crate::runs::run::Run;
 use crate::spark::key::{self, Key};
@@ -11,7 +11,7 @@ const STILL_ARRIVING: Millis = Millis::seconds(2);
 /// Nor has one that ended this soon with no stage.
 const NEVER_BEGAN: Millis = Millis::seconds(30);
 
-pub fn find(run: &Run) -> Option<Verdict> {
+pub fn find(run: &Run) -> Option<Draft> {
     let granted = run.executors.peak;
     let waited = run.end - run.executors.last_added.max(run.application.start?);
     if run.is_local() || run.has_gaps || waited < if run.first_stage.is_some() { STILL_ARRIVING } else { NEVER_BEGAN } {
@@ -36,5 +36,5 @@ pub fn find(run: &Run) -> Option<Verdict> {
         0 => "check that an executor fits a node and your queue or quota",
         _ => "the cluster was busy, or your queue or quota is too small: `sparkrig cluster` shows your share",
     };
-    Some(Verdict { check: "not-granted", evidence, fix: fix.to_owned(), change: Change::default() })
+    Some(Draft { check: "not-granted", evidence, fix: fix.to_owned(), change: Change::default() })
 }

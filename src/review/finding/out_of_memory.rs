@@ -1,16 +1,16 @@
 //! `out-of-memory`: a task, an executor or the driver died for lack of memory.
 
-use crate::review::change::{Change, Verdict};
-use crate::review::memory::{executor_options, key_of};
+use crate::review::change::{Change, Draft};
+use crate::review::memory::key_of;
 use crate::runs::amount::Count;
 use crate::runs::outcome::{Deaths, Lack, Shortage};
-use crate::runs::run::Run;
+use crate::runs::run::{Run, executor_options};
 
-pub fn find(run: &Run) -> Vec<Verdict> {
-    run.deaths.iter().map(|(&shortage, &deaths)| verdict(run, shortage, deaths)).collect()
+pub fn find(run: &Run) -> Vec<Draft> {
+    run.deaths.iter().map(|(&shortage, &deaths)| draft(run, shortage, deaths)).collect()
 }
 
-fn verdict(run: &Run, shortage: Shortage, deaths: Deaths) -> Verdict {
+fn draft(run: &Run, shortage: Shortage, deaths: Deaths) -> Draft {
     let memory = match Lack::of(run, shortage) {
         Some(Lack { shortage: Shortage::Heap, had, .. }) => format!("the heap of {had}"),
         Some(Lack { shortage: Shortage::Overhead, had, .. }) => format!("the overhead of {had}"),
@@ -28,7 +28,7 @@ fn verdict(run: &Run, shortage: Shortage, deaths: Deaths) -> Verdict {
         format!("{} died when {memory} ran out", victims.join(" and "))
     };
     let (fix, change) = remedy(run, shortage);
-    Verdict { check: "out-of-memory", evidence, fix, change }
+    Draft { check: "out-of-memory", evidence, fix, change }
 }
 
 fn remedy(run: &Run, shortage: Shortage) -> (String, Change) {

@@ -1,6 +1,6 @@
 //! `skew`: the run waited for one task that took far longer than its peers.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::runs::amount::Millis;
 use crate::runs::run::{Partitioning, Run, Stage};
 use crate::spark::key::Key;
@@ -15,7 +15,7 @@ const NOTICEABLE: Millis = Millis::seconds(3);
 static SKEW_JOIN_NEEDS: [Key; 2] =
     [Key::named("spark.sql.adaptive.enabled"), Key::named("spark.sql.adaptive.skewJoin.enabled")];
 
-pub fn find(run: &Run) -> Option<Verdict> {
+pub fn find(run: &Run) -> Option<Draft> {
     let duration = run.duration().filter(|&duration| duration >= SHORT_RUN)?;
     let is_skewed = |stage: &&Stage| {
         stage.slowest_task >= stage.median_task.scaled(SEVERAL_TIMES)
@@ -30,7 +30,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
         words if words.is_empty() => "salt or filter the heavy key (AQE's skew join splits SQL joins only)".to_owned(),
         words => format!("salt the heavy key, or for a join turn on AQE's skew join: {words}"),
     };
-    Some(Verdict {
+    Some(Draft {
         check: "skew",
         evidence: format!(
             "the slowest task of {stage} took {} against a median of {}, and held up the stage for {}",

@@ -1,6 +1,6 @@
 //! `spill`: a stage's tasks held more than their memory, and wrote the rest to disk.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::review::memory::AMPLE_HEAP_PER_TASK;
 use crate::review::partitions;
 use crate::runs::amount::{Bytes, Count};
@@ -10,7 +10,7 @@ use crate::spark::size::Mib;
 
 static FILE_SPLIT: Key = Key::named("spark.sql.files.maxPartitionBytes");
 
-pub fn find(run: &Run) -> Option<Verdict> {
+pub fn find(run: &Run) -> Option<Draft> {
     let spilled = || run.stages.iter().filter(|stage| stage.work.disk_spill > Bytes(0));
     let worst = spilled().max_by_key(|stage| stage.work.disk_spill)?;
     let mut evidence = format!(
@@ -42,7 +42,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
         words if split(run, worst).is_some() || worst.partitioning == Partitioning::Files => format!("{how}: {words}"),
         words => format!("{how}; or set {words}"),
     };
-    Some(Verdict { check: "spill", evidence, fix, change })
+    Some(Draft { check: "spill", evidence, fix, change })
 }
 
 /// More partitions where they help, else more memory.

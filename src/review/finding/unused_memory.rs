@@ -1,13 +1,13 @@
 //! `unused-memory`: the heap was far larger than the run needed.
 
-use crate::review::change::{Change, Verdict};
+use crate::review::change::{Change, Draft};
 use crate::review::memory::needed_heap;
 use crate::runs::run::Run;
 
 /// Less than half, or a heap that another finding doubled would be halved again by this one.
 const FAR_UNDER: f64 = 0.4;
 
-pub fn find(run: &Run) -> Option<Verdict> {
+pub fn find(run: &Run) -> Option<Draft> {
     // The part of a run that is missing, or that a failure cut off, may be the one that needs the memory.
     if !run.is_whole() {
         return None;
@@ -18,7 +18,7 @@ pub fn find(run: &Run) -> Option<Verdict> {
         return None;
     }
     let change = Change { heap: Some(heap), ..Change::default() };
-    Some(Verdict {
+    Some(Draft {
         check: "unused-memory",
         evidence: format!("the heap of {} never held more than {peak}", run.heap()),
         fix: format!("use a smaller heap: {}", change.words(run)),

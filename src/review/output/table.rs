@@ -4,7 +4,7 @@ use crate::base::text::{BOLD, escape, padding, shorten, width};
 use crate::runs::amount::Bytes;
 
 /// A last column that holds names is cut to the screen, but not below this.
-const NARROWEST_NAME: usize = 12;
+const MIN_NAME_WIDTH: usize = 12;
 
 /// The first row is the heading. `sides` has a `<` or `>` for each column's alignment.
 pub fn table(rows: &[Vec<String>], sides: &str, columns: usize) -> String {
@@ -19,7 +19,7 @@ pub fn table(rows: &[Vec<String>], sides: &str, columns: usize) -> String {
             line += &match side {
                 '>' => format!("{padding}{cell}  "),
                 _ if column + 1 < sides.len() => format!("{cell}{padding}  "),
-                _ => shorten(&cell, columns.saturating_sub(width(&line)).max(NARROWEST_NAME)).into_owned(),
+                _ => shorten(&cell, columns.saturating_sub(width(&line)).max(MIN_NAME_WIDTH)).into_owned(),
             };
         }
         let line = line.trim_end();

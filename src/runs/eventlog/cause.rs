@@ -1,7 +1,7 @@
 //! Recognises why something failed, in the words of Spark, the JVM, Python and the cluster managers.
 
-use crate::review::memory::executor_options;
 use crate::runs::outcome::{Cause, Shortage};
+use crate::runs::run::executor_options;
 use crate::spark::conf::Conf;
 use crate::spark::key;
 

@@ -1,18 +1,19 @@
 //! YARN and Kubernetes, where Spark asks for small executors that fit almost anywhere. Larger ones are filled only if
 //! enough of them can start now.
 
-use super::{Outcome, fill_max_executors};
+use super::outcome::Outcome;
 use crate::base::prose::counted;
 use crate::cluster::shape::Shape;
 use crate::sizing::cluster::{Cluster, NO_ROOM};
 use crate::sizing::placement::{Claim, Fit, Moment, Obstacle, largest_heap, obstacle};
-use crate::sizing::request::Sizing;
+use crate::sizing::request::{Sizing, fill_max_executors};
 use crate::spark::key;
-use crate::spark::resources::{Container, DEFAULT_COUNT, DEFAULT_HEAP, Job, LARGEST_COMPACT_HEAP};
+use crate::spark::resources::{Container, DEFAULT_COUNT, DEFAULT_HEAP, Job, MAX_COMPACT_HEAP};
 use crate::spark::size::Mib;
 
 pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Outcome {
-    let (request, shape) = (cluster.request, cluster.shape);
+    let request = cluster.request;
+    let shape = cluster.shape;
     let mut usual = Sizing::default();
     let held_back = cluster.fill(&mut usual);
     let conf = usual.applied_to(request.job.conf);
@@ -42,7 +43,8 @@ pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Outcome {
 
 /// How the job might do worse with the filled settings than with the plain ones.
 fn why_worse(shape: &Shape, plain: Job, filled: Job) -> Option<String> {
-    let (before, after) = (plain.executor(), filled.executor());
+    let before = plain.executor();
+    let after = filled.executor();
     let is_same_size = (before.cores, before.footprint()) == (after.cores, after.footprint());
     let is_same_count = plain.conf.get(&key::EXECUTOR_INSTANCES) == filled.conf.get(&key::EXECUTOR_INSTANCES);
     if is_same_size && is_same_count || can_never_run(shape, plain) {
@@ -103,7 +105,7 @@ fn heap_that_costs_no_executor(shape: &Shape, job: Job) -> Option<Mib> {
         let executor = plain.sized(plain.cores, heap);
         // YARN rounds a container up, and the heap may take what the rounding adds.
         let is_no_larger = granted(&executor) == granted(&plain);
-        heap <= LARGEST_COMPACT_HEAP
+        heap <= MAX_COMPACT_HEAP
             && matches!(obstacle(shape, &executor), None | Some(Obstacle::NoCpuLimit(_)))
             && (is_no_larger || cores_run_out_first(shape, job, &executor))
     };

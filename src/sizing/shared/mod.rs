@@ -2,8 +2,10 @@
 //! memory for a task than under plain `spark-submit`.
 
 mod containers;
+mod outcome;
 mod standalone;
 
+use outcome::Outcome;
 pub use standalone::offered_cores;
 
 use super::cluster::{Cluster, NO_ROOM};
@@ -13,14 +15,6 @@ use crate::base::prose::{counted, listed};
 use crate::spark::key;
 use crate::spark::master::Manager;
 use crate::spark::resources::Job;
-
-/// How the result falls short of what `--cluster auto` would fill.
-enum Outcome {
-    /// With what was held back, each as a clause.
-    Sized(Vec<String>),
-    /// With the reason.
-    NotSized(String),
-}
 
 pub fn fill(cluster: &Cluster, sizing: &mut Sizing) {
     let request = cluster.request;
@@ -80,16 +74,4 @@ fn describe(cluster: &Cluster, sizing: &Sizing) -> Option<String> {
         parts.extend(job.memory(&key::DRIVER_MEMORY).map(|heap| format!("a driver of {heap}")));
     }
     (!parts.is_empty()).then(|| listed(parts))
-}
-
-/// Fills the maximum of dynamic allocation with a profile's `max_executors`, which holds however little else is filled.
-fn fill_max_executors(request: &Request, sizing: &mut Sizing) {
-    let job = request.job;
-    if let Some(most) = request.options.max_executors
-        && !job.conf.has(&key::MAX_EXECUTORS)
-    {
-        // Spark refuses a maximum below the number that it starts with.
-        let most = most.max(job.initial_executors().unwrap_or(1)).clamp(1, i32::MAX as u64);
-        sizing.fill(&key::MAX_EXECUTORS, most, false);
-    }
 }

@@ -1,14 +1,14 @@
 //! Standalone, where Spark takes every free core. Only the heap is filled: with its cores set, an executor would not
 //! start on a worker that has fewer free.
 
-use super::{Outcome, fill_max_executors};
+use super::outcome::Outcome;
 use crate::base::prose::counted;
 use crate::cluster::shape::{Nodes, Shape};
 use crate::sizing::cluster::{Cluster, NO_ROOM};
 use crate::sizing::placement::largest_heap;
-use crate::sizing::request::Sizing;
+use crate::sizing::request::{Sizing, fill_max_executors};
 use crate::spark::key;
-use crate::spark::resources::{DEFAULT_HEAP, Job, LARGEST_COMPACT_HEAP, LEAST_HEAP, MIN_OVERHEAD};
+use crate::spark::resources::{DEFAULT_HEAP, Job, MAX_COMPACT_HEAP, MIN_HEAP, MIN_OVERHEAD};
 use crate::spark::size::Mib;
 
 pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Outcome {
@@ -22,7 +22,7 @@ pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Outcome {
     if workers.is_empty() {
         return Outcome::NotSized(NO_ROOM.to_owned());
     }
-    let fits = |heap| heap <= LARGEST_COMPACT_HEAP && workers.iter().all(|worker| worker.holds(job, heap));
+    let fits = |heap| heap <= MAX_COMPACT_HEAP && workers.iter().all(|worker| worker.holds(job, heap));
     let Some(heap) = largest_heap(DEFAULT_HEAP, fits).filter(|&heap| heap > DEFAULT_HEAP) else {
         return Outcome::NotSized("a heap above Spark's 1g could keep a worker from giving all its cores".to_owned());
     };
@@ -39,7 +39,8 @@ pub fn offered_cores(shape: &Shape) -> u64 {
 
 /// `max_executors` and `--shuffle-size` ask for less than the whole cluster. Standalone counts that in cores.
 fn fill_requested_limit(cluster: &Cluster, sizing: &mut Sizing) {
-    let (request, job) = (cluster.request, cluster.request.job);
+    let request = cluster.request;
+    let job = cluster.request.job;
     if job.is_dynamic() {
         return fill_max_executors(request, sizing);
     }
@@ -81,11 +82,13 @@ struct Worker {
 
 impl Worker {
     fn new(nodes: &Nodes, job: Job, cores_from_each: u64) -> Self {
-        let (cores, free_cores) = (nodes.capacity.cores(), nodes.free.cores().min(nodes.capacity.cores()));
+        let cores = nodes.capacity.cores();
+        let free_cores = nodes.free.cores().min(nodes.capacity.cores());
         let held_cores = cores - free_cores;
         let driver = job.companion().map_or(Mib(0), |driver| driver.heap);
         let driver = if driver <= nodes.capacity.memory { driver } else { Mib(0) };
-        let (memory, free_memory) = (nodes.capacity.memory - driver, nodes.free.memory - driver);
+        let memory = nodes.capacity.memory - driver;
+        let free_memory = nodes.free.memory - driver;
 
         let least_cores = job.executor().cores;
         let (at_last, meanwhile, first_cores, first_memory);
@@ -97,7 +100,7 @@ impl Worker {
             // An executor never grows. The master starts one more each time that cores come free.
             let now = free_cores.min(1);
             // Each executor or driver of another job holds at least one core and the least heap.
-            let others = held_cores.min((nodes.capacity.memory - nodes.free.memory).0 / LEAST_HEAP.0);
+            let others = held_cores.min((nodes.capacity.memory - nodes.free.memory).0 / MIN_HEAP.0);
             // Dynamic allocation gives cores back, and may get them again one by one.
             at_last = if job.is_dynamic() { cores } else { now + held_cores };
             meanwhile = now + others.saturating_sub(1);

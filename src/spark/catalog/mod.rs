@@ -5,11 +5,13 @@
 //! by the key and the release. A row holds from its release until the key's next row. The columns are the key, the
 //! release, the state, when it is read, the kind, the default, a linked key, and old spellings.
 
+mod kind;
 mod spelling;
 #[cfg(test)]
 mod tests;
 mod value;
 
+pub use kind::{Choices, Kind, TimeUnit};
 use serde::Serialize;
 
 use super::size::Unit;
@@ -30,7 +32,7 @@ const OPEN_PREFIXES: &str = "spark.hadoop. spark.hive. spark.executorEnv. spark.
     spark.kubernetes.executor.secretKeyRef. spark.kubernetes.executor.secrets. spark.kubernetes.executor.volumes.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct KeyInfo {
     pub name: &'static str,
     pub kind: Kind,
     /// As a user would write it. `None` where there is none, or it depends on the machine or on another key.
@@ -46,53 +48,9 @@ pub enum Read {
     Query,
 }
 
-/// What Spark accepts, after it has trimmed the value and replaced any `${...}`. `Text` claims nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Boolean,
-    Int,
-    Long,
-    Double,
-    /// With the unit of a bare number. A minus sign may come first.
-    Bytes(Unit),
-    /// With the unit of a bare number.
-    Time(TimeUnit),
-    Choice(Choices),
-    List,
-    Text,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TimeUnit {
-    Nanoseconds,
-    Microseconds,
-    Milliseconds,
-    Seconds,
-    Minutes,
-    Hours,
-    Days,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choices {
-    names: &'static str,
-    any_case: bool,
-}
-
-impl Choices {
-    pub fn iter(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.names.split('|')
-    }
-
-    pub fn accepts(&self, value: &str) -> bool {
-        let value = value.trim();
-        self.iter().any(|name| if self.any_case { name.eq_ignore_ascii_case(value) } else { name == value })
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    Current(Entry),
+    Current(KeyInfo),
     Renamed {
         new: &'static str,
         still_read: bool,
@@ -117,7 +75,7 @@ pub fn is_same_value(key: &str, one: &str, other: &str, version: Version) -> boo
 }
 
 /// Also of an old spelling, and of a later release's key: a team's file may be for several releases.
-pub fn entry_in_any_release(key: &str, version: Version) -> Option<Entry> {
+pub fn entry_in_any_release(key: &str, version: Version) -> Option<KeyInfo> {
     match status(key, version) {
         Status::Current(entry) => Some(entry),
         Status::Renamed { new, .. } => entry_in_any_release(new, version),
@@ -143,7 +101,7 @@ pub fn status(key: &str, version: Version) -> Status {
     }
 }
 
-pub fn entry(key: &str, version: Version) -> Option<Entry> {
+pub fn entry(key: &str, version: Version) -> Option<KeyInfo> {
     row_in(key, version).filter(Row::is_current).map(Row::entry)
 }
 
@@ -170,8 +128,8 @@ pub fn nearest(key: &str, version: Version) -> Option<&'static str> {
     if is_open_ended(key) {
         return None;
     }
-    let from = first_row(|name| name.len() + spelling::MOST_EDITS >= key.len());
-    let to = first_row(|name| name.len() > key.len() + spelling::MOST_EDITS);
+    let from = first_row(|name| name.len() + spelling::MAX_EDITS >= key.len());
+    let to = first_row(|name| name.len() > key.len() + spelling::MAX_EDITS);
     let near = rows(&CATALOG[from..to]).filter_map(|row| Some((spelling::edits(key, row.name)?, row.name)));
     let current = near.filter_map(|(edits, name)| match status(name, version) {
         Status::Current(_) => Some((edits, name)),
@@ -243,8 +201,8 @@ impl Row {
         matches!(self.state(), "public" | "internal")
     }
 
-    fn entry(self) -> Entry {
-        Entry {
+    fn entry(self) -> KeyInfo {
+        KeyInfo {
             name: self.name,
             kind: kind(self.column(KIND)),
             default: self.optional(DEFAULT),

@@ -1,6 +1,6 @@
 //! Whether one key is a slip of the hand for another.
 
-pub const MOST_EDITS: usize = 2;
+pub const MAX_EDITS: usize = 2;
 
 /// The edits that turn `typed` into `real`, case aside and a swap counting as one, if they are few enough for a slip.
 ///
@@ -10,11 +10,12 @@ pub fn edits(typed: &str, real: &str) -> Option<usize> {
     const SHORT_WORD: usize = 4;
     const SHORT_KEY: usize = "spark.ssl.enabled".len();
 
-    let (typed, real) = (typed.as_bytes(), real.as_bytes());
-    if typed.len().abs_diff(real.len()) > MOST_EDITS || !ends_alike(typed, real) {
+    let typed = typed.as_bytes();
+    let real = real.as_bytes();
+    if typed.len().abs_diff(real.len()) > MAX_EDITS || !ends_alike(typed, real) {
         return None;
     }
-    let edits = distance(typed, real, MOST_EDITS)?;
+    let edits = distance(typed, real, MAX_EDITS)?;
     let start = shared(typed.iter(), real.iter());
     let end = real.len() - shared(typed[start..].iter().rev(), real[start..].iter().rev());
     let in_word = |byte: &&u8| **byte != b'.';
@@ -30,8 +31,8 @@ pub fn edits(typed: &str, real: &str) -> Option<usize> {
 /// Dismisses most keys at a glance. Each of the last seven letters that no edit touched is among the other's last nine.
 fn ends_alike(a: &[u8], b: &[u8]) -> bool {
     let bit = |byte: &u8| 1u32 << (byte & 31);
-    let near = b.iter().rev().take(7 + MOST_EDITS).fold(0, |letters, byte| letters | bit(byte));
-    a.iter().rev().take(7).filter(|byte| near & bit(byte) == 0).count() <= MOST_EDITS
+    let near = b.iter().rev().take(7 + MAX_EDITS).fold(0, |letters, byte| letters | bit(byte));
+    a.iter().rev().take(7).filter(|byte| near & bit(byte) == 0).count() <= MAX_EDITS
 }
 
 /// Gives up at `most` edits, where a library would fill the whole table of distances for each of 300 keys.
@@ -40,7 +41,8 @@ fn distance(a: &[u8], b: &[u8], most: usize) -> Option<usize> {
         return None;
     }
     let same = shared(a.iter(), b.iter());
-    let (a, b) = (&a[same..], &b[same..]);
+    let a = &a[same..];
+    let b = &b[same..];
     if a.is_empty() || b.is_empty() {
         return Some(a.len() + b.len());
     }
@@ -69,7 +71,7 @@ mod tests {
         fn agrees_with_the_full_table(a in "[abA.]{0,6}", b in "[abB.]{0,6}") {
             let full = strsim::osa_distance(&a.to_lowercase(), &b.to_lowercase());
             prop_assert_eq!(distance(a.as_bytes(), b.as_bytes(), 2), Some(full).filter(|&edits| edits <= 2));
-            prop_assert!(full > MOST_EDITS || ends_alike(a.as_bytes(), b.as_bytes()));
+            prop_assert!(full > MAX_EDITS || ends_alike(a.as_bytes(), b.as_bytes()));
             prop_assert!(edits(&a, &b).is_none_or(|edits| edits == full));
         }
     }

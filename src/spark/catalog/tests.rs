@@ -8,7 +8,8 @@ fn every_row_is_found_and_understood() {
     assert!(CATALOG.is_ascii());
     assert!(rows(CATALOG).is_sorted_by_key(|row| (row.name.len(), row.name, row.since())));
     for row in rows(CATALOG) {
-        let (name, version) = (row.name, row.since());
+        let name = row.name;
+        let version = row.since();
         assert!(row_in(name, version) == Some(row), "{name}");
         assert_eq!(status(name, version) == Status::Unknown, row.state() == "mistaken", "{name}");
         assert_eq!(row.entry().kind == Kind::Text, ["", "text", "undeclared"].contains(&row.column(KIND)), "{name}");
@@ -18,15 +19,15 @@ fn every_row_is_found_and_understood() {
 
 #[test]
 fn renames_end_at_a_key_that_is_read_at_the_same_time() {
-    const MOST_RENAMES: usize = 5;
+    const MAX_RENAMES: usize = 5;
     for row in rows(CATALOG) {
         for version in [row.since(), V4] {
             let renamed = |name: &&str| match status(name, version) {
                 Status::Renamed { new, .. } => Some(new),
                 _ => None,
             };
-            let names: Vec<_> = std::iter::successors(Some(row.name), renamed).take(MOST_RENAMES + 1).collect();
-            assert!(names.len() <= MOST_RENAMES, "the renames loop: {names:?}");
+            let names: Vec<_> = std::iter::successors(Some(row.name), renamed).take(MAX_RENAMES + 1).collect();
+            assert!(names.len() <= MAX_RENAMES, "the renames loop: {names:?}");
             if let Some(last) = entry(names[names.len() - 1], version) {
                 assert_eq!(read(row.name, version), last.read, "{names:?}");
             }

@@ -1,6 +1,6 @@
 //! Whether two texts are one value of a key.
 
-use super::{Kind, TimeUnit};
+use super::kind::{Kind, TimeUnit};
 use crate::spark::size::{self, Unit};
 use crate::spark::time;
 

@@ -155,7 +155,8 @@ impl Job<'_> {
         };
         let min_overhead =
             if self.version >= Version(4, 0) { self.memory(&role.key("minMemoryOverhead")) } else { None };
-        let (heap, overhead) = (role.key("memory"), role.key("memoryOverhead"));
+        let heap = role.key("memory");
+        let overhead = role.key("memoryOverhead");
         let by_old_spelling = || catalog::old_spellings(&overhead, self.version).find_map(|old| self.memory(old));
         Container {
             role,

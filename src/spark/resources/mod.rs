@@ -12,7 +12,7 @@ use super::size::Mib;
 /// The catalog's default for an executor or a driver, which sizing also uses as its smallest heap.
 pub const DEFAULT_HEAP: Mib = Mib::gib(1);
 /// Spark will not start with less.
-pub const LEAST_HEAP: Mib = Mib(450);
+pub const MIN_HEAP: Mib = Mib(450);
 /// The executors that YARN and Kubernetes start when no count is set. It is in Spark's code, not among its keys.
 pub const DEFAULT_COUNT: u64 = 2;
 /// Also all that a Python task has under Spark's defaults. Before Spark 4 no key holds it.
@@ -20,7 +20,7 @@ pub const MIN_OVERHEAD: Mib = Mib(384);
 /// What Spark keeps of every heap for itself.
 pub const RESERVED_HEAP: Mib = Mib(300);
 /// Above this the JVM stops compressing its pointers, so a somewhat larger heap holds less.
-pub const LARGEST_COMPACT_HEAP: Mib = Mib::gib(31);
+pub const MAX_COMPACT_HEAP: Mib = Mib::gib(31);
 
 /// The key of this name, if it decides how large an executor is or how many there are.
 pub fn executor_key(name: &[u8]) -> Option<&'static Key> {

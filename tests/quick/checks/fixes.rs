@@ -124,7 +124,8 @@ fn take_advice(machine: &Sandbox, attempt: &mut Attempt, fix: &str) -> bool {
 }
 
 fn paste(machine: &Sandbox, attempt: &mut Attempt, finding: &Value, fix: &str) {
-    let (key, check) = (finding["key"].as_str().unwrap_or_default(), finding["check"].as_str().unwrap());
+    let key = finding["key"].as_str().unwrap_or_default();
+    let check = finding["check"].as_str().unwrap();
     let fix = fix.trim_start_matches("pass it without the quotes; in a shell, write ");
     let fix = fix.split(", or ").next().unwrap().split("; ").next().unwrap();
     let unknown_option = || attempt.words.iter().position(|word| finding["message"].as_str().unwrap().ends_with(word));
@@ -174,10 +175,12 @@ fn paste(machine: &Sandbox, attempt: &mut Attempt, finding: &Value, fix: &str) {
 #[track_caller]
 pub fn assert_fixes_work(machine: &Sandbox, words: Vec<String>) {
     let first = Attempt { words, env: Vec::new() };
-    let (before, files) = (first.findings(machine), FILES.map(|name| fs::read(machine.path(name)).ok()));
+    let before = first.findings(machine);
+    let files = FILES.map(|name| fs::read(machine.path(name)).ok());
     let subject = |finding: &Value| (finding["check"].clone(), finding["key"].clone());
     for finding in &before {
-        let (fix, mut attempt) = (finding["fix"].as_str().unwrap(), first.clone());
+        let fix = finding["fix"].as_str().unwrap();
+        let mut attempt = first.clone();
         assert!(!fix.contains("(computed)") && !fix.contains("... "), "{finding}");
         if !take_advice(machine, &mut attempt, fix) {
             paste(machine, &mut attempt, finding, fix);

@@ -68,7 +68,8 @@ fn the_path_comes_from_any_source() {
 
 #[test]
 fn an_origin_is_the_modules_own_file_and_line() {
-    let (machine, line) = (machine(), "--name line --py-files deps.zip jobs/job.py");
+    let machine = machine();
+    let line = "--name line --py-files deps.zip jobs/job.py";
     assert_eq!(machine.plan(line)["properties"]["spark.app.name"]["origin"], "[ROOT]/deps.zip/shared/__init__.py:2");
     machine.run("--name line --py-files deps.egg jobs/job.py").succeeds().says("shared.py:2, over line from --name");
 }
@@ -76,7 +77,8 @@ fn an_origin_is_the_modules_own_file_and_line() {
 #[test]
 fn cluster_mode_has_only_what_is_shipped() {
     let machine = machine().file("jobs/shared.py", session("beside")).env("PYTHONPATH", "two");
-    let (yarn, kubernetes) = ("--master yarn", "--master k8s://127.0.0.1:1");
+    let yarn = "--master yarn";
+    let kubernetes = "--master k8s://127.0.0.1:1";
     let line = |master: &str, rest: &str| format!("--no-sizing {master} --deploy-mode cluster {rest} jobs/job.py");
     assert!(notes(&machine.plan(&line(yarn, ""))).contains("job.py:2 imports shared, and it is not in --py-files"));
     assert_eq!(found_in(&machine, &line(yarn, "--py-files deps.zip,one/shared.py")), "one");

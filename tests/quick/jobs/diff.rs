@@ -212,7 +212,8 @@ fn an_equal_value_changes_if_it_depends_on_other_variables() {
 #[test]
 fn all_the_when_tables_of_a_spark_apply_together() {
     let when = |range: &str, line: &str| format!("[[profile.p.when]]\nspark = '{range}'\n{line}\n");
-    let (old, new) = (when(">=3.5", "conf.'spark.a' = 1"), when(">=4", "conf.'spark.a' = 8"));
+    let old = when(">=3.5", "conf.'spark.a' = 1");
+    let new = when(">=4", "conf.'spark.a' = 8");
     assert_eq!(
         between(&format!("{old}{new}"), &format!("{new}{old}"), ""),
         "profile p\n  when spark >=4.0\n    - spark.a = 8\n    + spark.a = 1\n"

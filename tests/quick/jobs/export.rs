@@ -49,8 +49,8 @@ fn the_printed_job_has_the_plan_of_its_line() {
         "--name 'Daily \"é\"' --conf 'spark.t=${{ a }} $${{ ${env:A} \\ \u{1b}[0m\n' app.py '${{ b }}' '\u{202e}'",
     ] {
         let machine = team();
-        let (plan, printed) =
-            (machine.plan(line), machine.run(&format!("--dry-run --format toml {line}")).succeeds().stdout);
+        let plan = machine.plan(line);
+        let printed = machine.run(&format!("--dry-run --format toml {line}")).succeeds().stdout;
         assert!(
             !printed.contains("site") && !printed.contains("instances") && !printed.contains("[ROOT]"),
             "{printed}"
@@ -63,9 +63,10 @@ fn the_printed_job_has_the_plan_of_its_line() {
 
 #[test]
 fn a_run_prints_a_job_that_extends_its_own() {
-    let (machine, line) = (team(), "app --profile etl --var day=1 --queue q -- more");
-    let (plan, printed) =
-        (job_plan(&machine, line), machine.run(&format!("run --dry-run --format toml {line}")).stdout);
+    let machine = team();
+    let line = "app --profile etl --var day=1 --queue q -- more";
+    let plan = job_plan(&machine, line);
+    let printed = machine.run(&format!("run --dry-run --format toml {line}")).stdout;
     let machine = machine.profiles(&format!("{TEAM}{printed}"));
     machine.run("run app-2").succeeds().says("--proxy-user\netl\n");
     assert_eq!(outcome(&job_plan(&machine, "app-2")), outcome(&plan), "{printed}");

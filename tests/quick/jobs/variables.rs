@@ -55,7 +55,9 @@ fn today_is_the_local_date() {
     let dates = ["AAA-14", "BBB+12"].map(|zone| {
         let machine = with_value("${{ today }}").env("TZ", zone);
         let date = || machine.run_program("date", "+%F").stdout.trim().to_owned();
-        let (before, plan, after) = (date(), machine.plan("app.py"), date());
+        let before = date();
+        let plan = machine.plan("app.py");
+        let after = date();
         assert!([before, after].contains(&value(&plan, "spark.x").to_owned()));
         value(&plan, "spark.x").to_owned()
     });

@@ -1,6 +1,6 @@
 //! The trace's last line: the application and its arguments.
 
-use super::row::WIDEST_LOGGED_VALUE;
+use super::row::MAX_LOGGED_WIDTH;
 use crate::base::prose::quote;
 use crate::base::text::{DIM, paragraph, shorten};
 use crate::launch::record::Argument;
@@ -23,7 +23,7 @@ fn quoted(word: &Argument, is_for_log: bool) -> String {
     match word {
         Argument::Secret(shown) => shown.to_string(),
         Argument::Public(word) if is_for_log => {
-            unlike_sparks_reports(quote(&shorten(&word.to_string_lossy(), WIDEST_LOGGED_VALUE)))
+            unlike_sparks_reports(quote(&shorten(&word.to_string_lossy(), MAX_LOGGED_WIDTH)))
         }
         Argument::Public(word) => quote(&word.to_string_lossy()),
     }

@@ -12,7 +12,7 @@ pub use table::style;
 use crate::base::diagnostic;
 use crate::base::prose::counted;
 use crate::base::text::{BOLD, DIM, escape, paragraph, width};
-use crate::launch::record::{Entry, Record};
+use crate::launch::record::{Record, ShownSetting};
 use crate::merge::Destination;
 use crate::runs::recorded;
 use crate::settings::{Origin, Source};
@@ -21,7 +21,7 @@ use crate::spark::key;
 pub fn trace(record: &Record, columns: Option<usize>) -> String {
     let mut text = format!("{BOLD}sparkrig:{BOLD:#} {}", headline(record, "sparkrig: ".len(), columns));
     // What a launch records about itself, and its class archive, change nothing that a job does. The dry run shows them.
-    let is_shown = |entry: &Entry| match entry.origin {
+    let is_shown = |entry: &ShownSetting| match entry.origin {
         Origin::EventLog => !entry.key.starts_with(recorded::PREFIX),
         Origin::ClassArchive => false,
         _ => entry.source != Source::Default,
@@ -33,8 +33,9 @@ pub fn trace(record: &Record, columns: Option<usize>) -> String {
     let mut rows: Vec<Row> = set
         .map(|property| Row::new(property, in_code.get(&property.winner.key).copied().unwrap_or_default()))
         .collect();
-    let is_unset =
-        |setting: &&Entry| record.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default);
+    let is_unset = |setting: &&ShownSetting| {
+        record.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default)
+    };
     let mut seen = BTreeSet::new();
     rows.extend(
         record.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::may_be_set),

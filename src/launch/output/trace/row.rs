@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::base::text::{escape, shorten};
-use crate::launch::record::{Entry, Property};
+use crate::launch::record::{Property, ShownSetting};
 use crate::settings::{Origin, Source};
 
 /// A log has no edge to wrap at, and a class path of 900 characters helps no one there.
-pub const WIDEST_LOGGED_VALUE: usize = 100;
+pub const MAX_LOGGED_WIDTH: usize = 100;
 
 /// The dry run lists them all.
-const MOST_LOSERS: usize = 3;
+const MAX_LOSERS: usize = 3;
 
 pub struct Row<'a> {
     pub key: Cow<'a, str>,
@@ -24,13 +24,13 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub fn new(property: &'a Property, may_override: &[Entry]) -> Self {
+    pub fn new(property: &'a Property, may_override: &[ShownSetting]) -> Self {
         let winner = &property.winner;
-        let is_beaten = |loser: &&Entry| {
+        let is_beaten = |loser: &&ShownSetting| {
             let differs = loser.value != winner.value || !loser.value.is_public();
             differs && loser.source != Source::Default && !loser.names_class_archive()
         };
-        let losers: Vec<&Entry> = property.overridden.iter().filter(is_beaten).take(MOST_LOSERS).collect();
+        let losers: Vec<&ShownSetting> = property.overridden.iter().filter(is_beaten).take(MAX_LOSERS).collect();
         let doubt = may_override.iter().find(|setting| setting.key == winner.key);
         match (&winner.origin, winner.source) {
             (Origin::File(place), Source::Site) if winner.joins.is_empty() && losers.is_empty() && doubt.is_none() => {
@@ -41,7 +41,7 @@ impl<'a> Row<'a> {
     }
 
     /// A key that only the application's code may set.
-    pub fn may_be_set(setting: &'a Entry) -> Self {
+    pub fn may_be_set(setting: &'a ShownSetting) -> Self {
         Self::of(setting, vec![format!("{} may set it", setting.origin.brief())])
     }
 
@@ -50,7 +50,7 @@ impl<'a> Row<'a> {
         Self { key: format!("env {}", row.key).into(), ..row }
     }
 
-    fn of(Entry { key, value, source, .. }: &'a Entry, mut origins: Vec<String>) -> Self {
+    fn of(ShownSetting { key, value, source, .. }: &'a ShownSetting, mut origins: Vec<String>) -> Self {
         for origin in &mut origins {
             if let Cow::Owned(escaped) = escape(origin) {
                 *origin = escaped;
@@ -66,26 +66,27 @@ impl<'a> Row<'a> {
 }
 
 /// From the fullest wording to the shortest, which still says what was beaten and what may override.
-fn wordings(winner: &Entry, losers: &[&Entry], doubt: Option<&Entry>) -> Vec<String> {
-    let joined = |name: fn(&Entry) -> String| winner.parts().iter().map(name).collect::<Vec<_>>().join(" + ");
-    let (full, short) = (joined(|part| part.origin.brief()), joined(terse));
+fn wordings(winner: &ShownSetting, losers: &[&ShownSetting], doubt: Option<&ShownSetting>) -> Vec<String> {
+    let joined = |name: fn(&ShownSetting) -> String| winner.parts().iter().map(name).collect::<Vec<_>>().join(" + ");
+    let full = joined(|part| part.origin.brief());
+    let short = joined(terse);
     let doubt = doubt.map(|setting| format!(", unless {} sets it", setting.origin.brief())).unwrap_or_default();
-    let over = |most: usize, words: &dyn Fn(&Entry, &str) -> String| -> String {
+    let over = |most: usize, words: &dyn Fn(&ShownSetting, &str) -> String| -> String {
         losers
             .iter()
             .take(most)
-            .map(|loser| format!(", over {}", words(loser, &shorten(&loser.value, WIDEST_LOGGED_VALUE))))
+            .map(|loser| format!(", over {}", words(loser, &shorten(&loser.value, MAX_LOGGED_WIDTH))))
             .collect()
     };
-    let in_brackets = |loser: &Entry, value: &str| format!("{value} ({})", terse(loser));
+    let in_brackets = |loser: &ShownSetting, value: &str| format!("{value} ({})", terse(loser));
     vec![
-        full + &over(MOST_LOSERS, &|loser, value| format!("{value} from {}", loser.origin.brief())) + &doubt,
-        short.clone() + &over(MOST_LOSERS, &in_brackets) + &doubt,
+        full + &over(MAX_LOSERS, &|loser, value| format!("{value} from {}", loser.origin.brief())) + &doubt,
+        short.clone() + &over(MAX_LOSERS, &in_brackets) + &doubt,
         short + &over(1, &in_brackets) + &doubt,
     ]
 }
 
-fn terse(entry: &Entry) -> String {
+fn terse(entry: &ShownSetting) -> String {
     match (&entry.origin, entry.source) {
         (Origin::File(_), Source::Site) => "site".to_owned(),
         (Origin::Profile(owner, _), _) => owner.whole().to_string(),

@@ -5,14 +5,14 @@ use std::fmt::Write;
 
 use anstyle::Style;
 
-use super::row::{Row, WIDEST_LOGGED_VALUE};
+use super::row::{MAX_LOGGED_WIDTH, Row};
 use crate::base::text::{ACCENT, DIM, GOOD, WARNING, fold, padding, shorten, width};
 use crate::settings::Source;
 
 /// A longer key or value does not widen its column.
-const WIDEST_KEY_COLUMN: usize = 44;
-const WIDEST_VALUE_COLUMN: usize = 32;
-const NARROWEST_ORIGIN_COLUMN: usize = 16;
+const MAX_KEY_WIDTH: usize = 44;
+const MAX_VALUE_WIDTH: usize = 32;
+const MIN_ORIGIN_WIDTH: usize = 16;
 /// Before the key, and between columns.
 const GAP: usize = 2;
 /// Before a value that has lines of its own.
@@ -30,11 +30,12 @@ pub fn style(source: Source) -> Style {
 
 /// One line for each key, for `grep`. A long key or value pushes the rest of its own line along.
 pub fn for_log(rows: &[Row]) -> String {
-    let key_column = widest(rows, |row| &row.key, WIDEST_KEY_COLUMN);
-    let value_column = widest(rows, |row| &row.value, WIDEST_VALUE_COLUMN);
+    let key_column = widest(rows, |row| &row.key, MAX_KEY_WIDTH);
+    let value_column = widest(rows, |row| &row.value, MAX_VALUE_WIDTH);
     let mut text = String::new();
     for row in rows {
-        let (value, key_width) = (shorten(&row.value, WIDEST_LOGGED_VALUE), width(&row.key).max(key_column));
+        let value = shorten(&row.value, MAX_LOGGED_WIDTH);
+        let key_width = width(&row.key).max(key_column);
         let after_value = padding(&value, (key_column + value_column).saturating_sub(key_width));
         text.extend(["  ", &row.key, &padding(&row.key, key_column), "  ", &value, &after_value, "  "]);
         _ = writeln!(text, "{0}{1}{0:#}", style(row.source), row.origins[0]);
@@ -50,9 +51,9 @@ fn fits(rows: &[Row], columns: usize) -> bool {
 
 /// Nothing is cut, and every origin starts in the same column. A value with no room beside its key goes below it.
 pub fn for_terminal(rows: &[Row], columns: usize) -> String {
-    let widest_key = if fits(rows, columns) { columns } else { WIDEST_KEY_COLUMN.min(columns / 2) };
+    let widest_key = if fits(rows, columns) { columns } else { MAX_KEY_WIDTH.min(columns / 2) };
     let value_at = GAP + widest(rows, |row| &row.key, widest_key) + GAP;
-    let narrowest_origin = widest(rows, Row::shortest_origin, usize::MAX).min(NARROWEST_ORIGIN_COLUMN);
+    let narrowest_origin = widest(rows, Row::shortest_origin, usize::MAX).min(MIN_ORIGIN_WIDTH);
     let origin_starts = rows.iter().map(|row| value_at + width(&row.value) + GAP);
     let origin_starts: BTreeSet<_> = origin_starts.filter(|at| at + narrowest_origin <= columns).collect();
     let layouts = origin_starts.into_iter().rev().chain([value_at]).map(|origin_at| {
@@ -85,7 +86,8 @@ fn write_row(text: &mut String, row: &Row, value_at: usize, origin_at: usize, co
 
 /// Puts each line of the origin beside the next line on the left that leaves room for it.
 fn write_beside(text: &mut String, left: &[String], origin: &[&str], origin_at: usize, style: Style) {
-    let (mut left, mut origin) = (left.iter(), origin.iter().peekable());
+    let mut left = left.iter();
+    let mut origin = origin.iter().peekable();
     while left.len() > 0 || origin.peek().is_some() {
         let line = left.next().map_or("", |line| line.trim_end());
         *text += line;

@@ -2,7 +2,7 @@
 
 use super::fix::Fix;
 use super::launch::Launch;
-use crate::runtime::class_path::{Entry, Role};
+use crate::runtime::class_path::{ClassPathItem, Role};
 use crate::settings::Setting;
 use crate::spark::key::Key;
 
@@ -15,7 +15,7 @@ pub struct Check {
     pub right: &'static str,
     /// A file that the two lines need: its name and its text.
     pub with: Option<(&'static str, &'static str)>,
-    pub find: fn(&Launch) -> Vec<Mistake>,
+    pub find: fn(&Launch) -> Vec<Draft>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +31,8 @@ pub enum Severity {
     Forbidden,
 }
 
-pub struct Mistake {
+/// A finding, before its level is decided and its secrets are hidden.
+pub struct Draft {
     pub severity: Severity,
     pub key: Option<Key>,
     /// If merely doubtful, it is reported only under `--strict`: so are the site's values, which are not the user's to fix.
@@ -44,7 +45,7 @@ pub struct Mistake {
     pub fix: Fix,
 }
 
-impl Mistake {
+impl Draft {
     pub fn new(severity: Severity, message: impl Into<String>, fix: impl Into<Fix>) -> Self {
         Self {
             severity,
@@ -61,7 +62,7 @@ impl Mistake {
         Self { is_muted: setting.source.is_inherited(), ..self.keyed(&setting.key) }
     }
 
-    pub fn about_entry(self, entry: &Entry) -> Self {
+    pub fn about_entry(self, entry: &ClassPathItem) -> Self {
         match entry.role {
             Role::Application => self.in_words(),
             Role::Named(setting) => self.about(setting),

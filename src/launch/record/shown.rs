@@ -11,18 +11,18 @@ use crate::spark::key::Key;
 
 /// A value that was offered for a key.
 #[derive(Clone, Debug, Serialize)]
-pub struct Entry {
+pub struct ShownSetting {
     pub key: Key,
     pub value: Shown,
     pub source: Source,
     pub origin: Origin<Location>,
     /// What an appended value is made of, weakest first. Empty for any other.
-    pub joins: Vec<Entry>,
+    pub joins: Vec<ShownSetting>,
     /// Where a profile's secret is kept, in words.
     pub read_from: Option<String>,
 }
 
-impl Entry {
+impl ShownSetting {
     pub fn new(setting: &Setting, redactor: &Redactor) -> Self {
         let Setting { key, source, origin, form, .. } = setting;
         let parts = if let Form::Joined(parts) = form { parts.as_slice() } else { &[] };
@@ -48,14 +48,14 @@ impl Entry {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Property {
-    pub winner: Entry,
+    pub winner: ShownSetting,
     /// Strongest first.
-    pub overridden: Vec<Entry>,
+    pub overridden: Vec<ShownSetting>,
 }
 
 impl Property {
     /// What `spark-submit` starts the application with, before its code has a say.
-    pub fn submitted(&self) -> Option<&Entry> {
+    pub fn submitted(&self) -> Option<&ShownSetting> {
         std::iter::once(&self.winner).chain(&self.overridden).find(|entry| entry.source != Source::Code)
     }
 }
@@ -66,8 +66,8 @@ pub struct Properties(BTreeMap<Key, Property>);
 impl Properties {
     pub fn new(settings: &Settings, redactor: &Redactor) -> Self {
         let properties = settings.properties().map(|property| {
-            let winner = Entry::new(&property.winner, redactor);
-            let overridden = property.overridden().map(|loser| Entry::new(loser, redactor)).collect();
+            let winner = ShownSetting::new(&property.winner, redactor);
+            let overridden = property.overridden().map(|loser| ShownSetting::new(loser, redactor)).collect();
             (winner.key.clone(), Property { winner, overridden })
         });
         Self(properties.collect())
@@ -79,7 +79,7 @@ impl Properties {
         for Property { winner, overridden } in properties.0.values_mut() {
             let is_secret =
                 std::iter::once(&*winner).chain(&*overridden).any(|it| it.value.secrecy() == Secrecy::Secret);
-            let hide = |entry: &mut Entry| {
+            let hide = |entry: &mut ShownSetting| {
                 if entry.source == Source::Environment && entry.value.is_public() {
                     if is_secret {
                         entry.value = Shown::secret();
@@ -99,11 +99,11 @@ impl Properties {
         self.0.values()
     }
 
-    pub fn winners(&self) -> impl Iterator<Item = &Entry> {
+    pub fn winners(&self) -> impl Iterator<Item = &ShownSetting> {
         self.properties().map(|property| &property.winner)
     }
 
-    pub fn winner(&self, key: &str) -> Option<&Entry> {
+    pub fn winner(&self, key: &str) -> Option<&ShownSetting> {
         self.0.get(key).map(|property| &property.winner)
     }
 }
