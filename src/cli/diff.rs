@@ -6,13 +6,9 @@ use clap::{Args, ValueEnum};
 
 use super::call::Call;
 use crate::base::error::Result;
-use crate::base::prose::listed;
 use crate::check;
-use crate::profile::FileError;
 use crate::profile::diff::{compare, output, revisions};
 use crate::sys::terminal;
-
-const MAX_FAULTS: usize = 10;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -36,21 +32,10 @@ enum Format {
 
 pub fn run(call: &Call, Arguments { revision, profiles_file, format }: &Arguments) -> Result<()> {
     let files = revisions::read(profiles_file.as_deref(), revision, &call.env)?;
-    let comparison = compare::between(files.before, files.after, &files.repository, &check::names())?;
-    let note = |FileError { place, message, .. }: &FileError| {
-        let file = files.repository.file_name(place.path());
-        format!("a change may be missing here, because of {file}:{}: {message}", place.line())
-    };
-    let mut notes: Vec<_> = comparison.faults.iter().take(MAX_FAULTS).map(note).collect();
-    if !files.untracked.is_empty() {
-        let names = listed(files.untracked.iter().map(|path| files.repository.file_name(path)));
-        notes.push(format!("changes in {names} are not shown, since this repository does not hold them at {revision}"));
-    }
+    let comparison = compare::between(files, &check::names())?;
     match format {
-        Format::Text => terminal::print(&output::text(&comparison.differences, &notes, revision)),
-        Format::Json => terminal::print_bytes(output::json(&comparison.differences, &notes, revision).as_bytes()),
-        Format::Markdown => {
-            terminal::print_bytes(output::markdown(&comparison.differences, &notes, revision).as_bytes())
-        }
+        Format::Text => terminal::print(&output::text(&comparison)),
+        Format::Json => terminal::print_bytes(output::json(&comparison).as_bytes()),
+        Format::Markdown => terminal::print_bytes(output::markdown(&comparison).as_bytes()),
     }
 }

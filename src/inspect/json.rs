@@ -2,16 +2,17 @@
 
 use serde_json::{Value, json};
 
+use super::resolved::Resolved;
 use crate::base::finding::Finding;
 use crate::base::secret::Redactor;
 use crate::base::text;
 use crate::launch::output::json;
-use crate::launch::record::Record;
 use crate::profile::{Fact, Library, Name};
 
 pub fn list(library: &Library, findings: &[Finding]) -> String {
     let entry = |name: Name| {
-        let (profile, place, _) = library.get(name);
+        let profile = library.get(name);
+        let place = library.place(name);
         let extends: Vec<_> = profile.bases().iter().map(|base| &base.value).collect();
         json!({
             "name": name.text(),
@@ -39,7 +40,7 @@ pub fn list(library: &Library, findings: &[Finding]) -> String {
 }
 
 /// The fields that a dry run has too mean the same here.
-pub fn resolved(record: &Record, facts: &[Fact], findings: &[Finding]) -> String {
+pub fn resolved(Resolved { record, facts, .. }: &Resolved, findings: &[Finding]) -> String {
     let mut page = json!(json::page(record));
     if let Some(fields) = page.as_object_mut() {
         fields.retain(|name, _| ["format", "job", "profiles", "variables", "properties", "env"].contains(&&**name));

@@ -3,17 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::finding::{Finding, Level};
+use crate::base::prose::{excerpt, listed};
 use crate::check;
 use crate::cluster::shape::Limits;
 use crate::install::Install;
 use crate::launch::plan;
 use crate::launch::record::Record;
 use crate::merge::{Action, Choices, Destination, Facts, Inputs, merge_with};
-use crate::profile::plain_secrets::{self, PlainSecret};
-use crate::profile::{Cause, ClusterChoice, FileError, Name, Profiles, Selection, Unresolved};
-use crate::settings::{Owner, Setting};
+use crate::profile::{Cause, ClusterChoice, FileError, Name, Profiles, Selection, Unresolved, plain_secrets};
+use crate::settings::Setting;
 use crate::spark::key;
 use crate::spark::master::Manager;
 
@@ -25,31 +25,47 @@ const MAX_APPLIED_EACH: usize = 16;
 const OF_NAMES: [&str; 3] = ["unknown-key", "not-a-spark-key", "old-key"];
 /// A launch's checks that also need no more than the profiles.
 const OF_LAUNCH: [&str; 3] = ["does-not-fit", "locked", "unexpanded"];
+const MAX_ERRORS: usize = 50;
+const TO_TRUST: &str = "if you trust it, name it with --profiles-file";
 
-/// What is wrong in all the profiles and jobs, each thing once.
-#[derive(Default)]
+/// What is wrong in all the profiles and jobs. All but a note fail a team's CI.
 pub struct Inspection {
-    /// By place and message.
-    faults: BTreeMap<(String, String), Unresolved>,
-    /// By message.
-    findings: BTreeMap<String, Finding>,
-    /// Those that were checked without their bases.
-    pub checked_alone: Vec<Owner>,
+    /// Why each file that was not checked was skipped.
+    skipped: Vec<String>,
+    errors: Vec<FileError>,
+    pub findings: Vec<Finding>,
+    pub notes: Vec<String>,
 }
 
 impl Inspection {
-    pub fn faults(&self, cause: Cause) -> impl Iterator<Item = &FileError> {
-        self.faults.values().filter(move |found| found.cause == cause).map(|found| &found.fault)
+    pub fn errors(&self) -> impl Iterator<Item = Error> {
+        let skipped = self.skipped.iter().map(|reason| Error::new(reason).fix(TO_TRUST));
+        skipped.chain(self.errors.iter().cloned().map(Error::from))
     }
 
-    /// Each fails a team's CI, so each is an error.
-    pub fn findings(&self) -> Vec<Finding> {
-        self.findings.values().map(|finding| Finding { level: Level::Error, ..finding.clone() }).collect()
+    /// The errors too, as JSON has them.
+    pub fn all_findings(&self) -> Vec<Finding> {
+        let finding = |message, fix| Finding { check: "profile-fault", level: Level::Error, key: None, message, fix };
+        let skipped = self.skipped.iter().map(|reason| finding(reason.clone(), TO_TRUST.to_owned()));
+        let errors = self.errors.iter().map(|it| finding(format!("{}: {}", it.place, it.message), it.fix.clone()));
+        skipped.chain(errors).chain(self.findings.iter().cloned()).collect()
     }
+}
 
-    fn add_faults(&mut self, found: impl IntoIterator<Item = Unresolved>) {
-        let faults = found.into_iter().filter(|found| found.cause >= Cause::Circular);
-        self.faults.extend(faults.map(|found| ((found.fault.place.to_string(), found.fault.message.clone()), found)));
+/// Each thing once, however many profiles lead to it.
+#[derive(Default)]
+struct Found {
+    /// By place and message.
+    unresolved: BTreeMap<(String, String), Unresolved>,
+    /// By message.
+    findings: BTreeMap<String, Finding>,
+}
+
+impl Found {
+    fn add_unresolved(&mut self, found: impl IntoIterator<Item = Unresolved>) {
+        for found in found.into_iter().filter(|found| found.cause >= Cause::Circular) {
+            self.unresolved.insert((found.error.place.to_string(), found.error.message.clone()), found);
+        }
     }
 
     fn add_findings(&mut self, findings: impl IntoIterator<Item = Finding>) {
@@ -57,27 +73,29 @@ impl Inspection {
     }
 }
 
-pub fn inspect(inputs: &Inputs, selection: Selection) -> Result<Record> {
+pub fn record(inputs: &Inputs, selection: Selection) -> Result<Record> {
     Ok(plan::assuming(inputs, merge_with(inputs, selection)?, &Facts::default())?.record)
 }
 
-pub fn inspect_all(inputs: &Inputs) -> Inspection {
+pub fn inspect(inputs: &Inputs) -> Inspection {
     let library = &inputs.profiles.library;
-    let mut found = Inspection::default();
-    found.add_faults(library.faults_outside_profiles(&inputs.context()));
-    found.add_findings(plain_secrets::outside_profiles(library).into_iter().map(plain_secret));
+    let context = inputs.context();
+    let mut found = Found::default();
+    found.add_unresolved(library.errors_outside_profiles(&context));
+    found.add_findings(plain_secrets::outside_profiles(library));
     let order = library.bases_first();
     let locked = library.locked_keys();
     let mut allowance = MAX_APPLIED + MAX_APPLIED_EACH * order.len();
-    // A profile that does not resolve has a fault, which is reported as such.
-    for name in order.into_iter().filter(|&name| library.get(name).2.is_empty()) {
+    let mut checked_alone = Vec::new();
+    // A profile that does not resolve has an error, which is reported as such.
+    for name in order.into_iter().filter(|&name| library.errors_in(name).is_empty()) {
         let is_whole = allowance > 0;
         if is_whole {
-            allowance = allowance.saturating_sub(library.full_lineage(&[name], &inputs.context()).nodes.len());
+            allowance = allowance.saturating_sub(library.full_lineage(&[name], &context).nodes.len());
         } else {
-            found.checked_alone.push(name.owner());
+            checked_alone.push(name.owner());
         }
-        for release in library.releases_to_check(name, &inputs.context()) {
+        for release in library.releases_to_check(name, &context) {
             let other = release.map(|release| {
                 let install = Install { release: Some(release.to_string()), ..Install::default() };
                 Inputs { install, ..with_choices(inputs, inputs.choices.clone()) }
@@ -85,10 +103,27 @@ pub fn inspect_all(inputs: &Inputs) -> Inspection {
             inspect_one(other.as_ref().unwrap_or(inputs), name, is_whole, &locked, &mut found);
         }
     }
-    found
+
+    let (invalid, circular): (Vec<_>, Vec<_>) =
+        found.unresolved.into_values().partition(|it| it.cause == Cause::Invalid);
+    let mut notes: Vec<_> = circular.iter().take(MAX_ERRORS).map(Unresolved::note).collect();
+    let known = library.variable_names();
+    let unused = context.vars.iter().filter(|variable| !known.contains(&*variable.name));
+    notes.extend(unused.map(|variable| format!("no file uses the variable `{}`", excerpt(&variable.name))));
+    if !checked_alone.is_empty() {
+        let names = listed(checked_alone);
+        notes
+            .push(format!("the chains of `extends` are too long, so these were not checked with their bases: {names}"));
+    }
+    Inspection {
+        skipped: inputs.profiles.skipped.clone(),
+        errors: library.faults().chain(invalid.into_iter().map(|it| it.error)).take(MAX_ERRORS).collect(),
+        findings: found.findings.into_values().map(|finding| Finding { level: Level::Error, ..finding }).collect(),
+        notes,
+    }
 }
 
-fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&str>, found: &mut Inspection) {
+fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&str>, found: &mut Found) {
     let library = &inputs.profiles.library;
     let context = inputs.context();
     let lineage = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
@@ -97,18 +132,18 @@ fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&st
     let selection = Selection::part_of(library, &names, &context, &|owner, key| {
         owner == name || check::compares(key) || locked.contains(&**key)
     });
-    found.add_faults(selection.uses.iter().filter_map(|used| used.value.unresolved.clone()));
+    found.add_unresolved(selection.uses.iter().filter_map(|used| used.value.unresolved.clone()));
     if is_whole {
-        found.add_faults(lineage.unresolved.into_iter().chain(selection.obstacles.clone()));
-        found.add_faults(library.faults_in_vars(&names, &context));
+        found.add_unresolved(lineage.unresolved.into_iter().chain(selection.obstacles.clone()));
+        found.add_unresolved(library.errors_in_vars(&names, &context));
     }
     if !selection.allows("secret-exposed") {
-        found.add_findings(plain_secrets::in_profile(library, name, &selection).into_iter().map(plain_secret));
+        found.add_findings(plain_secrets::in_profile(library, name, &selection));
     }
     if is_whole && (selection.cluster.is_some() || !selection.locks.is_empty() || !selection.warnings.is_empty()) {
         for finding in as_launch(inputs, selection.clone()).unwrap_or_default() {
             let message = format!("{}: {}", name.owner(), finding.message);
-            // Bases come first, so it is the weakest profile with this mistake that is named.
+            // Bases come first, so it is the weakest profile with this finding that is named.
             found.findings.entry(finding.message.clone()).or_insert(Finding { message, ..finding });
         }
     }
@@ -123,7 +158,7 @@ fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&st
         _ if finding.check == "contradiction" => is_whole,
         key => key.as_ref().is_some_and(|key| own.contains(key)),
     };
-    let findings = inspect(inputs, selection).map(|record| record.findings).unwrap_or_default();
+    let findings = record(inputs, selection).map(|record| record.findings).unwrap_or_default();
     found.add_findings(findings.into_iter().filter(is_its_own));
 }
 
@@ -142,19 +177,10 @@ fn as_launch(inputs: &Inputs, selection: Selection) -> Result<Vec<Finding>> {
     Ok(plan.record.findings.into_iter().filter(|finding| OF_LAUNCH.contains(&finding.check)).collect())
 }
 
-/// Without the library, whose faults a launch's checks would seek again for each profile.
+/// Without the library, whose errors a launch's checks would seek again for each profile.
 fn with_choices(inputs: &Inputs, choices: Choices) -> Inputs {
     let is_launch = choices.action != Action::Inspect;
     let library = if is_launch { Rc::default() } else { Rc::clone(&inputs.profiles.library) };
     let profiles = Profiles { library, ..Profiles::default() };
     Inputs { choices, install: inputs.install.clone(), profiles, host: inputs.host, ..Inputs::default() }
-}
-
-fn plain_secret(PlainSecret { holder, origin, key }: PlainSecret) -> Finding {
-    let fix = match &key {
-        Some(key) => format!("change the secret, and name its variable under `from_env`: \"{key}\" = \"VARIABLE\""),
-        None => "change the secret, and keep it in the environment: ${{ env.NAME }}".to_owned(),
-    };
-    let message = format!("the secret in {holder} ({}) is plain text in the file", origin.brief());
-    Finding { check: "secret-exposed", level: Level::Error, key, message, fix }
 }

@@ -2,4 +2,5 @@
 
 pub mod json;
 pub mod judge;
+pub mod resolved;
 pub mod screen;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::resolved::Resolved;
 use crate::base::secret::Redactor;
 use crate::base::text::{BOLD, DIM, escape, padding, paragraph, width};
 use crate::launch::output::explain;
-use crate::launch::record::Record;
 use crate::profile::{Fact, Library, Name};
 
 pub fn list(library: &Library, columns: Option<usize>) -> String {
@@ -17,7 +17,7 @@ pub fn list(library: &Library, columns: Option<usize>) -> String {
     };
     let mut sections = BTreeMap::<_, String>::new();
     for name in library.names() {
-        let path = library.get(name).1.path();
+        let path = library.place(name).path();
         let section = match name {
             Name::Profile(_) if path.is_relative() => (3, "Built-in profiles".to_owned()),
             Name::Profile(_) => (0, format!("Profiles in {}", path.display())),
@@ -28,7 +28,7 @@ pub fn list(library: &Library, columns: Option<usize>) -> String {
     for (name, cluster) in &library.clusters {
         let shape = match library.cluster(name) {
             Ok(shape) => shape.to_string(),
-            Err(_) if cluster.faults.is_empty() => "a shape from variables".to_owned(),
+            Err(_) if cluster.errors.is_empty() => "a shape from variables".to_owned(),
             Err(_) => String::new(),
         };
         let master = library.master_of(name).map(|master| format!(" on {}", Redactor::default().text(&master.value)));
@@ -44,7 +44,7 @@ pub fn list(library: &Library, columns: Option<usize>) -> String {
 }
 
 /// Profiles, or a job, with all that they build on.
-pub fn resolved(library: &Library, record: &Record, facts: &[Fact], columns: Option<usize>) -> String {
+pub fn resolved(library: &Library, Resolved { record, facts, .. }: &Resolved, columns: Option<usize>) -> String {
     let about = record.applied.last().and_then(|owner| library.description(Name::of(owner)));
     let applied: Vec<_> = record.applied.iter().map(|owner| owner.name.as_str()).collect();
     let mut rows = vec![("about", about.unwrap_or_default()), ("applies", applied.join(", "))];

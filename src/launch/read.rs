@@ -18,8 +18,8 @@ use crate::sys::files;
 
 /// Reads the site file, the user's properties files and the profile files.
 pub fn read(Request { line, mut choices, env, install }: Request) -> Result<Inputs> {
-    // A fault in an untrusted file stops only what would run an application with it.
-    let skips_faulty = choices.purpose != Purpose::Application || is_calculation(&choices);
+    // An error in an untrusted file stops only what would run an application with it.
+    let may_skip_files = choices.purpose != Purpose::Application || is_calculation(&choices);
     let checks = check::names();
     let conf_dir = install.conf_dir.clone();
     let mut read_before = search::Files::default();
@@ -34,7 +34,7 @@ pub fn read(Request { line, mut choices, env, install }: Request) -> Result<Inpu
             job: choices.job.as_deref(),
             checks: &checks,
             needed: choices.needed_trust(),
-            trial: if skips_faulty { Some(&trial) } else { None },
+            trial: if may_skip_files { Some(&trial) } else { None },
         };
         search::search(search, &mut read_before, env)
     };

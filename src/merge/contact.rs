@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 
 use super::facts::SecretValues;
-use super::merged::{Merged, Withheld};
+use super::merged::Merged;
 use super::request::Action;
 use crate::base::env::Env;
+use crate::profile::trust::is_local_choice;
 use crate::settings::{Setting, Source};
 use crate::spark::conf::Conf;
-use crate::spark::key::Key;
 
-/// The settings and variables with which sparkrig itself asks a manager or reads a log.
 pub struct Contact<'a> {
     pub conf: Cow<'a, Conf>,
     pub env: &'a Env,
@@ -19,28 +18,27 @@ pub struct Contact<'a> {
 impl Merged {
     /// A profile's secret has its value here. One that was not read counts as unset.
     pub fn contact(&self, action: Action, secrets: &SecretValues) -> Contact<'_> {
-        let mut conf = Cow::Borrowed(&self.conf);
-        let mut put = |key: &Key, setting: Option<&Setting>| {
-            let value = setting.and_then(|setting| match setting.secret() {
-                Some(secret) => secrets.get(secret),
-                None => Some(setting.value.as_str()),
-            });
-            match value {
-                Some(value) => conf.to_mut().set(key, value),
-                None => conf.to_mut().unset(key),
-            }
-        };
-        for setting in self.settings.winners() {
+        let trusted = self.withheld.as_ref().map_or(self, |withheld| &withheld.trusted);
+        let mut conf = Cow::Borrowed(&trusted.conf);
+        for winner in trusted.settings.winners() {
             // The application's source came with the same repository, and may name any file as a token.
-            let is_codes_credential = setting.source == Source::Code && setting.key.contains(".authenticate.");
-            if is_codes_credential && action != Action::Launch {
-                put(&setting.key, self.settings.submitted(&setting.key));
-            } else if setting.secret().is_some() {
-                put(&setting.key, Some(setting));
+            let is_codes_credential =
+                action != Action::Launch && winner.source == Source::Code && winner.key.contains(".authenticate.");
+            if is_codes_credential || winner.secret().is_some() {
+                match trusted.settings.submitted(&winner.key).and_then(|setting| revealed(setting, secrets)) {
+                    Some(value) => conf.to_mut().set(&winner.key, value),
+                    None => conf.to_mut().unset(&winner.key),
+                }
             }
         }
-        let Some(Withheld { trusted, keys, .. }) = &self.withheld else { return Contact { conf, env: &self.env } };
-        keys.iter().for_each(|key| put(key, trusted.settings.winner(key)));
+        if self.withheld.is_some() {
+            let choices = self.settings.winners().filter(|setting| is_local_choice(setting));
+            choices.for_each(|choice| conf.to_mut().set(&choice.key, &choice.value));
+        }
         Contact { conf, env: &trusted.env }
     }
+}
+
+fn revealed<'a>(setting: &'a Setting, secrets: &'a SecretValues) -> Option<&'a str> {
+    setting.secret().map_or(Some(&setting.value), |secret| secrets.get(secret))
 }

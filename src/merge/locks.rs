@@ -1,4 +1,6 @@
 //! Finds what changes a key that a profile or job has locked.
+//!
+//! Every value that is offered for the key by a stronger source than the lock must be the one that the weaker give it.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -83,12 +83,11 @@ impl Unsettled {
     }
 }
 
-/// What untrusted files change in a command that launches nothing, and that it therefore does not act on.
+/// Set where untrusted files do more than tune a command that launches nothing.
 #[derive(Debug)]
 pub struct Withheld {
     /// The launch as it would be without those files.
     pub(super) trusted: Box<Merged>,
-    pub(super) keys: Vec<Key>,
     pub note: String,
     /// The master is theirs, so there is no manager to ask.
     pub master: Option<Error>,

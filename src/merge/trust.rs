@@ -1,5 +1,8 @@
 //! Holds a project file that is not trusted to what it may set.
 //!
+//! A launch takes all of such a file only if the application lies in its folder, and otherwise only plain tuning.
+//! Whatever launches nothing contacts or runs nothing with its settings.
+//!
 //! Such a file can also act through `extends` or `cluster`, so its effect is found by merging once more without it.
 
 use std::collections::BTreeSet;
@@ -11,16 +14,11 @@ use super::request::{Action, Destination, Purpose};
 use super::variables;
 use crate::base::error::{Error, Result};
 use crate::base::prose::listed;
-use crate::profile::trust::{Trust, distrust, how_to_trust, is_plain_tuning, is_safe_to_act_on};
+use crate::profile::trust::{Trust, distrust, how_to_trust, is_local_choice, is_plain_tuning};
 use crate::profile::{Asked, Cause, Selection};
 use crate::settings::{Setting, Variable};
-use crate::spark::catalog;
 use crate::spark::key::{self, Key};
 use crate::spark::line::Line;
-use crate::spark::version::Version;
-
-/// Each one searches the catalog, and a file may hold a million keys.
-const MAX_HINTS: usize = 20;
 
 pub fn merge(inputs: &Inputs) -> Result<Merged> {
     let mut merged = merge_within_trust(inputs)?;
@@ -42,32 +40,25 @@ fn merge_within_trust(inputs: &Inputs) -> Result<Merged> {
             Selection::of(library, &[], choices.asked().cluster, &inputs.context())?;
         return merge_with(inputs, Selection { cluster, obstacles, ..Selection::default() });
     }
-    let in_full = || merge_with(inputs, Selection::new(library, choices.asked(), &inputs.context())?);
-    let version = inputs.install.version();
-    if inputs.profiles.below(choices.needed_trust()).is_empty() {
-        return in_full();
-    }
-    if choices.purpose == Purpose::KillOrStatus {
-        let mut trusted = without(inputs, Trust::Full)?;
-        let changes =
-            in_full().map(|merged| Changes::between(&trusted, &merged, version).names(version)).unwrap_or_default();
-        if !changes.is_empty() {
-            let files = inputs.profiles.below(Trust::Full);
-            trusted.notes.push(format!(
-                "{}, so this command does not use {}; {}",
-                distrust(&files),
-                listed(changes),
-                how_to_trust(&files)
-            ));
-        }
+    let files = inputs.profiles.below(choices.needed_trust());
+    if choices.purpose == Purpose::KillOrStatus && !files.is_empty() {
+        let mut trusted = merge_trusted(inputs)?;
+        trusted.notes.push(format!(
+            "{}, so this command takes nothing from it; {}",
+            distrust(&files),
+            how_to_trust(&files)
+        ));
         return Ok(trusted);
     }
-    let mut merged = in_full()?;
+    let mut merged = merge_with(inputs, Selection::new(library, choices.asked(), &inputs.context())?)?;
+    if files.is_empty() {
+        return Ok(merged);
+    }
     if stands_for_launch(choices.action, line) && !inputs.profiles.below(Trust::ForLaunch).is_empty() {
         hold_to_tuning(inputs, &mut merged)?;
     }
     if choices.action != Action::Launch {
-        merged.withheld = Withheld::of(inputs, &merged)?;
+        merged.withheld = withheld(inputs, &merged)?;
     }
     Ok(merged)
 }
@@ -81,7 +72,7 @@ fn hold_to_tuning(inputs: &Inputs, merged: &mut Merged) -> Result<()> {
         return Err(unresolved.into());
     }
     let trusted = without(inputs, Trust::ForLaunch)?;
-    let mut changes = Changes::between(&trusted, merged, version).names(version);
+    let mut changes = differences(&trusted, merged, |setting| is_plain_tuning(setting, version));
     // This shell may hide a variable that an export still carries to another machine.
     if inputs.choices.destination.platform().is_some() && changes.is_empty() {
         let is_new = |variable: &&Variable| {
@@ -130,62 +121,40 @@ fn without(inputs: &Inputs, trust: Trust) -> Result<Merged> {
     merge_with(inputs, Selection::new(&library, Asked { job, profiles: &asked, cluster }, &inputs.context())?)
 }
 
-/// What differs between two merges, other than plain tuning.
-struct Changes {
-    keys: Vec<Key>,
-    variables: Vec<String>,
+fn withheld(inputs: &Inputs, merged: &Merged) -> Result<Option<Withheld>> {
+    let trusted = merge_trusted(inputs)?;
+    let is_harmless =
+        |setting: &Setting| is_local_choice(setting) || is_plain_tuning(setting, inputs.install.version());
+    let changes = differences(&trusted, merged, is_harmless);
+    if changes.is_empty() {
+        return Ok(None);
+    }
+    let files = inputs.profiles.below(Trust::Full);
+    let distrust = distrust(&files);
+    let fix = how_to_trust(&files);
+    let master = Error::new(format!("{distrust}, so only a launch contacts the master that it names")).fix(&fix);
+    Ok(Some(Withheld {
+        trusted: Box::new(trusted),
+        master: changes.contains(&key::MASTER.to_string()).then_some(master),
+        note: format!(
+            "{distrust}, so only a launch asks the cluster or reads its logs with {}; {fix}",
+            listed(changes)
+        ),
+    }))
 }
 
-impl Changes {
-    fn between(before: &Merged, after: &Merged, version: Version) -> Self {
-        let same = |one: &Setting, other: &Setting| one.value == other.value && one.secret() == other.secret();
-        let is_plain = |setting: &Setting| is_plain_tuning(setting, version);
-        let is_changed = |key: &&Key| match (before.settings.winner(key), after.settings.winner(key)) {
-            (Some(was), Some(is)) => !same(was, is) && !is_plain(is),
-            (one, other) => !one.or(other).is_some_and(is_plain),
-        };
-        let keys: BTreeSet<_> = before.settings.winners().chain(after.settings.winners()).map(|set| &set.key).collect();
-        let names: BTreeSet<_> = before.selection.fields.env.keys().chain(after.selection.fields.env.keys()).collect();
-        Self {
-            keys: keys.into_iter().filter(is_changed).cloned().collect(),
-            variables: names.into_iter().filter(|name| before.env.raw(name) != after.env.raw(name)).cloned().collect(),
-        }
-    }
-
-    fn names(&self, version: Version) -> Vec<String> {
-        let keys = self.keys.iter().enumerate().map(|(at, key)| {
-            let meant = if at < MAX_HINTS { catalog::nearest(key, version) } else { None };
-            meant.map_or_else(|| key.to_string(), |meant| format!("{key} (did you mean {meant}?)"))
-        });
-        keys.chain(self.variables.iter().map(|name| format!("the variable {name}"))).collect()
-    }
-}
-
-impl Withheld {
-    fn of(inputs: &Inputs, merged: &Merged) -> Result<Option<Self>> {
-        let trusted = without(inputs, Trust::Full)?;
-        let mut changes = Changes::between(&trusted, merged, inputs.install.version());
-        changes.keys.retain(|key| {
-            let winner = merged.settings.winner(key);
-            let is_secret = winner.is_some_and(|winner| winner.secret().is_some());
-            is_secret || !is_safe_to_act_on(key, winner.map_or("", |winner| &winner.value))
-        });
-        let names = changes.names(inputs.install.version());
-        let files = inputs.profiles.below(Trust::Full);
-        if names.is_empty() {
-            return Ok(None);
-        }
-        let distrust = distrust(&files);
-        let fix = how_to_trust(&files);
-        let master = Error::new(format!("{distrust}, so only a launch contacts the master that it names")).fix(&fix);
-        Ok(Some(Self {
-            trusted: Box::new(trusted),
-            master: changes.keys.contains(&key::MASTER).then_some(master),
-            keys: changes.keys,
-            note: format!(
-                "{distrust}, so only a launch asks the cluster or reads its logs with {}; {fix}",
-                listed(names)
-            ),
-        }))
-    }
+/// The keys and the variables that differ between two merges, but for the settings that are allowed.
+fn differences(before: &Merged, after: &Merged, is_allowed: impl Fn(&Setting) -> bool) -> Vec<String> {
+    let is_changed = |key: &&Key| match (before.settings.winner(key), after.settings.winner(key)) {
+        (Some(was), Some(is)) if was.value == is.value && was.secret() == is.secret() => false,
+        (was, is) => !is.or(was).is_some_and(&is_allowed),
+    };
+    let keys: BTreeSet<_> = before.settings.winners().chain(after.settings.winners()).map(|set| &set.key).collect();
+    let names: BTreeSet<_> = before.selection.fields.env.keys().chain(after.selection.fields.env.keys()).collect();
+    let names = names.into_iter().filter(|name| before.env.raw(name) != after.env.raw(name));
+    keys.into_iter()
+        .filter(is_changed)
+        .map(Key::to_string)
+        .chain(names.map(|name| format!("the variable {name}")))
+        .collect()
 }

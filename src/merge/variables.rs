@@ -5,7 +5,7 @@ use super::inputs::Inputs;
 use super::merged::Merged;
 use super::request::Purpose;
 use crate::base::error::Result;
-use crate::profile::{FileError, Selection, Unresolved};
+use crate::profile::{Selection, Unresolved};
 use crate::settings::{Origin, Setting};
 
 /// A command that starts no application goes on without the values that it cannot resolve.
@@ -19,8 +19,7 @@ pub fn require_resolved(inputs: &Inputs, merged: Merged) -> Result<Merged> {
     kept.settings.retain(|setting| unresolved_at(&selection, &setting.origin).is_none());
     kept.fields.env.retain(|_, variable| unresolved_at(&selection, &variable.origin).is_none());
     kept.below_jobs_files = kept.below_jobs_files.min(kept.settings.len());
-    let FileError { place, message, .. } = unresolved.fault;
-    notes.push(format!("this command goes on, but a launch would stop at {place}: {message}"));
+    notes.push(unresolved.note());
     Ok(Merged { withheld, notes, ..merge_with(inputs, kept)? })
 }
 

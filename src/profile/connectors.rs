@@ -1,12 +1,12 @@
 //! The shipped `with-*` profiles, which add the release of a library that fits this Spark.
 
 use super::context::Context;
-use super::fault::FileError;
-use super::format::Profile;
+use super::error::FileError;
+use super::format::file::Profile;
+use super::format::node::Placed;
+use super::format::table::Defined;
 use super::name::Name;
-use super::node::Placed;
 use super::releases;
-use super::table::Defined;
 use crate::base::document::{Document, Place};
 use crate::base::prose::listed;
 use crate::runtime::library::{self, Library};
@@ -35,7 +35,7 @@ pub fn profiles() -> impl Iterator<Item = (&'static str, Defined<Profile>)> {
     PROFILES.into_iter().enumerate().map(move |(at, (name, description))| {
         let place = document.line(at + 1);
         let description = Some(Placed { value: description.to_owned(), place: place.clone() });
-        (name, Defined { value: Profile { description, ..Profile::default() }, place, faults: vec![] })
+        (name, Defined { value: Profile { description, ..Profile::default() }, place, errors: vec![] })
     })
 }
 
@@ -51,10 +51,10 @@ pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Set
         ..Setting::new(&key.into(), value, Source::Profile, Origin::Profile(owner.clone(), place.clone()))
     };
     let package = context.build().and_then(|build| library.package(&build));
-    let fault = package.is_none().then(|| no_release(owner, library, place, context));
+    let error = package.is_none().then(|| no_release(owner, library, place, context));
     let package = package.unwrap_or_else(|| format!("({} for this Spark)", library.title));
     let needed = library.settings.iter().map(|needed| setting(&needed.key, &needed.value, needed.is_list_item()));
-    Some((needed.chain([setting(&key::PACKAGES, &package, true)]).collect(), fault))
+    Some((needed.chain([setting(&key::PACKAGES, &package, true)]).collect(), error))
 }
 
 fn no_release(owner: &Owner, library: &Library, place: &Place, context: &Context) -> FileError {

@@ -12,7 +12,7 @@ use super::variables::{Expander, Unresolved, Vars, check_name};
 impl Library {
     /// Enough Sparks to reach each of its `when` tables, all within its `requires`. `None` is the one of `context`.
     pub fn releases_to_check(&self, name: Name, context: &Context) -> Vec<Option<Release>> {
-        let profile = self.get(name).0;
+        let profile = self.get(name);
         let current = context.release();
         let required = profile.requires.known.spark.as_ref();
         let is_allowed = |release: &Release| required.is_none_or(|range| range.includes(*release));
@@ -31,7 +31,7 @@ impl Library {
 
     /// Those that the files set or name, and that a user may set.
     pub fn variable_names(&self) -> BTreeSet<&str> {
-        let documents = self.names().map(|name| &self.get(name).1.document);
+        let documents = self.names().map(|name| &self.place(name).document);
         let names = documents.filter_map(|document| document.variables.get()).flatten().map(String::as_str);
         names.chain(self.vars.0.keys().map(String::as_str)).filter(|name| check_name(name).is_ok()).collect()
     }
@@ -39,24 +39,24 @@ impl Library {
     /// Whether any value in the files of the profiles and jobs names this variable.
     pub(super) fn names_variable(&self, variable: &str) -> bool {
         let mut seen = HashSet::new();
-        let mut places = self.names().map(|name| self.get(name).1).filter(|place| seen.insert(place.path()));
+        let mut places = self.names().map(|name| self.place(name)).filter(|place| seen.insert(place.path()));
         places.any(|place| references(&place.document.text).any(|reference| reference.name == variable))
     }
 
     /// In `[vars]` and in the clusters.
-    pub fn faults_outside_profiles(&self, context: &Context) -> Vec<Unresolved> {
+    pub fn errors_outside_profiles(&self, context: &Context) -> Vec<Unresolved> {
         let mut expander = self.expander(&[], context);
-        let mut faults = unresolved_in(&self.vars, &mut expander);
-        for (name, cluster) in self.clusters.iter().filter(|(_, cluster)| cluster.faults.is_empty()) {
-            faults.extend(shape_of(name, cluster, &mut expander).err());
-            faults.extend(cluster.value.waiting.get("master").and_then(|master| expander.expand(master).unresolved));
+        let mut errors = unresolved_in(&self.vars, &mut expander);
+        for (name, cluster) in self.clusters.iter().filter(|(_, cluster)| cluster.errors.is_empty()) {
+            errors.extend(shape_of(name, cluster, &mut expander).err());
+            errors.extend(cluster.value.waiting.get("master").and_then(|master| expander.expand(master).unresolved));
         }
-        faults
+        errors
     }
 
     /// In the `vars` of the last of these, even if no value names them.
-    pub fn faults_in_vars(&self, names: &[Name], context: &Context) -> Vec<Unresolved> {
-        let own = names.last().into_iter().flat_map(|&name| self.get(name).0.all_tables());
+    pub fn errors_in_vars(&self, names: &[Name], context: &Context) -> Vec<Unresolved> {
+        let own = names.last().into_iter().flat_map(|&name| self.get(name).all_tables());
         let own = own.filter(|tables| !tables.vars.0.is_empty());
         own.flat_map(|tables| unresolved_in(&tables.vars, &mut self.expander(names, context))).collect()
     }

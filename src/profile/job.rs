@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::fault::FileError;
-use super::field::Text;
+use super::error::FileError;
+use super::format::field::Text;
+use super::format::properties::{WrittenSetting, refuse_variable_key};
 use super::paths;
-use super::properties::{WrittenSetting, refuse_variable_key};
 use super::template::{Reference, references};
 use super::variables::{Expander, Unresolved};
 use crate::base::document::Place;
@@ -127,8 +127,8 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
         if is_secret {
             unresolved.push(secret_on_line(text));
         } else if expanded.text.contains('\0') {
-            let fault = FileError::new(&text.place, "a command line cannot hold a NUL character", "remove it");
-            unresolved.push(Unresolved::invalid(fault));
+            let error = FileError::new(&text.place, "a command line cannot hold a NUL character", "remove it");
+            unresolved.push(Unresolved::invalid(error));
         }
         unresolved.extend(expanded.unresolved.clone());
         if is_secret { expanded.shown() } else { expanded.text }
@@ -143,8 +143,8 @@ pub fn line(job: &Written, expander: &mut Expander, unresolved: &mut Vec<Unresol
     };
     if let Some(Text { place, .. }) = job.application {
         if line.application.is_empty() {
-            let fault = FileError::new(place, "the job's application is empty", "name a .py file or a jar");
-            unresolved.push(Unresolved::invalid(fault));
+            let error = FileError::new(place, "the job's application is empty", "name a .py file or a jar");
+            unresolved.push(Unresolved::invalid(error));
         }
         let folder = place.path().parent().unwrap_or(Path::new("/"));
         line.resource = resource(&line.application, folder);

@@ -6,20 +6,20 @@ use std::fmt;
 
 use super::connectors;
 use super::context::Context;
-use super::deferred::Deferred;
-use super::fault::FileError;
-use super::format::{Cluster, File, Job, Profile, Tables};
+use super::error::FileError;
+use super::format::deferred::Deferred;
+use super::format::file::{Cluster, File, Job, Profile, Tables};
+use super::format::node::Placed;
+use super::format::table::{Defined, Field};
 use super::name::Name;
-use super::node::Placed;
 use super::repository::Repository;
-use super::table::{Defined, Field};
 use super::template::OPEN;
 use super::variables::{Expander, SECRET, Scope, SecretVariables, Unresolved, Vars};
 use crate::base::document::Place;
 use crate::base::error::{Error, Result};
 use crate::base::prose::{excerpt, instead};
 use crate::cluster::declared::Declared;
-use crate::settings::{Origin, Setting, Source};
+use crate::settings::{Origin, Owner, Setting, Source};
 use crate::spark::key;
 
 /// Seeking the nearest name for every unknown one would take quadratic time.
@@ -76,16 +76,16 @@ impl Library {
         for (name, profile) in connectors::profiles().map(|(name, it)| (name.to_owned(), it)).chain(fast_start) {
             library.profiles.entry(name).or_insert(profile);
         }
-        for (name, Defined { value: cluster, place, faults }) in &mut library.clusters {
-            if faults.is_empty() && cluster.waiting.keys().all(|field| field == "master") {
-                faults.extend(declared(name, &cluster.known).err().map(|error| FileError::at(place, error)));
+        for (name, Defined { value: cluster, place, errors }) in &mut library.clusters {
+            if errors.is_empty() && cluster.waiting.keys().all(|field| field == "master") {
+                errors.extend(declared(name, &cluster.known).err().map(|error| FileError::at(place, error)));
             }
         }
-        for (name, is_job, fault) in library.broken_references(checks) {
+        for (Owner { name, is_job, .. }, error) in library.broken_references(checks) {
             if is_job {
-                library.jobs.entry(name).and_modify(|job| job.faults.push(fault));
+                library.jobs.entry(name).and_modify(|job| job.errors.push(error));
             } else {
-                library.profiles.entry(name).and_modify(|profile| profile.faults.push(fault));
+                library.profiles.entry(name).and_modify(|profile| profile.errors.push(error));
             }
         }
         library
@@ -117,40 +117,38 @@ impl Library {
     }
 
     pub(super) fn all_tables(&self) -> impl Iterator<Item = &Tables> {
-        self.names().flat_map(|name| self.get(name).0.all_tables())
+        self.names().flat_map(|name| self.get(name).all_tables())
     }
 
     pub fn has(&self, name: Name) -> bool {
         if name.is_job() { self.jobs.contains_key(name.text()) } else { self.profiles.contains_key(name.text()) }
     }
 
-    /// A profile, or the part of a job that is one, with the place of its name and its faults.
-    pub fn get(&self, name: Name) -> (&Profile, &Place, &[FileError]) {
-        match name {
-            Name::Profile(name) => {
-                let Defined { value, place, faults } = &self.profiles[name];
-                (value, place, faults)
-            }
-            Name::Job(name) => {
-                let Defined { value, place, faults } = &self.jobs[name];
-                (&value.profile, place, faults)
-            }
-        }
+    /// A profile, or the part of a job that is one.
+    pub fn get(&self, name: Name) -> &Profile {
+        if name.is_job() { &self.jobs[name.text()].value.profile } else { &self.profiles[name.text()].value }
+    }
+
+    pub fn place(&self, name: Name) -> &Place {
+        if name.is_job() { &self.jobs[name.text()].place } else { &self.profiles[name.text()].place }
+    }
+
+    pub fn errors_in(&self, name: Name) -> &[FileError] {
+        if name.is_job() { &self.jobs[name.text()].errors } else { &self.profiles[name.text()].errors }
     }
 
     /// With the variables that are the same for every launch of it.
     pub fn description(&self, name: Name) -> Option<String> {
-        let text = self.get(name).0.description.as_ref()?;
+        let text = self.get(name).description.as_ref()?;
         Some(self.expander(&[name], &Context::default()).expand(text).shown())
     }
 
-    /// Every fault, whether or not a launch uses its profile.
+    /// Every error, whether or not a launch uses its profile.
     pub fn faults(&self) -> impl Iterator<Item = FileError> {
-        let in_profiles = self.profiles.values().flat_map(|profile| &profile.faults);
-        let in_jobs = self.jobs.values().flat_map(|job| &job.faults);
-        let in_clusters = self.clusters.values().flat_map(|cluster| &cluster.faults);
-        let cycle = self.lineage(self.names()).cycle.map(|cycle| self.cycle_fault(&cycle));
-        in_profiles.chain(in_jobs).chain(in_clusters).cloned().chain(cycle)
+        let in_profiles = self.names().flat_map(|name| self.errors_in(name));
+        let in_clusters = self.clusters.values().flat_map(|cluster| &cluster.errors);
+        let cycle = self.lineage(self.names()).cycle.map(|cycle| self.cycle_error(&cycle));
+        in_profiles.chain(in_clusters).cloned().chain(cycle)
     }
 
     /// Reads a cluster's name, a shape or `auto`. Only the variables under `[vars]` are known.
@@ -158,7 +156,7 @@ impl Library {
         if let Some(cluster) = self.clusters.get(text) {
             let context = Context::default();
             let shape = shape_of(text, cluster, &mut Expander::new(&context, self.scope(), []));
-            shape.map_err(|unresolved| unresolved.fault.into())
+            shape.map_err(|unresolved| unresolved.error.into())
         } else if text == "auto" {
             Ok(ClusterChoice::Auto)
         } else if text.starts_with(|c: char| c.is_ascii_digit() || c == '-') {
@@ -176,21 +174,21 @@ impl Library {
         Some(Setting::new(&key::MASTER, value, Source::Profile, Origin::Cluster(cluster.to_owned(), place.clone())))
     }
 
-    /// Each with its profile's or job's name, and whether that is a job. A name that holds a variable is judged later.
-    fn broken_references(&self, checks: &[&str]) -> Vec<(String, bool, FileError)> {
-        let mut faults = Vec::new();
+    /// A name that holds a variable is judged later.
+    fn broken_references(&self, checks: &[&str]) -> Vec<(Owner, FileError)> {
+        let mut errors = Vec::new();
         for name in self.names() {
-            let profile = self.get(name).0;
+            let profile = self.get(name);
             let mut report = |text: &Placed<String>, message: String, fix: &dyn Fn() -> String| {
                 if text.value.contains(OPEN) {
                     return;
                 }
-                let fix = if faults.len() < MAX_SUGGESTIONS {
+                let fix = if errors.len() < MAX_SUGGESTIONS {
                     fix()
                 } else {
                     "`sparkrig profiles` lists the names".to_owned()
                 };
-                faults.push((name.text().to_owned(), name.is_job(), FileError::new(&text.place, message, fix)));
+                errors.push((name.owner(), FileError::new(&text.place, message, fix)));
             };
             for base in profile.bases().iter().filter(|base| self.base(name, &base.value).is_none()) {
                 report(base, format!("there is no profile `{}` to extend", excerpt(&base.value)), &|| {
@@ -211,7 +209,7 @@ impl Library {
                 }
             }
         }
-        faults
+        errors
     }
 
     /// Advice for a name that is no profile's.

@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use super::context::Context;
-use super::fault::FileError;
-use super::format::{Profile, Tables};
+use super::error::FileError;
+use super::format::file::{Profile, Tables};
 use super::library::Library;
 use super::name::{DEFAULT, Name};
 use super::order::{Order, order};
@@ -46,7 +46,7 @@ impl Library {
         // As roots, the bases would move to their own places. So all are the bases of one root that has no name.
         let bases = |of: &Option<Name>| {
             let Some(name) = *of else { return Ok::<_, Infallible>(self.names().map(Some).collect()) };
-            Ok(self.get(name).0.bases().iter().filter_map(|base| self.base(name, &base.value)).map(Some).collect())
+            Ok(self.get(name).bases().iter().filter_map(|base| self.base(name, &base.value)).map(Some).collect())
         };
         let Ok(order) = order([None], bases);
         order.nodes.into_iter().flatten().collect()
@@ -61,7 +61,7 @@ impl Library {
             let lineage = self.lineage_with(default.iter().chain(roots).copied(), &chosen);
             let known = chosen.len();
             let bases =
-                lineage.nodes.iter().flat_map(|&name| self.get(name).0.bases().iter().map(move |base| (name, base)));
+                lineage.nodes.iter().flat_map(|&name| self.get(name).bases().iter().map(move |base| (name, base)));
             let mut expander = None;
             let mut unresolved = Vec::new();
             for (name, base) in bases.filter(|(_, base)| base.value.contains(OPEN)) {
@@ -89,16 +89,16 @@ impl Library {
 
     /// It knows the variables of these profiles and jobs, which are weakest first.
     pub fn expander<'a>(&'a self, names: &[Name], context: &'a Context) -> Expander<'a> {
-        let tables = names.iter().flat_map(|&name| self.get(name).0.tables_by_file(context)).flatten();
+        let tables = names.iter().flat_map(|&name| self.get(name).tables_by_file(context)).flatten();
         Expander::new(context, self.scope(), tables.map(|tables| &tables.vars))
     }
 
-    pub fn cycle_fault(&self, cycle: &[Name]) -> FileError {
-        let (last, place, _) = self.get(cycle[cycle.len() - 2]);
-        let link = last.bases().iter().find(|base| base.value == cycle[0].text()).map_or(place, |base| &base.place);
+    pub fn cycle_error(&self, cycle: &[Name]) -> FileError {
+        let last = cycle[cycle.len() - 2];
+        let link = self.get(last).bases().iter().find(|base| base.value == cycle[0].text());
         let names: Vec<_> = cycle.iter().map(|name| name.text()).collect();
         FileError::new(
-            link,
+            link.map_or(self.place(last), |base| &base.place),
             format!("profiles extend each other in a cycle: {}", names.join(" -> ")),
             "remove one of these from its `extends`",
         )
@@ -126,7 +126,7 @@ impl Library {
     }
 
     fn bases_of<'a>(&'a self, name: Name<'a>, chosen: &Chosen<'a>) -> Vec<Name<'a>> {
-        let written = self.get(name).0.bases().iter().map(|base| base.value.as_str());
+        let written = self.get(name).bases().iter().map(|base| base.value.as_str());
         written.filter_map(|base| self.base(name, base).or_else(|| chosen.get(&(name, base)).copied())).collect()
     }
 }

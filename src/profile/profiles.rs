@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::format::read::read;
 use super::library::Library;
+use super::shipped;
 use super::trust::Trust;
-use super::{read, shipped};
 use crate::base::document::Document;
 use crate::base::env::Env;
 use crate::base::error::Result;
@@ -21,7 +22,7 @@ pub struct Profiles {
     pub checks: Vec<&'static str>,
     /// Why each file that others could have written was not read.
     pub skipped: Vec<String>,
-    /// Which untrusted files were left out for a fault, by a command that they must not stop.
+    /// Which untrusted files were left out for an error, by a command that they must not stop.
     pub note: Option<String>,
 }
 
@@ -46,7 +47,7 @@ impl Profiles {
     pub fn library_with(&self, trust: Trust) -> Result<Library> {
         let mut files = shipped::shipped()?;
         for (document, _) in self.documents.iter().filter(|(_, has)| *has >= trust) {
-            files.push(read::read(document)?);
+            files.push(read(document)?);
         }
         Ok(Library::new(files, &self.checks))
     }

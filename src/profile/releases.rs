@@ -5,9 +5,9 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::fault::FileError;
-use super::field::Scalar;
-use super::node::{Node, Outcome};
+use super::error::FileError;
+use super::format::field::Scalar;
+use super::format::node::{Node, Outcome};
 use crate::base::document::Place;
 use crate::base::prose::excerpt;
 use crate::spark::build::Stock;
@@ -120,12 +120,12 @@ fn bounds(mut text: &str) -> Option<Vec<Bound>> {
 
 impl Scalar for Releases {
     fn read(node: &Node) -> Outcome<Self> {
-        let text = node.text().map_err(|fault| FileError { fix: FORM.to_owned(), ..fault })?;
-        let fault = |cause: &str, fix| FileError::new(&text.place, format!("`{}` {cause}", excerpt(&text.value)), fix);
-        let bounds = bounds(text.value.trim()).ok_or_else(|| fault("is not a range of Spark's versions", FORM))?;
+        let text = node.text().map_err(|error| FileError { fix: FORM.to_owned(), ..error })?;
+        let error = |cause: &str, fix| FileError::new(&text.place, format!("`{}` {cause}", excerpt(&text.value)), fix);
+        let bounds = bounds(text.value.trim()).ok_or_else(|| error("is not a range of Spark's versions", FORM))?;
         let releases = Self { bounds, place: text.place.clone() };
         if releases.examples().next().is_none() {
-            return Err(fault("includes no Spark", "a Spark must meet all the parts of a range, so widen or split it"));
+            return Err(error("includes no Spark", "a Spark must meet all the parts of a range, so widen or split it"));
         }
         Ok(releases)
     }

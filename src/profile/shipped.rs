@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::format::File;
-use super::read::read;
+use super::format::file::File;
+use super::format::read::read;
 use crate::base::document::Document;
 use crate::base::error::Result;
 
@@ -56,7 +56,7 @@ pub fn shipped_for(asked: &[String], files: &[&File]) -> Result<Vec<File>> {
         asked.iter().map(String::as_str).chain(files.iter().flat_map(|file| bases(file))).collect();
     let is_used = |file: &&Shipped| named.contains(file.name) || defined.contains(file.name);
     let used = FILES.iter().filter(is_used).map(Shipped::read).collect::<Result<Vec<_>>>()?;
-    // Any other name may hold a variable, or be a mistake whose fix is a shipped one.
+    // Any other name may hold a variable, or be a slip whose fix is a shipped one.
     let knows_names = named.iter().all(|name| defined.contains(name) || is_shipped(name));
     if knows_names && used.iter().flat_map(bases).next().is_none() { Ok(used) } else { shipped() }
 }

@@ -7,12 +7,12 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::context::Context;
-use super::deferred::Deferred;
-use super::format::{SizingOptions, Tables};
+use super::format::deferred::Deferred;
+use super::format::file::{SizingOptions, Tables};
+use super::format::table::Field;
 use super::library::{ClusterChoice, Library};
 use super::name::Name;
 use super::selection::Selection;
-use super::table::Field;
 use super::variables::{Expander, SECRET};
 use crate::base::secret::{Redactor, SPARKS_PATTERN, Shown};
 use crate::settings::Inheritance;
@@ -43,6 +43,12 @@ impl Fact {
     pub(super) fn new(field: &'static str, member: &str, value: String, shown: String) -> Self {
         Self { field, member: member.to_owned(), value, shown, form: FactForm::Value }
     }
+
+    fn of_words(field: &'static str, words: Vec<String>, redactor: &Redactor) -> Self {
+        let shown: Vec<_> = redactor.written_words(&words).into_iter().map(Shown::into_owned).collect();
+        let fact = Self::new(field, "", as_list(&words), as_list(&shown));
+        Self { form: FactForm::Words(words.into_iter().zip(shown).collect()), ..fact }
+    }
 }
 
 pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec<Fact> {
@@ -53,39 +59,35 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
     let mut redactor = redactor_for(patterns.map(|pattern| pattern.value.as_str()));
     let hidden = selection.declare_secret_variables(&mut redactor);
     let mut facts = Vec::new();
-    let mut add = |field, member: &str, value: String, shown: Option<String>| {
-        let shown = shown.unwrap_or_else(|| redactor.written_value(member, &value).into_owned());
-        facts.push(Fact::new(field, member, value, shown));
+    let fact = |field, member: &str, value: String| {
+        let shown = redactor.written_value(member, &value).into_owned();
+        Fact::new(field, member, value, shown)
     };
-    let mut lists = Vec::new();
     if let Some(line) = &selection.line {
         let application =
             library.repository.as_ref().map(|found| found.path(&line.application, Path::new(&line.resource)));
-        add("application", "", application.unwrap_or_else(|| line.application.clone()), None);
+        facts.push(fact("application", "", application.unwrap_or_else(|| line.application.clone())));
         let (class, options): (Vec<_>, Vec<_>) = line.options.iter().partition(|(name, _)| *name == "--class");
-        add("class", "", class.last().and_then(|(_, class)| class.clone()).unwrap_or_default(), None);
+        facts.push(fact("class", "", class.last().and_then(|(_, class)| class.clone()).unwrap_or_default()));
         let options = options.into_iter().flat_map(|(name, value)| [Some(name.to_string()), value.clone()]).flatten();
-        for (field, words) in [("arguments", line.arguments.clone()), ("options", options.collect())] {
-            let shown: Vec<_> = redactor.written_words(&words).into_iter().map(Shown::into_owned).collect();
-            add(field, "", as_list(&words), Some(as_list(&shown)));
-            lists.push((field, words.into_iter().zip(shown).collect()));
-        }
+        facts.push(Fact::of_words("arguments", line.arguments.clone(), &redactor));
+        facts.push(Fact::of_words("options", options.collect(), &redactor));
     }
-    let profiles = || names.iter().map(|&name| library.get(name).0);
+    let profiles = || names.iter().map(|&name| library.get(name));
     let tables: Vec<&Tables> = profiles().flat_map(|profile| profile.tables_by_file(context)).flatten().collect();
     let groups = profiles().filter_map(|profile| Some(expander.expand(profile.group.as_ref()?).shown()));
-    add("group", "", list(groups), None);
+    facts.push(fact("group", "", list(groups)));
     let requires = profiles().flat_map(|profile| profile.requires.shown(&mut expander));
-    add("requires", "", list(requires.map(|(name, range)| format!("{name} {range}"))), None);
+    facts.push(fact("requires", "", list(requires.map(|(name, range)| format!("{name} {range}")))));
     let cluster = match &selection.cluster {
         Some(ClusterChoice::Declared { name: Some(name), shape }) => format!("{name} ({shape})"),
         Some(choice) => choice.to_string(),
         None => unresolved_cluster(library, &tables, &mut expander).unwrap_or_default(),
     };
-    add("cluster", "", cluster, None);
-    add("allow", "", list(selection.fields.allow.iter().cloned()), None);
+    facts.push(fact("cluster", "", cluster));
+    facts.push(fact("allow", "", list(selection.fields.allow.iter().cloned())));
     let locked = tables.iter().flat_map(|tables| &tables.locked.0).map(|key| expander.expand(key).shown());
-    add("locked", "", list(locked), None);
+    facts.push(fact("locked", "", list(locked)));
     let vars: BTreeMap<_, _> = tables.iter().flat_map(|tables| &tables.vars.0).collect();
     for (name, variable) in vars {
         let Some(value) = variable.origin.place().map(|place| expander.expand_at(&variable.value, place)) else {
@@ -94,7 +96,7 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
         let name_to_judge =
             if value.is_secret || hidden.contains(name) { SECRET } else { secrets.judged_as(name, &value.text) };
         let shown = redactor.written_value(name_to_judge, &value.text).into_owned();
-        add("vars", name, value.text, Some(shown));
+        facts.push(Fact::new("vars", name, value.text, shown));
     }
     for (name, variable) in &selection.fields.env {
         // The rest is written as a shell would have it.
@@ -105,17 +107,12 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
             }
             Inheritance::Fills | Inheritance::Replaces => variable.value.clone(),
         };
-        add("env", name, value, None);
+        facts.push(fact("env", name, value));
     }
     let mut sizing = Deferred::<SizingOptions>::default();
     tables.iter().for_each(|tables| sizing.absorb(tables.sizing.clone()));
     for (name, value) in sizing.shown(&mut expander) {
-        add("sizing", name, value.clone(), Some(value));
-    }
-    for (field, words) in lists {
-        if let Some(fact) = facts.iter_mut().find(|fact| fact.field == field) {
-            fact.form = FactForm::Words(words);
-        }
+        facts.push(Fact::new("sizing", name, value.clone(), value));
     }
     facts.retain(|fact| !fact.value.is_empty() || !fact.member.is_empty());
     facts

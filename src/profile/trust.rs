@@ -5,7 +5,6 @@ use std::path::Path;
 use crate::base::prose::{listed, quote};
 use crate::settings::Setting;
 use crate::spark::catalog::{self, KeyInfo, Kind};
-use crate::spark::key::Key;
 use crate::spark::master::Master;
 use crate::spark::version::Version;
 
@@ -91,31 +90,23 @@ fn is_about_security(key: &str) -> bool {
     starts.any(|(at, _)| SECURITY_WORDS.split(' ').any(|word| lower[at..].trim_start_matches('.').starts_with(word)))
 }
 
-/// Whether sparkrig may ask a manager or read a log by this setting: it names no host, program or credential.
-pub fn is_safe_to_act_on(key: &Key, value: &str) -> bool {
-    match &**key {
+/// Whether a setting only chooses a part of the user's own cluster, or a folder of this machine.
+pub fn is_local_choice(setting: &Setting) -> bool {
+    let value = setting.value.as_str();
+    let is_local = match &*setting.key {
         "spark.master" => matches!(Master::parse(value), Master::Yarn | Master::Local),
-        "spark.eventLog.dir" => value.starts_with('/') || !value.contains(':') || value.starts_with("file:"),
-        "spark.yarn.queue" | "spark.kubernetes.namespace" => true,
-        _ if key.contains(".node.selector.") || key.ends_with(".nodeLabelExpression") => true,
-        _ => {
-            let prefixes = [
-                "spark.hadoop.",
-                "spark.kubernetes.",
-                "spark.kerberos.",
-                "spark.master.",
-                "spark.yarn.",
-                "spark.sparkrig.",
-            ];
-            !prefixes.iter().any(|prefix| key.starts_with(prefix))
-        }
-    }
+        "spark.eventLog.dir" => value.starts_with('/') || value.starts_with("file:") || !value.contains([':', '$']),
+        "spark.eventLog.enabled" | "spark.yarn.queue" | "spark.kubernetes.namespace" => true,
+        key => key.contains(".node.selector.") || key.ends_with(".nodeLabelExpression"),
+    };
+    is_local && setting.secret().is_none()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::settings::{Origin, Source};
+    use crate::spark::key::Key;
 
     fn is_plain(key: &str, value: &str, version: Version) -> bool {
         is_plain_tuning(&Setting::new(&Key::from(key), value, Source::Profile, Origin::Default), version)

@@ -46,6 +46,7 @@ const INPUT_AND_OUTPUT: &[&str] = &[
     "learn/earlier.rs",
     "profile/built_ins.rs",
     "profile/diff/revisions.rs",
+    "profile/init.rs",
     "profile/search",
     "runs/eventlog/filter.rs",
     "runs/eventlog/folder.rs",

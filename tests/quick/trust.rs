@@ -104,8 +104,7 @@ fn nothing_else_makes_a_file_trusted() {
 fn what_launches_nothing_is_not_stopped() {
     let machine = with_clone(RUNS_A_SCRIPT).script("spark/bin/spark-submit", "#!/bin/sh\necho \"[$BASH_ENV]\"");
     for option in ["--kill", "--status"] {
-        let ran =
-            in_clone(&machine, &format!("{option} driver-1")).succeeds().says("does not use the variable BASH_ENV");
+        let ran = in_clone(&machine, &format!("{option} driver-1")).succeeds().says("takes nothing from it");
         assert_eq!(ran.stdout, "[]\n");
     }
     for line in ["profiles", "profiles default", "size 2x4x16g", "--dry-run"] {
@@ -190,12 +189,12 @@ fn an_untrusted_file_silences_no_check_for_an_application_from_elsewhere() {
 }
 
 #[test]
-fn a_misspelt_key_that_stops_a_launch_gets_a_hint() {
+fn the_error_names_what_is_more_than_tuning() {
     let machine = with_clone("profile.default.conf.'spark.sql.shuffle.partition' = 9");
     assert_data_eq!(
         in_clone(&machine, "../app.py").exits(1).output(),
         str![[r#"
-sparkrig: error: [ROOT]/clone/sparkrig.toml is not trusted, and the application is not inside its folder, so it may only tune Spark; it would also set spark.sql.shuffle.partition (did you mean spark.sql.shuffle.partitions?)
+sparkrig: error: [ROOT]/clone/sparkrig.toml is not trusted, and the application is not inside its folder, so it may only tune Spark; it would also set spark.sql.shuffle.partition
   fix: if you trust it, add --profiles-file [ROOT]/clone/sparkrig.toml, or write trust = ["[ROOT]/clone"] at the top of ~/.config/sparkrig/sparkrig.toml
 
 "#]]

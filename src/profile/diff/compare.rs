@@ -3,29 +3,45 @@
 //! Its `Context` knows no machine, so no value depends on the machine, the user, the day or the Spark.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::secrets::{Censor, Evidence};
 use crate::base::error::Result;
+use crate::base::prose::listed;
 use crate::base::secret::{REDACTED, Redactor};
 use crate::profile::context::{Context, Given};
-use crate::profile::fault::FileError;
-use crate::profile::format::File;
+use crate::profile::error::FileError;
+use crate::profile::format::file::File;
+use crate::profile::format::table::Field;
 use crate::profile::library::{Library, secret_variables};
 use crate::profile::name::Name;
 use crate::profile::releases::{Release, Releases};
 use crate::profile::repository::Repository;
 use crate::profile::selection::Selection;
 use crate::profile::summary::{Fact, FactForm, facts};
-use crate::profile::table::Field;
 use crate::profile::{shipped, template};
 use crate::settings::{Form, Owner, Secret, Setting, Settings};
 
+const MAX_ERRORS: usize = 10;
+
+/// The files of each side are weakest first.
+pub struct Revisions {
+    /// As the user named the older side.
+    pub revision: String,
+    pub before: Vec<File>,
+    pub after: Vec<File>,
+    /// Included files that the revision does not hold, and that are read from the disk for both.
+    pub untracked: Vec<PathBuf>,
+    pub repository: Repository,
+}
+
 pub struct Comparison {
+    pub revision: String,
     pub differences: Vec<Difference>,
-    /// Those of the newer files. What a fault is in may be missing from the differences.
-    pub faults: Vec<FileError>,
+    /// Why a difference may be missing.
+    pub notes: Vec<String>,
 }
 
 pub struct Difference {
@@ -77,8 +93,8 @@ impl Unshown {
     }
 }
 
-/// The files are weakest first.
-pub fn between(before: Vec<File>, after: Vec<File>, repository: &Repository, checks: &[&str]) -> Result<Comparison> {
+pub fn between(revisions: Revisions, checks: &[&str]) -> Result<Comparison> {
+    let Revisions { revision, before, after, untracked, repository } = revisions;
     let mut own = File::default();
     before.iter().chain(&after).for_each(|file| own.absorb(file.clone()));
     let shipped = shipped::shipped()?;
@@ -106,7 +122,17 @@ pub fn between(before: Vec<File>, after: Vec<File>, repository: &Repository, che
         (status != Status::Changed || !changes.is_empty()).then(|| Difference { owner: name.owner(), status, changes })
     };
     let differences = changed.into_iter().filter_map(difference).collect();
-    Ok(Comparison { differences, faults: sides[1].faults().collect() })
+
+    let note = |FileError { place, message, .. }| {
+        let file = repository.file_name(place.path());
+        format!("a change may be missing here, because of {file}:{}: {message}", place.line())
+    };
+    let mut notes: Vec<_> = sides[1].faults().take(MAX_ERRORS).map(note).collect();
+    if !untracked.is_empty() {
+        let names = listed(untracked.iter().map(|path| repository.file_name(path)));
+        notes.push(format!("changes in {names} are not shown, since this repository does not hold them at {revision}"));
+    }
+    Ok(Comparison { revision, differences, notes })
 }
 
 /// The profiles that set each variable.
@@ -116,7 +142,7 @@ fn setters(sides: &[Library; 2]) -> Setters<'_> {
     let mut setters = Setters::new();
     for library in sides {
         for name in library.profile_names().map(Name::Profile) {
-            for variable in library.get(name).0.all_tables().flat_map(|tables| tables.vars.0.keys()) {
+            for variable in library.get(name).all_tables().flat_map(|tables| tables.vars.0.keys()) {
                 setters.entry(variable).or_default().insert(name);
             }
         }
@@ -152,7 +178,7 @@ fn range_starts(sides: &[Library; 2], name: Name) -> Vec<Release> {
     let mut ranges: Vec<&Releases> = Vec::new();
     for library in sides.iter().filter(|library| library.has(name)) {
         let names = library.full_lineage(&[name], &Context::default()).nodes;
-        ranges.extend(names.into_iter().flat_map(|name| library.get(name).0.ranges()));
+        ranges.extend(names.into_iter().flat_map(|name| library.get(name).ranges()));
     }
     let mut starts: Vec<_> = ranges.iter().flat_map(|range| range.edges()).chain([Release::default()]).collect();
     starts.sort();
@@ -210,7 +236,7 @@ fn winners(library: &Library, names: &[Name], context: &Context) -> (Facts, Vec<
     let selection = Selection::of(library, names, None, context).unwrap_or_default();
     let mut all = facts(library, &selection, context);
     // Such a base is in the site's file or is chosen by a variable, so only its name can be compared.
-    let bases = names.iter().flat_map(|&name| library.get(name).0.bases().iter().map(move |base| (name, &base.value)));
+    let bases = names.iter().flat_map(|&name| library.get(name).bases().iter().map(move |base| (name, &base.value)));
     let unknown: Vec<_> =
         bases.filter(|&(name, base)| library.base(name, base).is_none()).map(|(_, base)| &**base).collect();
     if !unknown.is_empty() {

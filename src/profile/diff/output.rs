@@ -4,10 +4,10 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use super::compare::{Change, Difference, Status};
+use super::compare::{Change, Comparison, Difference, Status};
 use crate::base::text::{self, BOLD, DIM, ERROR, GOOD, escape};
 
-pub fn text(differences: &[Difference], notes: &[String], revision: &str) -> String {
+pub fn text(Comparison { revision, differences, notes }: &Comparison) -> String {
     let section = |difference: &Difference| {
         let mut text = format!("{BOLD}{}{BOLD:#}{}\n", escape(&difference.owner.to_string()), status(difference));
         let mut when = &None;
@@ -28,7 +28,7 @@ pub fn text(differences: &[Difference], notes: &[String], revision: &str) -> Str
     page(notes.chain(differences.iter().map(section)), &escape(revision))
 }
 
-pub fn markdown(differences: &[Difference], notes: &[String], revision: &str) -> String {
+pub fn markdown(Comparison { revision, differences, notes }: &Comparison) -> String {
     let section = |difference: &Difference| {
         let kind = if difference.owner.is_job { "Job" } else { "Profile" };
         let mut text = format!("### {kind} {}{}\n", code(&difference.owner.name), status(difference));
@@ -57,7 +57,7 @@ fn page(sections: impl Iterator<Item = String>, revision: &str) -> String {
     if page.is_empty() { format!("No job or profile differs from {revision}.\n") } else { page }
 }
 
-pub fn json(differences: &[Difference], notes: &[String], revision: &str) -> String {
+pub fn json(Comparison { revision, differences, notes }: &Comparison) -> String {
     let of_kind = |is_job: bool| -> serde_json::Map<_, _> {
         let entry =
             |found: &Difference| (found.owner.name.clone(), json!({"status": found.status, "changes": found.changes}));

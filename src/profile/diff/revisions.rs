@@ -3,26 +3,18 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use super::compare::Revisions;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::prose::excerpt;
 use crate::profile;
-use crate::profile::format::{FILE_NAME, File};
+use crate::profile::format::file::{FILE_NAME, File};
 use crate::profile::order::order;
 use crate::profile::repository::Repository;
 use crate::profile::search::includes::{self, Files};
 use crate::profile::variables::names;
 use crate::sys::files;
 use crate::sys::git::{Found, Revision};
-
-/// The files of each are weakest first.
-pub struct Revisions {
-    pub before: Vec<File>,
-    pub after: Vec<File>,
-    /// Included files that the revision does not hold, and that are read from the disk for both.
-    pub untracked: Vec<PathBuf>,
-    pub repository: Repository,
-}
 
 /// Reads the named file, or else the nearest one in or above the working folder, with all that it includes.
 pub fn read(named: Option<&Path>, revision: &str, env: &Env) -> Result<Revisions> {
@@ -54,7 +46,13 @@ pub fn read(named: Option<&Path>, revision: &str, env: &Env) -> Result<Revisions
         return Err(Error::new(format!("there is no {wanted}, in the working tree or at {}", excerpt(revision)))
             .fix("run this in or below the folder of the project's sparkrig.toml, or name it with --profiles-file"));
     }
-    Ok(Revisions { before, after, untracked, repository: Repository { top: old.top.clone(), project } })
+    Ok(Revisions {
+        revision: revision.to_owned(),
+        before,
+        after,
+        untracked,
+        repository: Repository { top: old.top.clone(), project },
+    })
 }
 
 /// A file's real path, and its id if git has it.

@@ -11,13 +11,14 @@ pub use includes::Files;
 use includes::identity;
 use project::Project;
 
-use super::format::FILE_NAME;
+use super::connectors::is_connector;
+use super::format::file::FILE_NAME;
 use super::library::Library;
 use super::name::Name;
 use super::profiles::Profiles;
+use super::shipped::{is_shipped, shipped, shipped_for};
 use super::trust::Trust;
 use super::variables::names;
-use super::{connectors, shipped};
 use crate::base::document::Document;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
@@ -81,26 +82,20 @@ pub fn search(search: Search, files: &mut Files, env: &Env) -> Result<Profiles> 
     chosen_files.extend(files.with_includes(named.clone())?);
     let chosen = Chosen { own, named, files: chosen_files, folders };
 
-    let mut load_without = |left_out: &[&PathBuf]| {
-        let kept = projects.iter().filter(|project| !left_out.contains(&&project.file));
-        let profiles = load(search, files, &chosen, kept.cloned().collect())?;
+    let mut try_with = |projects: Vec<Project>| {
+        let profiles = load(search, files, &chosen, projects)?;
         search.trial.map_or(Ok(()), |trial| trial(&profiles.library))?;
         Ok::<_, Error>(Profiles { skipped: skipped.clone(), ..profiles })
     };
-    let fault = match load_without(&[]) {
-        Err(fault) if search.trial.is_some() => fault,
+    let error = match try_with(projects.clone()) {
+        Err(error) if search.trial.is_some() => error,
         loaded => return loaded,
     };
-    // There are at most three. This leaves out each alone, and then more.
-    let untrusted: Vec<_> = projects.iter().map(|project| &project.file).filter(|file| !chosen.trusts(file)).collect();
-    for left_out in untrusted.chunks(1).chain(untrusted.windows(2)).chain(untrusted.windows(3)) {
-        if let Ok(profiles) = load_without(left_out) {
-            let names = listed(left_out.iter().map(|file| file.display()));
-            let note = format!("this command skips the untrusted {names} because of a fault: {fault}");
-            return Ok(Profiles { note: Some(note), ..profiles });
-        }
-    }
-    Err(fault)
+    let (trusted, untrusted): (Vec<_>, Vec<_>) = projects.into_iter().partition(|it| chosen.trusts(&it.file));
+    let Ok(profiles) = try_with(trusted) else { return Err(error) };
+    let names = listed(untrusted.iter().map(|project| project.file.display()));
+    let note = format!("this command skips the untrusted {names} because of an error: {error}");
+    Ok(Profiles { note: Some(note), ..profiles })
 }
 
 fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Project>) -> Result<Profiles> {
@@ -113,32 +108,28 @@ fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Projec
     }
     let order = files.with_includes(roots.into_iter().chain(chosen.named.clone()))?;
     let shipped = match search.of_launch {
-        Some(asked) => shipped::shipped_for(asked, &Vec::from_iter(order.iter().map(|path| files.get(path))))?,
-        None => shipped::shipped()?,
+        Some(asked) => shipped_for(asked, &Vec::from_iter(order.iter().map(|path| files.get(path))))?,
+        None => shipped()?,
     };
 
-    // Whoever names a shipped profile has not chosen a file that has one of the same name.
-    let typed_profiles = search.typed_profiles.iter().filter(|name| !connectors::is_connector(name));
+    let typed_profiles = search.typed_profiles.iter().filter(|name| !is_shipped(name) && !is_connector(name));
     let typed: Vec<Name> = typed_profiles.map(|name| Name::Profile(name)).chain(search.job.map(Name::Job)).collect();
-
     let mut trust: HashMap<PathBuf, Trust> = chosen.files.iter().map(|path| (path.clone(), Trust::Full)).collect();
     let mut found = Vec::new();
     for Project { file, holds_application } in projects {
         let its_files = HashSet::<PathBuf>::from_iter(files.with_includes([file.clone()])?);
-        let only_it_defines = |name: Name| {
-            let others = order.iter().filter(|path| !its_files.contains(*path)).map(|path| files.get(path));
-            let is_own_too = |path: &PathBuf| trust.get(path) == Some(&Trust::Full) && files.get(path).defines(name);
-            its_files.iter().any(|path| files.get(path).defines(name))
-                && !its_files.iter().any(is_own_too)
-                && !others.chain(&shipped).any(|other| other.defines(name))
+        let is_trusted = |path: &PathBuf| trust.get(path) == Some(&Trust::Full);
+        // To type a name that no other file defines is to choose this one.
+        let is_only_its = |&name: &Name| {
+            let defining: Vec<_> = order.iter().filter(|path| files.get(path).defines(name)).collect();
+            !defining.is_empty() && defining.iter().all(|path| its_files.contains(*path) && !is_trusted(path))
         };
-        let is_trusted = trust.get(&file) == Some(&Trust::Full)
-            || chosen.trusts(&file)
-            || typed.iter().copied().any(only_it_defines);
-        let level = match (is_trusted, holds_application) {
-            (true, _) => Trust::Full,
-            (false, true) => Trust::ForLaunch,
-            (false, false) => Trust::None,
+        let level = if is_trusted(&file) || chosen.trusts(&file) || typed.iter().any(is_only_its) {
+            Trust::Full
+        } else if holds_application {
+            Trust::ForLaunch
+        } else {
+            Trust::None
         };
         for path in its_files {
             trust.entry(path).and_modify(|known| *known = level.max(*known)).or_insert(level);

@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::profile::format::FILE_NAME;
+use crate::profile::format::file::FILE_NAME;
 
 #[derive(Clone)]
 pub struct Project {

@@ -20,15 +20,15 @@ pub struct Asked<'a> {
 impl Selection {
     /// The `default` profile, then the job, then the profiles that are asked for.
     ///
-    /// It fails for a name that is unknown or a profile that has a fault. What only a launch must have is kept in
+    /// It fails for a name that is unknown or a profile that has an error. What only a launch must have is kept in
     /// `obstacles` and `uses`.
     pub fn new(library: &Library, asked: Asked, context: &Context) -> Result<Self> {
         let lineage = library.full_lineage(&roots(library, asked)?, context);
         if let Some(cycle) = &lineage.cycle {
-            return Err(library.cycle_fault(cycle).into());
+            return Err(library.cycle_error(cycle).into());
         }
-        if let Some(fault) = lineage.nodes.iter().find_map(|&name| library.get(name).2.first()) {
-            return Err(fault.clone().into());
+        if let Some(error) = lineage.nodes.iter().find_map(|&name| library.errors_in(name).first()) {
+            return Err(error.clone().into());
         }
         let builder = Builder::new(library, &lineage.nodes, context, &|_, _| true);
         let mut selection = builder.with_unasked(lineage.unasked).build(asked.cluster)?;

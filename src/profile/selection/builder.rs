@@ -8,15 +8,15 @@ use crate::base::error::Result;
 use crate::install::Install;
 use crate::profile::connectors;
 use crate::profile::context::Context;
-use crate::profile::deferred::Deferred;
-use crate::profile::fault::FileError;
-use crate::profile::field::{Text, Texts};
-use crate::profile::format::{SizingOptions, Tables};
+use crate::profile::error::FileError;
+use crate::profile::format::deferred::Deferred;
+use crate::profile::format::field::{Text, Texts};
+use crate::profile::format::file::{SizingOptions, Tables};
+use crate::profile::format::properties::WrittenSetting;
+use crate::profile::format::table::Field;
 use crate::profile::job::{self, JobOption, Written};
 use crate::profile::library::{Library, shape_of};
 use crate::profile::name::{DEFAULT, Name};
-use crate::profile::properties::WrittenSetting;
-use crate::profile::table::Field;
 use crate::profile::variables::{Cause, Expanded, Expander, Replacement, Unresolved, Vars};
 use crate::settings::{Form, Secret, Setting};
 use crate::spark::catalog;
@@ -50,7 +50,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(library: &'a Library, names: &'a [Name], context: &'a Context, is_wanted: Wanted<'a>) -> Self {
         let mut expander = library.expander(names, context);
-        let entries = names.iter().flat_map(|&name| library.get(name).0.all_tables()).flat_map(|tables| &tables.conf.0);
+        let entries = names.iter().flat_map(|&name| library.get(name).all_tables()).flat_map(|tables| &tables.conf.0);
         for entry in entries {
             if let Form::Secret(Secret::Variable(name)) = &entry.setting.form {
                 expander.secret_env.insert(format!("env.{name}"));
@@ -113,11 +113,11 @@ impl<'a> Builder<'a> {
     }
 
     fn tables_of(&self, names: &[Name]) -> impl Iterator<Item = &'a Tables> {
-        names.iter().flat_map(|&name| self.library.get(name).0.tables_by_file(self.context)).flatten()
+        names.iter().flat_map(|&name| self.library.get(name).tables_by_file(self.context)).flatten()
     }
 
     fn apply(&mut self, name: Name<'a>) {
-        let (profile, place, _) = self.library.get(name);
+        let profile = self.library.get(name);
         let rank = self.selection.settings.len();
         if !name.is_job() {
             self.selection.names.push(name.text().to_owned());
@@ -128,8 +128,8 @@ impl<'a> Builder<'a> {
             self.expander.expand(base);
         }
         self.selection.depends_on_spark |= profile.ranges().next().is_some();
-        if let Some((settings, fault)) = connectors::settings(name, place, self.context) {
-            self.add_connector(settings, fault);
+        if let Some((settings, error)) = connectors::settings(name, self.library.place(name), self.context) {
+            self.add_connector(settings, error);
         }
         let files = profile.tables_by_file(self.context);
         for (at, of_file) in files.iter().enumerate() {
@@ -141,13 +141,12 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// The last of the settings is the package, and `fault` says why that is not known.
-    fn add_connector(&mut self, settings: Vec<Setting>, fault: Option<FileError>) {
-        if let (Some(package), Some(unresolved)) =
-            (settings.last(), fault.map(|fault| Unresolved::new(Cause::OtherSpark, fault)))
-        {
+    /// The last of the settings is the package, and `error` says why that is not known.
+    fn add_connector(&mut self, settings: Vec<Setting>, error: Option<FileError>) {
+        if let (Some(package), Some(error)) = (settings.last(), error) {
+            let unresolved = Unresolved::new(Cause::OtherSpark, error);
+            self.selection.obstacles.push(unresolved.clone());
             let value = Expanded { unresolved: Some(unresolved), ..Expanded::default() };
-            self.selection.obstacles.extend(value.unresolved.clone());
             self.selection.uses.push(Use { name: package.key.to_string(), origin: package.origin.clone(), value });
         }
         self.selection.settings.extend(settings);
@@ -180,7 +179,7 @@ impl<'a> Builder<'a> {
 
     /// `rank` is where the job's settings start.
     fn apply_options(&mut self, name: Name, rank: usize) {
-        // A fault in them is the job's own, and has been reported.
+        // An error in them is the job's own, and has been reported.
         let words = self.library.jobs[name.text()].value.options.as_ref();
         for option in words.and_then(|words| job::options(&words.0).ok()).unwrap_or_default() {
             if option.option.name.ends_with("properties-file") {
@@ -206,7 +205,7 @@ impl<'a> Builder<'a> {
         if written.application.is_none() {
             let message = "this job has no application";
             let fix = "add application = \"PATH\", or make it a profile";
-            self.selection.obstacles.push(Unresolved::invalid(FileError::new(self.library.get(name).1, message, fix)));
+            self.selection.obstacles.push(Unresolved::invalid(FileError::new(self.library.place(name), message, fix)));
         }
         self.selection.job = Some(name.text().to_owned());
         self.selection.line = Some(job::line(&written, &mut self.expander, &mut self.selection.obstacles));
@@ -267,10 +266,9 @@ impl<'a> Builder<'a> {
     fn choose_profiles_cluster(&mut self, text: &Text) {
         let Some(name) = self.plain(text) else { return };
         if let Err(error) = self.choose_cluster(&name) {
-            let fault = self.library.clusters.get(&name).and_then(|cluster| cluster.faults.first().cloned());
-            self.selection
-                .obstacles
-                .push(Unresolved::invalid(fault.unwrap_or_else(|| FileError::at(&text.place, error))));
+            let own = self.library.clusters.get(&name).and_then(|cluster| cluster.errors.first().cloned());
+            let error = own.unwrap_or_else(|| FileError::at(&text.place, error));
+            self.selection.obstacles.push(Unresolved::invalid(error));
         }
     }
 
@@ -280,8 +278,8 @@ impl<'a> Builder<'a> {
             self.selection.cluster = Some(self.library.cluster(text)?);
             return Ok(());
         };
-        if let Some(fault) = cluster.faults.first() {
-            return Err(fault.clone().into());
+        if let Some(error) = cluster.errors.first() {
+            return Err(error.clone().into());
         }
         match shape_of(text, cluster, &mut self.expander) {
             Ok(shape) => self.selection.cluster = Some(shape),

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::base::prose::excerpt;
 use crate::profile::context::Context;
-use crate::profile::fault::FileError;
-use crate::profile::field::Scalar;
+use crate::profile::error::FileError;
+use crate::profile::format::field::Scalar;
 use crate::profile::library::Library;
 use crate::profile::name::Name;
 use crate::profile::variables::{Cause, Expander, Unresolved};
@@ -15,7 +15,7 @@ pub fn unmet(library: &Library, names: &[Name], context: &Context, expander: &mu
     let mut unmet = Vec::new();
     let mut groups = HashMap::new();
     for &name in names {
-        let profile = library.get(name).0;
+        let profile = library.get(name);
         let (requires, unresolved) = profile.requires.resolve(expander);
         unmet.extend(unresolved);
         if let (Some(range), Some(release)) = (requires.spark, context.release())

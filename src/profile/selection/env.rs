@@ -2,8 +2,8 @@
 
 use super::layer::Use;
 use super::warnings::{self, Warning};
-use crate::profile::fault::FileError;
-use crate::profile::properties::EnvValue;
+use crate::profile::error::FileError;
+use crate::profile::format::properties::EnvValue;
 use crate::profile::variables::{Expanded, Expander, Unresolved};
 use crate::settings::{Inheritance, Variable};
 
@@ -32,9 +32,9 @@ pub fn variable(
             warnings.extend(warnings::single_braces(&item.value, &item.place, None, expander));
             let mut part = expander.expand(item);
             if part.text.contains('\0') {
-                let fault =
+                let error =
                     FileError::new(&item.place, "an environment variable cannot hold a NUL character", "remove it");
-                part.unresolved = Some(Unresolved::invalid(fault));
+                part.unresolved = Some(Unresolved::invalid(error));
             }
             if !part.text.is_empty() {
                 items.push(std::mem::take(&mut part.text));

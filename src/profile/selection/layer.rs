@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::warnings::Warning;
 use crate::base::document::Place;
-use crate::profile::format::SizingOptions;
+use crate::profile::format::file::SizingOptions;
 use crate::profile::job::JobLine;
 use crate::profile::library::ClusterChoice;
 use crate::profile::variables::{Expanded, Replacement, Unresolved};

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::layer::Selection;
 use crate::base::secret::Redactor;
+use crate::profile::variables::with_parts;
 
 impl Selection {
     /// Tells the redactor of the secret variables. Gives the names of all whose values are not to be printed.
@@ -20,24 +21,21 @@ impl Selection {
 
     /// A variable with a harmless name is hidden too where it is the secret part of a value.
     fn hidden_variables(&self, redactor: &Redactor) -> BTreeSet<String> {
-        let values: BTreeMap<_, _> = self.variables.iter().map(|variable| (&variable.name, &variable.value)).collect();
+        let values: BTreeMap<_, _> = self.variables.iter().map(|variable| (&*variable.name, &variable.value)).collect();
         let mut masked = Vec::new();
-        for (name, value) in self.uses.iter().map(|used| (&used.name, &used.value)).chain(values.clone()) {
+        for (name, value) in self.uses.iter().map(|used| (&*used.name, &used.value)).chain(values.clone()) {
             let shown = redactor.value(name, &value.text);
-            let is_masked = |part: &&String| values.get(part).is_some_and(|part| !shown.contains(&part.text));
+            let is_masked = |part: &&String| values.get(part.as_str()).is_some_and(|part| !shown.contains(&part.text));
             masked.extend(value.names.iter().filter(is_masked));
         }
         if let Some(line) = self.line.as_ref().filter(|_| self.in_arguments.iter().any(|names| !names.is_empty())) {
             let words = redactor.words(&line.arguments).into_iter().zip(&self.in_arguments);
             masked.extend(words.filter(|(shown, _)| !shown.is_public()).flat_map(|(_, names)| names));
         }
-        let mut hidden = BTreeSet::new();
-        while let Some(name) = masked.pop() {
-            if hidden.insert(name.clone()) {
-                masked.extend(values.get(name).into_iter().flat_map(|value| &value.names));
-            }
-        }
-        hidden.extend(values.into_iter().filter(|(_, value)| value.is_secret).map(|(name, _)| name.clone()));
+        let parts =
+            |name: &str| values.get(name).into_iter().flat_map(|value| &value.names).map(String::as_str).collect();
+        let mut hidden = with_parts(masked.into_iter().map(String::as_str).collect(), parts);
+        hidden.extend(values.into_iter().filter(|(_, value)| value.is_secret).map(|(name, _)| name.to_owned()));
         hidden
     }
 }

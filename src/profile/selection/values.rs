@@ -3,9 +3,9 @@
 use super::layer::Use;
 use super::warnings::{self, Warning};
 use crate::base::env::is_variable_name;
-use crate::profile::field::Text;
+use crate::profile::format::field::Text;
+use crate::profile::format::properties::{WrittenSetting, not_a_variable};
 use crate::profile::paths;
-use crate::profile::properties::{WrittenSetting, not_a_variable};
 use crate::profile::variables::{Expanded, Expander, Unresolved};
 use crate::settings::{Form, Secret, Setting, join};
 use crate::spark::key::Key;

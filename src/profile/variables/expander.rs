@@ -11,8 +11,8 @@ use crate::base::document::Place;
 use crate::base::prose::{excerpt, nearest};
 use crate::base::secret::Redactor;
 use crate::profile::context::Context;
-use crate::profile::fault::FileError;
-use crate::profile::field::Text;
+use crate::profile::error::FileError;
+use crate::profile::format::field::Text;
 use crate::profile::template::{self, OPEN, Piece, Reference};
 use crate::settings::Origin;
 

@@ -14,5 +14,5 @@ pub use expanded::{Expanded, Replacement};
 pub use expander::Expander;
 pub use names::check_name;
 pub use scope::{Scope, Var, Vars};
-pub use secrets::{SECRET, SecretVariables};
+pub use secrets::{SECRET, SecretVariables, with_parts};
 pub use unresolved::{Cause, Unresolved};

@@ -7,8 +7,8 @@ use crate::base::document::Place;
 use crate::base::error::Error;
 use crate::base::prose::excerpt;
 use crate::base::secret::Redactor;
-use crate::profile::fault::FileError;
-use crate::profile::field::Text;
+use crate::profile::error::FileError;
+use crate::profile::format::field::Text;
 use crate::profile::template::{self, Piece, Reference};
 
 /// These say where the file is and which Spark runs, so no one may set them.

@@ -1,6 +1,6 @@
 //! The variables that some value in the files puts in a secret, whichever profile sets them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::base::secret::{Redactor, is_harmless};
 use crate::profile::template::{self, OPEN};
@@ -33,7 +33,14 @@ impl SecretVariables {
                 .extend(HARMLESS_SAMPLES.map(found).into_iter().reduce(|one, other| &one & &other).unwrap_or_default());
             unless_harmless.extend(found(TOKEN_SAMPLE));
         }
-        Self { always: with_parts(always, &definitions), unless_harmless: with_parts(unless_harmless, &definitions) }
+        let parts = |name: &str| {
+            let values = definitions.get(name).into_iter().flatten();
+            values.flat_map(|value| template::references(value)).map(|part| part.name).collect()
+        };
+        let set_in_files = |names| {
+            with_parts(names, parts).into_iter().filter(|name| definitions.contains_key(name.as_str())).collect()
+        };
+        Self { always: set_in_files(always), unless_harmless: set_in_files(unless_harmless) }
     }
 
     /// The name by which to judge a variable's value.
@@ -43,14 +50,12 @@ impl SecretVariables {
     }
 }
 
-/// Those of these that the files set, and all the variables that they are made from.
-fn with_parts<'a>(mut names: Vec<&'a str>, definitions: &HashMap<&str, Vec<&'a str>>) -> HashSet<String> {
-    let mut all = HashSet::new();
+/// These variables, and all that they are made from. What goes into a secret is one.
+pub fn with_parts<'a>(mut names: Vec<&'a str>, parts: impl Fn(&str) -> Vec<&'a str>) -> BTreeSet<String> {
+    let mut all = BTreeSet::new();
     while let Some(name) = names.pop() {
-        if let Some(values) = definitions.get(name)
-            && all.insert(name.to_owned())
-        {
-            names.extend(values.iter().flat_map(|value| template::references(value)).map(|part| part.name));
+        if all.insert(name.to_owned()) {
+            names.extend(parts(name));
         }
     }
     all

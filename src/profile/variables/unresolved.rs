@@ -3,7 +3,7 @@
 use crate::base::document::Place;
 use crate::base::error::Error;
 use crate::base::prose::excerpt;
-use crate::profile::fault::FileError;
+use crate::profile::error::FileError;
 
 /// Each variable of a chain carries those that it lacks, so to keep them all would be quadratic.
 const MAX_MISSING: usize = 50;
@@ -12,7 +12,7 @@ const MAX_MISSING: usize = 50;
 pub struct Unresolved {
     pub cause: Cause,
     /// Of the first variable, if several are missing.
-    pub fault: FileError,
+    pub error: FileError,
     /// Empty unless all that is wrong is that variables have no value.
     missing: Vec<Missing>,
 }
@@ -24,7 +24,7 @@ pub enum Cause {
     Unset,
     OtherSpark,
     Circular,
-    /// The file is at fault.
+    /// The file is wrong.
     Invalid,
 }
 
@@ -41,16 +41,21 @@ pub struct Missing {
 }
 
 impl Unresolved {
-    pub fn new(cause: Cause, fault: FileError) -> Self {
-        Self { cause, fault, missing: Vec::new() }
+    pub fn new(cause: Cause, error: FileError) -> Self {
+        Self { cause, error, missing: Vec::new() }
     }
 
-    pub fn invalid(fault: FileError) -> Self {
-        Self::new(Cause::Invalid, fault)
+    pub fn invalid(error: FileError) -> Self {
+        Self::new(Cause::Invalid, error)
     }
 
     pub fn missing(variable: Missing) -> Self {
-        Self { cause: Cause::Unset, fault: variable.fault(), missing: vec![variable] }
+        Self { cause: Cause::Unset, error: variable.error(), missing: vec![variable] }
+    }
+
+    /// For a command that goes on all the same.
+    pub fn note(&self) -> String {
+        format!("a launch would stop at {}: {}", self.error.place, self.error.message)
     }
 
     pub fn lacks_only_variables(&self) -> bool {
@@ -73,9 +78,9 @@ impl Unresolved {
 }
 
 impl From<Unresolved> for Error {
-    fn from(Unresolved { fault, missing, .. }: Unresolved) -> Self {
+    fn from(Unresolved { error, missing, .. }: Unresolved) -> Self {
         if missing.len() < 2 {
-            return fault.into();
+            return error.into();
         }
         let each: Vec<_> = missing.iter().map(Missing::with_place).collect();
         let at_least = if missing.len() == MAX_MISSING { "at least " } else { "" };
@@ -95,7 +100,7 @@ impl From<Unresolved> for Error {
 }
 
 impl Missing {
-    fn fault(&self) -> FileError {
+    fn error(&self) -> FileError {
         let name = excerpt(&self.name);
         let state = if self.is_empty { "is empty" } else { "is not set" };
         let default = format!("give it a default: ${{{{ {name} or 'VALUE' }}}}");

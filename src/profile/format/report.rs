@@ -1,10 +1,10 @@
-//! Turns a fault into an error, which shows the line of the file where that is safe.
+//! Turns an error into an error, which shows the line of the file where that is safe.
 
-use super::fault::FileError;
-use super::format::{FILE_NAME, File};
+use super::file::{FILE_NAME, File};
 use super::table::Table;
 use crate::base::document::Place;
 use crate::base::error::Error;
+use crate::profile::error::FileError;
 
 impl From<FileError> for Error {
     fn from(FileError { place, message, fix }: FileError) -> Self {

@@ -6,10 +6,10 @@ use std::str::FromStr;
 use toml::Spanned;
 use toml::de::DeValue;
 
-use super::fault::FileError;
 use crate::base::document::{Document, Place};
 use crate::base::prose::{excerpt, instead};
 use crate::base::secret::Redactor;
+use crate::profile::error::FileError;
 use crate::spark::size::Mib;
 
 pub type Outcome<T> = Result<T, FileError>;

@@ -5,6 +5,11 @@ use std::collections::btree_map::Entry;
 
 use serde_json::{Value, json};
 
+use super::node::{Node, Outcome};
+use crate::base::document::Place;
+use crate::profile::error::FileError;
+use crate::settings::Owner;
+
 /// The type of a field.
 pub trait Field: Default {
     fn read(node: &Node, reader: &mut Reader) -> Outcome<Self>;
@@ -38,16 +43,16 @@ pub trait Table: Field {
 
     fn take_member(&mut self, member: &Node, reader: &mut Reader) {
         let outcome = self.read_member(member, reader);
-        reader.faults.extend(outcome.unwrap_or_else(|| Err(member.unknown(Self::NOUN, &Self::fields()))).err());
+        reader.errors.extend(outcome.unwrap_or_else(|| Err(member.unknown(Self::NOUN, &Self::fields()))).err());
     }
 }
 
-/// The profile, job or cluster that is being read. A fault in one field does not hide those in the others.
+/// The profile, job or cluster that is being read. An error in one field does not hide those in the others.
 #[derive(Default)]
 pub struct Reader {
     /// `None` at the top of a file.
     pub owner: Option<Owner>,
-    pub faults: Vec<FileError>,
+    pub errors: Vec<FileError>,
 }
 
 /// Defines a struct with these fields, and makes it a `Table`. After `and` comes a table whose fields it also has.
@@ -106,11 +111,6 @@ macro_rules! table {
 }
 pub(super) use table;
 
-use super::fault::FileError;
-use super::node::{Node, Outcome};
-use crate::base::document::Place;
-use crate::settings::Owner;
-
 pub fn object_schema(fields: impl IntoIterator<Item = (&'static str, &'static str, Value)>) -> Value {
     let mut object = json!({"type": "object", "additionalProperties": false, "properties": {}});
     for (name, help, mut schema) in fields {
@@ -125,7 +125,7 @@ pub trait Definition: Field {
     const IS_JOB: bool = false;
 
     /// Runs once all the fields are read.
-    fn finish(&mut self, _node: &Node, _faults: &mut Vec<FileError>) {}
+    fn finish(&mut self, _node: &Node, _errors: &mut Vec<FileError>) {}
 
     /// Takes in a stronger file's table of the same name.
     fn absorb_file(&mut self, stronger: Self) {
@@ -139,7 +139,7 @@ pub struct Defined<T> {
     /// Of its name, in the weakest file that has it.
     pub place: Place,
     /// These stop only the launches that use it.
-    pub faults: Vec<FileError>,
+    pub errors: Vec<FileError>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -149,13 +149,13 @@ impl<T: Definition> Field for Named<T> {
     fn read(node: &Node, _: &mut Reader) -> Outcome<Self> {
         let define = |node: Node| {
             let owner = Owner { is_job: T::IS_JOB, ..Owner::profile(&node.name) };
-            let mut reader = Reader { owner: Some(owner), faults: Vec::new() };
-            let mut value = T::read(&node, &mut reader).unwrap_or_else(|fault| {
-                reader.faults.push(fault);
+            let mut reader = Reader { owner: Some(owner), errors: Vec::new() };
+            let mut value = T::read(&node, &mut reader).unwrap_or_else(|error| {
+                reader.errors.push(error);
                 T::default()
             });
-            value.finish(&node, &mut reader.faults);
-            (node.name, Defined { value, place: node.place, faults: reader.faults })
+            value.finish(&node, &mut reader.errors);
+            (node.name, Defined { value, place: node.place, errors: reader.errors })
         };
         Ok(Self(node.table()?.into_iter().map(define).collect()))
     }
@@ -166,7 +166,7 @@ impl<T: Definition> Field for Named<T> {
                 Entry::Vacant(entry) => _ = entry.insert(defined),
                 Entry::Occupied(mut entry) => {
                     entry.get_mut().value.absorb_file(defined.value);
-                    entry.get_mut().faults.extend(defined.faults);
+                    entry.get_mut().errors.extend(defined.errors);
                 }
             }
         }

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::fault::FileError;
 use super::field::{Scalar, Text, Texts};
 use super::node::{Node, Outcome};
 use super::table::{Field, Reader};
-use super::template::OPEN;
-use super::variables::{Var, Vars, check_name};
 use crate::base::document::Place;
 use crate::base::env::is_variable_name;
+use crate::profile::error::FileError;
+use crate::profile::template::OPEN;
+use crate::profile::variables::{Var, Vars, check_name};
 use crate::settings::{Form, Origin, Secret, Setting, Source, join};
 use crate::spark::key::Key;
 
@@ -80,7 +80,7 @@ impl<T: Keyed> Field for T {
                 Some(owner) => Origin::Profile(owner.clone(), leaf.place.clone()),
                 None => Origin::File(leaf.place.clone()),
             };
-            reader.faults.extend(table.add(&leaf, origin).err());
+            reader.errors.extend(table.add(&leaf, origin).err());
         }
         Ok(table)
     }

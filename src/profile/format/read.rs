@@ -5,19 +5,19 @@ use std::rc::Rc;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::fault::FileError;
-use super::format::File;
+use super::file::File;
 use super::node::Node;
 use super::table::{Field, Reader};
-use super::template;
 use crate::base::document::Document;
 use crate::base::error::{Error, Result};
 use crate::base::prose::excerpt;
+use crate::profile::error::FileError;
+use crate::profile::template;
 
 /// Of the signs that start a key, a table or a list's item. Far above any real file, it bounds the parser's memory.
 const MAX_ITEMS: usize = 1_000_000;
 
-/// Fails for a fault that concerns the whole file. One inside a profile, job or cluster is kept with it.
+/// Fails for an error that concerns the whole file. One inside a profile, job or cluster is kept with it.
 pub fn read(document: &Rc<Document>) -> Result<File> {
     let items = || document.text.bytes().filter(|byte| b"=.,[".contains(byte)).count();
     if document.text.len() > MAX_ITEMS && items() > MAX_ITEMS {
@@ -33,7 +33,7 @@ pub fn read(document: &Rc<Document>) -> Result<File> {
         let named = template::references(&document.text).map(|reference| reference.name);
         document.variables.get_or_init(|| file.variable_names().chain(named).map(str::to_owned).collect());
     }
-    reader.faults.into_iter().next().map_or(Ok(file), |fault| Err(fault.into()))
+    reader.errors.into_iter().next().map_or(Ok(file), |error| Err(error.into()))
 }
 
 fn syntax_error(document: &Rc<Document>, error: &toml::de::Error) -> Error {

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::field::Text;
 use super::node::{Node, Outcome};
 use super::table::{Definition, Field, Reader, Table};
-use super::template::OPEN;
-use super::variables::{Expander, Unresolved};
+use crate::profile::template::OPEN;
+use crate::profile::variables::{Expander, Unresolved};
 
 #[derive(Clone, Debug, Default)]
 pub struct Deferred<T> {

@@ -6,15 +6,15 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::deferred::Deferred;
-use super::fault::FileError;
 use super::field::{Checks, Text, Texts, Words};
-use super::job;
-use super::name::Name;
 use super::node::{Node, Outcome, Placed};
 use super::properties::{self, Appends, Conf, EnvTable, FromEnv, FromFile, Locked, WrittenSetting};
-use super::releases::Releases;
 use super::table::{Definition, Field, Named, Reader, Table, table};
-use super::variables::Vars;
+use crate::profile::error::FileError;
+use crate::profile::job;
+use crate::profile::name::Name;
+use crate::profile::releases::Releases;
+use crate::profile::variables::Vars;
 use crate::spark::size::Mib;
 
 pub const FILE_NAME: &str = "sparkrig.toml";
@@ -191,13 +191,13 @@ impl Tables {
     }
 
     /// Moves the secrets into `conf`, so that a stronger file's value beats a weaker one's of either kind.
-    fn gather_secrets(&mut self, faults: &mut Vec<FileError>) {
+    fn gather_secrets(&mut self, errors: &mut Vec<FileError>) {
         let entries = &mut self.conf.0;
         entries.extend(self.from_env.0.drain(..).chain(self.from_file.0.drain(..)));
         entries.sort_by_key(|entry| entry.setting.origin.place().map(|place| place.span.start));
         let mut keys = HashSet::new();
         let repeats = entries.iter().map(|entry| &entry.setting).filter(|setting| !keys.insert(&setting.key));
-        faults.extend(repeats.filter_map(|setting| Some(properties::set_twice(&setting.key, setting.origin.place()?))));
+        errors.extend(repeats.filter_map(|setting| Some(properties::set_twice(&setting.key, setting.origin.place()?))));
     }
 }
 
@@ -238,11 +238,11 @@ impl Field for Vec<When> {
 }
 
 impl Definition for Profile {
-    fn finish(&mut self, node: &Node, faults: &mut Vec<FileError>) {
-        self.tables.gather_secrets(faults);
-        self.when.iter_mut().for_each(|when| when.tables.gather_secrets(faults));
+    fn finish(&mut self, node: &Node, errors: &mut Vec<FileError>) {
+        self.tables.gather_secrets(errors);
+        self.when.iter_mut().for_each(|when| when.tables.gather_secrets(errors));
         if node.name.is_empty() || node.name.contains(',') {
-            faults.push(FileError::new(
+            errors.push(FileError::new(
                 &node.place,
                 "a command line could not name this",
                 "give it a name without commas",
@@ -269,11 +269,11 @@ impl Definition for Profile {
 impl Definition for Job {
     const IS_JOB: bool = true;
 
-    fn finish(&mut self, node: &Node, faults: &mut Vec<FileError>) {
-        self.profile.finish(node, faults);
-        faults.extend(self.options.as_ref().and_then(|words| job::options(&words.0).err()));
+    fn finish(&mut self, node: &Node, errors: &mut Vec<FileError>) {
+        self.profile.finish(node, errors);
+        errors.extend(self.options.as_ref().and_then(|words| job::options(&words.0).err()));
         if node.name.starts_with('-') {
-            faults.push(FileError::new(
+            errors.push(FileError::new(
                 &node.place,
                 "`sparkrig run` would read this name as an option",
                 "remove its `-`",

@@ -1,9 +1,9 @@
-//! A fault in a profiles file.
+//! An error in a profiles file.
 
 use crate::base::document::Place;
 use crate::base::error::Error;
 
-/// A fault that stops only the launches that use its profile or cluster.
+/// An error that stops only the launches that use its profile or cluster.
 #[derive(Clone, Debug)]
 pub struct FileError {
     pub place: Place,
