@@ -46,6 +46,12 @@ impl Shape {
         }
     }
 
+    /// The whole cores of all the executors' nodes together.
+    pub fn cores(&self) -> u64 {
+        let each_kind = self.nodes.iter().flatten().map(|nodes| nodes.capacity.cores().saturating_mul(nodes.count));
+        each_kind.fold(0, u64::saturating_add)
+    }
+
     /// The nodes on which the driver or the application master may run.
     pub fn companion_hosts(&self) -> impl Iterator<Item = &Nodes> + Clone {
         let others = self.companion_nodes.iter().flat_map(|companion| &companion.others);
@@ -62,7 +68,8 @@ impl Shape {
         let mut firm = self.clone();
         // Where no node matches, a pool may yet scale up from zero.
         if self.autoscaler.is_some() || self.nodes.as_ref().is_some_and(Vec::is_empty) {
-            (firm.nodes, firm.companion_nodes) = (None, None);
+            firm.nodes = None;
+            firm.companion_nodes = None;
         }
         if self.is_share_in_doubt {
             firm.share = None;

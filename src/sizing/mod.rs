@@ -1,20 +1,28 @@
-//! Turns a shape and the values that someone set into the values that no one did. `docs/sizing.md` states the rules.
+//! Turns a shape, earlier runs and the values that someone set into the values that no one did.
+//!
+//! `fill` takes a `request`, and fills `partitions`, `executors`, their `count` and the `driver` in turn. The `sizer`
+//! chooses one executor, by `placement`'s arithmetic. On a `shared` cluster, only what leaves the job no worse is kept.
 
 mod advice;
 mod cluster;
+mod count;
+mod driver;
 mod driver_limits;
-mod executor;
+mod executors;
 mod fill;
-mod learned;
-mod local;
+mod filled;
 pub mod machine;
+mod partitions;
 pub mod placement;
 mod request;
 mod shared;
+mod sizer;
 mod summary;
 
 pub use advice::{Advice, Amount, Bound, Learned, NEARLY};
 pub use driver_limits::DriverLimits;
-pub use fill::{PARTITION, SIZES, fill};
-pub use request::{Capacity, Filled, Request, Scope, Sizing};
+pub use fill::{SIZES, fill};
+pub use filled::{Filled, Sizing};
+pub use partitions::PARTITION;
+pub use request::{Capacity, Request, Scope};
 pub use summary::Summary;

@@ -2,7 +2,7 @@
 
 use crate::cluster::shape::{Limit, Nodes, Room, Shape, Share};
 use crate::spark::master::Manager;
-use crate::spark::resources::{Container, Role};
+use crate::spark::resources::{Container, Job, Role};
 use crate::spark::size::Mib;
 
 /// A fix that needs a smaller heap is not worth giving.
@@ -109,6 +109,11 @@ impl Fit {
         }
     }
 
+    /// Beside the job's own driver or application master.
+    pub fn of_job(shape: &Shape, moment: Moment, job: Job, executor: Claim) -> Self {
+        Self::of(shape, moment, executor, job.companion().map(|companion| Claim::charged(shape, &companion)))
+    }
+
     pub fn count(self) -> u64 {
         self.on_nodes.min(self.in_share)
     }
@@ -145,8 +150,13 @@ pub enum Obstacle {
     NoCpuLimit(String),
 }
 
+/// Whether the manager would ever start this container, once given any CPU limit that it needs.
+pub fn admits(shape: &Shape, container: &Container) -> bool {
+    matches!(obstacle(shape, container), None | Some(Obstacle::NoCpuLimit(_)))
+}
+
 pub fn obstacle(shape: &Shape, container: &Container) -> Option<Obstacle> {
-    let (Shape { limits, .. }, claim) = (shape, Claim::charged(shape, container));
+    let limits = &shape.limits;
     let own_limit = container.limit_millicores.map(|value| Limit { value, origin: "its own limit.cores".to_owned() });
     // YARN holds the request against its maximum before it rounds it up.
     if let Some(limit) = limits.max_memory.as_ref().filter(|limit| container.requested(shape.manager) > limit.value) {
@@ -162,7 +172,7 @@ pub fn obstacle(shape: &Shape, container: &Container) -> Option<Obstacle> {
     if shape.manager == Manager::Kubernetes && is_small {
         return Some(Obstacle::TooSmall(limits.min));
     }
-    larger_than_every_node(shape, container.role, claim)
+    larger_than_every_node(shape, container.role, Claim::charged(shape, container))
         .or_else(|| needs_cpu_limit(shape, container).map(Obstacle::NoCpuLimit))
 }
 
@@ -203,7 +213,7 @@ pub fn largest_heap(least: Mib, fits: impl Fn(Mib) -> bool) -> Option<Mib> {
     let mut too_large = Mib(1 << 31);
     while too_large - fitting > Mib(1) {
         let middle = (fitting + too_large) / 2;
-        *(if fits(middle) { &mut fitting } else { &mut too_large }) = middle;
+        if fits(middle) { fitting = middle } else { too_large = middle }
     }
     Some(round_heap(fitting).max(least))
 }

@@ -1,10 +1,9 @@
-//! What sizing is given, and what it gives back.
+//! What sizing is given, and what of it earlier runs suggest.
 
-use super::advice::Advice;
+use super::advice::{Advice, Amount, Bound};
 use super::driver_limits::DriverLimits;
 use crate::cluster::shape::Shape;
 use crate::profile::SizingOptions;
-use crate::spark::conf::Conf;
 use crate::spark::key::{self, Key};
 use crate::spark::resources::Job;
 use crate::spark::size::Mib;
@@ -47,56 +46,45 @@ pub enum Scope {
     Shared,
 }
 
-#[derive(Debug, Default)]
-pub struct Sizing {
-    pub filled: Vec<Filled>,
-    /// The arithmetic: a label and a sentence for each step.
-    pub steps: Vec<(&'static str, String)>,
-    pub notes: Vec<String>,
-}
-
-#[derive(Debug)]
-pub struct Filled {
-    pub key: Key,
-    pub value: String,
-    pub from_run: bool,
-}
-
-impl Sizing {
-    pub fn fill(&mut self, key: &Key, value: impl ToString, from_run: bool) {
-        self.filled.push(Filled { key: key.clone(), value: value.to_string(), from_run });
+impl Request<'_> {
+    /// The suggested sizes as a job, unless they are for the other kind of master.
+    pub(super) fn advised(&self) -> Option<Job<'_>> {
+        let advice = self.advice.filter(|advice| advice.is_local == matches!(self.capacity, Capacity::Local))?;
+        Some(self.job.with(&advice.suggested))
     }
 
-    pub fn has_filled(&self, key: &Key) -> bool {
-        self.filled.iter().any(|filled| filled.key == *key)
+    /// What earlier runs suggest for a count that no one set.
+    pub(super) fn advised_count(&self, key: &Key) -> Option<u64> {
+        if self.job.conf.has(key) {
+            return None;
+        }
+        self.advice?.suggested.number::<u32>(key).map(u64::from).filter(|&count| count > 0)
     }
 
-    pub fn step(&mut self, label: &'static str, text: String) {
-        self.steps.push((label, text));
+    pub(super) fn advised_memory(&self, key: &Key) -> Option<Mib> {
+        if self.job.conf.has(key) { None } else { self.advised()?.memory(key) }
     }
 
-    pub fn append(&mut self, other: Self) {
-        self.filled.extend(other.filled);
-        self.steps.extend(other.steps);
-        self.notes.extend(other.notes);
+    /// The suggested heap, or more where someone has set more cores to share it.
+    pub(super) fn advised_heap(&self) -> Option<Mib> {
+        let heap = self.advised_memory(&key::EXECUTOR_MEMORY)?;
+        let cores = self.advised()?.executor().cores;
+        Some(heap * self.job.count(&key::EXECUTOR_CORES).unwrap_or(cores).max(cores) / cores)
     }
 
-    /// `conf` with the filled values added.
-    pub fn applied_to(&self, conf: &Conf) -> Conf {
-        let mut conf = conf.clone();
-        self.filled.iter().for_each(|filled| conf.set(&filled.key, &filled.value));
-        conf
+    /// The least heap that the runs have shown the suggested cores to need.
+    pub(super) fn least_heap(&self) -> Option<Mib> {
+        self.advice?.learned.iter().find_map(|learned| match (learned.bound, learned.amount) {
+            (Bound::AtLeast, Amount::Memory(heap)) if learned.key == key::EXECUTOR_MEMORY => Some(heap),
+            _ => None,
+        })
     }
-}
 
-/// Fills the maximum of dynamic allocation with a profile's `max_executors`, which holds however little else is filled.
-pub fn fill_max_executors(request: &Request, sizing: &mut Sizing) {
-    let job = request.job;
-    if let Some(most) = request.options.max_executors
-        && !job.conf.has(&key::MAX_EXECUTORS)
-    {
-        // Spark refuses a maximum below the number that it starts with.
-        let most = most.max(job.initial_executors().unwrap_or(1)).clamp(1, i32::MAX as u64);
-        sizing.fill(&key::MAX_EXECUTORS, most, false);
+    /// How many executors of so many cores give the job the cores that are suggested.
+    pub(super) fn advised_executors(&self, cores: u64) -> Option<u64> {
+        let count =
+            self.advised_count(if self.job.is_dynamic() { &key::MAX_EXECUTORS } else { &key::EXECUTOR_INSTANCES })?;
+        let each = self.advised()?.count(&key::EXECUTOR_CORES).unwrap_or(cores);
+        Some((count * each).div_ceil(cores.max(1)))
     }
 }

@@ -33,10 +33,7 @@ impl Summary {
             return None;
         }
         let executor = job.executor();
-        let fit = shape.map(|shape| {
-            let companion = job.companion().map(|companion| Claim::charged(shape, &companion));
-            Fit::of(shape, Moment::Idle, Claim::charged(shape, &executor), companion).count()
-        });
+        let fit = shape.map(|shape| Fit::of_job(shape, Moment::Idle, job, Claim::charged(shape, &executor)).count());
         let fit = fit.filter(|&fit| fit < u64::MAX);
         let by_cores = if is_standalone { job.total_cores().map(|total| total / executor.cores) } else { None };
         let executors = match (job.is_dynamic(), is_standalone) {

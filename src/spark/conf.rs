@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::key::Key;
+use super::key::{self, Key};
 use super::size::{self, Mib, Unit};
 
 /// The typed readers give `None` for a value that is unset or malformed; reporting the latter is a check's job.
@@ -29,6 +29,21 @@ impl Conf {
 
     pub fn is_on(&self, key: &str) -> bool {
         self.switch(key) == Some(true)
+    }
+
+    /// For a switch that is on by default.
+    pub fn is_off(&self, key: &str) -> bool {
+        self.switch(key) == Some(false)
+    }
+
+    /// Whether the driver runs on the cluster, and not on this machine.
+    pub fn is_cluster_mode(&self) -> bool {
+        self.get(&key::DEPLOY_MODE) == Some("cluster")
+    }
+
+    /// The short name of the Kerberos principal that Spark logs in as.
+    pub fn kerberos_user(&self) -> Option<&str> {
+        self.get(&key::PRINCIPAL)?.split(['/', '@']).next()
     }
 
     /// A size whose bare numbers count in `unit`.

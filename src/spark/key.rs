@@ -101,6 +101,7 @@ keys! {
     TASK_CPUS = "spark.task.cpus";
     SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions";
     DEFAULT_PARALLELISM = "spark.default.parallelism";
+    ADAPTIVE_EXECUTION = "spark.sql.adaptive.enabled";
 
     DYNAMIC_ALLOCATION = "spark.dynamicAllocation.enabled";
     MIN_EXECUTORS = "spark.dynamicAllocation.minExecutors";
@@ -121,6 +122,7 @@ keys! {
     EVENT_LOG_DIR = "spark.eventLog.dir";
 
     YARN_QUEUE = "spark.yarn.queue";
+    KUBERNETES_NAMESPACE = "spark.kubernetes.namespace";
     KUBERNETES_REQUEST_CORES = "spark.kubernetes.executor.request.cores";
     KUBERNETES_LIMIT_CORES = "spark.kubernetes.executor.limit.cores";
 }

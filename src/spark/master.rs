@@ -32,7 +32,7 @@ pub enum Master {
     Standalone(Vec<String>),
     /// The API server's URL, with its scheme.
     Kubernetes(String),
-    /// Mesos, `local-cluster`, a vendor's own manager, or a mistake.
+    /// Mesos, `local-cluster`, a vendor's own manager, or a typo.
     Other,
 }
 

@@ -1,4 +1,4 @@
-//! Spark's own rules.
+//! Spark's own rules: its command line, its keys and their values, its files, and the resources that it asks for.
 
 pub mod build;
 pub mod catalog;

@@ -1,44 +1,37 @@
 //! YARN and Kubernetes, where Spark asks for small executors that fit almost anywhere. Larger ones are filled only if
 //! enough of them can start now.
 
-use super::outcome::Outcome;
 use crate::base::prose::counted;
 use crate::cluster::shape::Shape;
-use crate::sizing::cluster::{Cluster, NO_ROOM};
-use crate::sizing::placement::{Claim, Fit, Moment, Obstacle, largest_heap, obstacle};
-use crate::sizing::request::{Sizing, fill_max_executors};
+use crate::sizing::cluster::Cluster;
+use crate::sizing::executors;
+use crate::sizing::filled::Sizing;
+use crate::sizing::placement::{Claim, Fit, Moment, Obstacle, admits, largest_heap, obstacle};
 use crate::spark::key;
 use crate::spark::resources::{Container, DEFAULT_COUNT, DEFAULT_HEAP, Job, MAX_COMPACT_HEAP};
 use crate::spark::size::Mib;
 
-pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Outcome {
-    let request = cluster.request;
-    let shape = cluster.shape;
-    let mut usual = Sizing::default();
-    let held_back = cluster.fill(&mut usual);
-    let conf = usual.applied_to(request.job.conf);
-    let reason = match (held_back, why_worse(shape, request.job, Job { conf: &conf, ..request.job })) {
-        (Some(held_back), None) => {
-            sizing.append(usual);
-            return Outcome::Sized(held_back);
-        }
-        (Some(_), Some(reason)) => reason,
-        (None, _) => NO_ROOM.to_owned(),
+/// The error is why no executor is sized.
+pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Result<(), String> {
+    let job = cluster.request.job;
+    let mut usual = sizing.clone();
+    let no_room = executors::fill(cluster, &mut usual).err();
+    let Some(reason) = no_room.or_else(|| why_worse(cluster.shape, job, job.with(&usual.conf))) else {
+        *sizing = usual;
+        return Ok(());
     };
 
     // Without these the namespace would refuse Spark's own executor too.
-    cluster.fill_only_cpu_limits(sizing);
-    if !request.job.is_dynamic() {
-        if request.options.max_executors == Some(1) && !request.job.conf.has(&key::EXECUTOR_INSTANCES) {
-            sizing.fill(&key::EXECUTOR_INSTANCES, 1, false);
-        }
-        return Outcome::NotSized(reason);
+    executors::fill_cpu_limits(&cluster.sizer(job), &job.executor(), sizing);
+    // A profile's limit holds however little else is filled.
+    if let Some(max) = cluster.request.options.max_executors.filter(|&max| job.is_dynamic() || max < DEFAULT_COUNT) {
+        sizing.fill_count(job, max, job.executor().cores, false);
     }
-    fill_max_executors(request, sizing);
-    let Some(heap) = heap_that_costs_no_executor(shape, request.job) else { return Outcome::NotSized(reason) };
+    let heap = heap_that_costs_no_executor(cluster.shape, job).ok_or(reason)?;
     sizing.step("memory", format!("{heap} heap: the most with which dynamic allocation gets as many executors"));
     sizing.fill(&key::EXECUTOR_MEMORY, heap, false);
-    Outcome::Sized(vec!["fills only the heap, so that dynamic allocation can still get every core".to_owned()])
+    sizing.hold_back("fills only the heap, so that dynamic allocation can still get every core");
+    Ok(())
 }
 
 /// How the job might do worse with the filled settings than with the plain ones.
@@ -54,7 +47,7 @@ fn why_worse(shape: &Shape, plain: Job, filled: Job) -> Option<String> {
         return Some("the free room on the nodes cannot be seen".to_owned());
     }
     let needed = executors_needed(shape, plain, filled);
-    let fitting = fit(shape, Moment::Now, filled, Claim::used(shape, &after)).count();
+    let fitting = Fit::of_job(shape, Moment::Now, filled, Claim::used(shape, &after)).count();
     if fitting >= needed {
         return None;
     }
@@ -75,16 +68,12 @@ fn is_free_room_known(shape: &Shape) -> bool {
     shape.nodes.is_some() && !shape.is_free_room_estimated
 }
 
-fn fit(shape: &Shape, moment: Moment, job: Job, executor: Claim) -> Fit {
-    Fit::of(shape, moment, executor, job.companion().map(|companion| Claim::charged(shape, &companion)))
-}
-
 /// How many of the filled executors must be able to start at once.
 fn executors_needed(shape: &Shape, plain: Job, filled: Job) -> u64 {
     let tasks = |job: Job| (job.executor().cores / job.task_cpus()).max(1);
     if plain.is_dynamic() {
         // Small executors also use the room that large ones leave, and all that comes free later.
-        let idle = fit(shape, Moment::Idle, plain, Claim::charged(shape, &plain.executor()));
+        let idle = Fit::of_job(shape, Moment::Idle, plain, Claim::charged(shape, &plain.executor()));
         let most = idle.slots.min(idle.in_share).min(filled.count(&key::MAX_EXECUTORS).unwrap_or(u64::MAX));
         let for_as_many_tasks = most.saturating_mul(tasks(plain)).div_ceil(tasks(filled));
         return for_as_many_tasks.max(plain.initial_executors().unwrap_or(1)).max(1);
@@ -96,7 +85,7 @@ fn executors_needed(shape: &Shape, plain: Job, filled: Job) -> u64 {
 
 /// The largest heap with which dynamic allocation gets as many executors as with Spark's 1g, now and later.
 fn heap_that_costs_no_executor(shape: &Shape, job: Job) -> Option<Mib> {
-    if job.conf.has(&key::EXECUTOR_MEMORY) || shape.nodes.as_ref().is_none_or(Vec::is_empty) {
+    if !job.is_dynamic() || job.conf.has(&key::EXECUTOR_MEMORY) || shape.nodes.as_ref().is_none_or(Vec::is_empty) {
         return None;
     }
     let plain = job.executor();
@@ -106,7 +95,7 @@ fn heap_that_costs_no_executor(shape: &Shape, job: Job) -> Option<Mib> {
         // YARN rounds a container up, and the heap may take what the rounding adds.
         let is_no_larger = granted(&executor) == granted(&plain);
         heap <= MAX_COMPACT_HEAP
-            && matches!(obstacle(shape, &executor), None | Some(Obstacle::NoCpuLimit(_)))
+            && admits(shape, &executor)
             && (is_no_larger || cores_run_out_first(shape, job, &executor))
     };
     largest_heap(DEFAULT_HEAP, fits).filter(|&heap| heap > DEFAULT_HEAP)

@@ -2,48 +2,40 @@
 //! memory for a task than under plain `spark-submit`.
 
 mod containers;
-mod outcome;
 mod standalone;
 
-use outcome::Outcome;
-pub use standalone::offered_cores;
-
-use super::cluster::{Cluster, NO_ROOM};
-use super::request::{Request, Scope, Sizing};
+use super::cluster::Cluster;
+use super::executors;
+use super::filled::Sizing;
+use super::request::{Request, Scope};
 use super::summary::Summary;
 use crate::base::prose::{counted, listed};
 use crate::spark::key;
-use crate::spark::master::Manager;
-use crate::spark::resources::Job;
 
 pub fn fill(cluster: &Cluster, sizing: &mut Sizing) {
     let request = cluster.request;
     let outcome = if has_executor_advice(request) {
         // These are sizes that the job has run with, whatever its code sets. It gets them even if it must wait for room.
-        cluster.fill(sizing).map_or(Outcome::NotSized(NO_ROOM.to_owned()), |_| Outcome::Sized(Vec::new()))
+        executors::fill(cluster, sizing).inspect(|()| sizing.held_back.clear())
     } else if let Some(reason) = request.unread {
-        Outcome::NotSized(reason.to_owned())
-    } else if cluster.shape.manager == Manager::Standalone {
+        Err(reason.to_owned())
+    } else if request.job.is_standalone() {
         standalone::fill(cluster, sizing)
     } else {
         containers::fill(cluster, sizing)
     };
 
-    let mut auto = Sizing::default();
-    Cluster { scope: Scope::Whole, ..*cluster }.fill(&mut auto);
-    let offer = describe(cluster, &auto).map(|sizes| format!("; --cluster auto would give {sizes}"));
-    match (outcome, offer) {
-        (Outcome::NotSized(reason), Some(offer)) => {
-            sizing.notes.push(format!("no executor is sized, since {reason}{offer}"));
+    let offer = what_auto_gives(cluster).map(|sizes| format!("; --cluster auto would give {sizes}"));
+    let sets_size = request.job.conf.has(&key::EXECUTOR_CORES) && request.job.conf.has(&key::EXECUTOR_MEMORY);
+    let note = match (outcome, offer) {
+        (Err(_), None) if sets_size => return,
+        (Err(reason), offer) => format!("no executor is sized, since {reason}{}", offer.unwrap_or_default()),
+        (Ok(()), Some(offer)) if !sizing.held_back.is_empty() => {
+            format!("on a shared cluster sizing {}{offer}", listed(&sizing.held_back))
         }
-        (Outcome::NotSized(reason), None) if !sets_every_size(request.job) => {
-            sizing.notes.push(format!("no executor is sized, since {reason}"));
-        }
-        (Outcome::Sized(held_back), Some(offer)) if !held_back.is_empty() => {
-            sizing.notes.push(format!("on a shared cluster sizing {}{offer}", listed(held_back)));
-        }
-        _ => {}
-    }
+        (Ok(()), _) => return,
+    };
+    sizing.notes.push(note);
 }
 
 fn has_executor_advice(request: &Request) -> bool {
@@ -53,14 +45,11 @@ fn has_executor_advice(request: &Request) -> bool {
         || sizes.iter().any(|key| request.advised_memory(key).is_some())
 }
 
-fn sets_every_size(job: Job) -> bool {
-    job.conf.has(&key::EXECUTOR_CORES) && job.conf.has(&key::EXECUTOR_MEMORY)
-}
-
 /// `29 executors x 5 cores x 19g heap and a driver of 4g`. `None` where nothing is filled.
-fn describe(cluster: &Cluster, sizing: &Sizing) -> Option<String> {
-    let conf = sizing.applied_to(cluster.request.job.conf);
-    let job = Job { conf: &conf, ..cluster.request.job };
+fn what_auto_gives(cluster: &Cluster) -> Option<String> {
+    let mut sizing = Sizing::around(cluster.request.job.conf);
+    executors::fill(&Cluster { scope: Scope::Whole, ..*cluster }, &mut sizing).ok()?;
+    let job = cluster.request.job.with(&sizing.conf);
     let mut parts = Vec::new();
     if sizing.filled.iter().any(|filled| filled.key != key::DRIVER_MEMORY) {
         let executor = job.executor();

@@ -1,67 +1,64 @@
 //! Standalone, where Spark takes every free core. Only the heap is filled: with its cores set, an executor would not
 //! start on a worker that has fewer free.
 
-use super::outcome::Outcome;
 use crate::base::prose::counted;
 use crate::cluster::shape::{Nodes, Shape};
-use crate::sizing::cluster::{Cluster, NO_ROOM};
+use crate::sizing::cluster::Cluster;
+use crate::sizing::executors::NO_ROOM;
+use crate::sizing::filled::{MAX_COUNT, Sizing};
 use crate::sizing::placement::largest_heap;
-use crate::sizing::request::{Sizing, fill_max_executors};
+use crate::sizing::request::Scope;
 use crate::spark::key;
 use crate::spark::resources::{DEFAULT_HEAP, Job, MAX_COMPACT_HEAP, MIN_HEAP, MIN_OVERHEAD};
 use crate::spark::size::Mib;
 
-pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Outcome {
+/// The error is why no executor is sized.
+pub fn fill(cluster: &Cluster, sizing: &mut Sizing) -> Result<(), String> {
     fill_requested_limit(cluster, sizing);
-    let conf = sizing.applied_to(cluster.request.job.conf);
-    let job = Job { conf: &conf, ..cluster.request.job };
-    if conf.has(&key::EXECUTOR_MEMORY) {
-        return Outcome::Sized(vec!["leaves the cores to Spark".to_owned()]);
+    let job = cluster.request.job.with(&sizing.conf);
+    if job.conf.has(&key::EXECUTOR_MEMORY) {
+        sizing.hold_back("leaves the cores to Spark");
+        return Ok(());
     }
     let workers: Vec<Worker> = usable_workers(cluster.shape, job).collect();
     if workers.is_empty() {
-        return Outcome::NotSized(NO_ROOM.to_owned());
+        return Err(NO_ROOM.to_owned());
     }
     let fits = |heap| heap <= MAX_COMPACT_HEAP && workers.iter().all(|worker| worker.holds(job, heap));
-    let Some(heap) = largest_heap(DEFAULT_HEAP, fits).filter(|&heap| heap > DEFAULT_HEAP) else {
-        return Outcome::NotSized("a heap above Spark's 1g could keep a worker from giving all its cores".to_owned());
-    };
+    let heap = largest_heap(DEFAULT_HEAP, fits).filter(|&heap| heap > DEFAULT_HEAP);
+    let heap = heap.ok_or("a heap above Spark's 1g could keep a worker from giving all its cores")?;
     sizing.step("memory", format!("{heap} heap: each worker can still give its cores, now and as they come free"));
     sizing.fill(&key::EXECUTOR_MEMORY, heap, false);
-    Outcome::Sized(vec!["fills only the heap, so that Spark can take every free core".to_owned()])
-}
-
-/// The cores of all the workers together.
-pub fn offered_cores(shape: &Shape) -> u64 {
-    let each_kind = shape.nodes.iter().flatten().map(|nodes| nodes.capacity.cores().saturating_mul(nodes.count));
-    each_kind.fold(0, u64::saturating_add)
+    sizing.hold_back("fills only the heap, so that Spark can take every free core");
+    Ok(())
 }
 
 /// `max_executors` and `--shuffle-size` ask for less than the whole cluster. Standalone counts that in cores.
 fn fill_requested_limit(cluster: &Cluster, sizing: &mut Sizing) {
-    let request = cluster.request;
     let job = cluster.request.job;
-    if job.is_dynamic() {
-        return fill_max_executors(request, sizing);
+    let max_executors = cluster.request.options.max_executors;
+    let least = job.executor().cores.max(job.task_cpus());
+    if let Some(max) = max_executors.filter(|_| job.is_dynamic()) {
+        sizing.fill_count(job, max, least, false);
     }
-    if job.conf.has(&key::CORES_MAX) {
+    if job.is_dynamic() || job.conf.has(&key::CORES_MAX) {
         return;
     }
-    let least = job.executor().cores.max(job.task_cpus());
-    let by_count = request.options.max_executors.map(|count| {
-        let cores = cluster.usual_cores().unwrap_or(least);
-        (count.saturating_mul(cores), format!("max_executors is {count}, at {} each", counted(cores, "core")))
+    let by_count = max_executors.map(|count| {
+        let usual = Cluster { scope: Scope::Whole, ..*cluster }.sizer(job).choose();
+        let cores = usual.map_or(least, |choice| choice.executor.cores);
+        (count, cores, format!("max_executors is {count}, at {} each", counted(cores, "core")))
     });
     let by_wave = cluster.wave.map(|tasks| {
-        let executors = tasks.div_ceil(least / job.task_cpus());
-        (executors.saturating_mul(least), format!("one wave is {}", counted(tasks, "task")))
+        (tasks.div_ceil(least / job.task_cpus()), least, format!("one wave is {}", counted(tasks, "task")))
     });
-    let without_limit = offered_cores(cluster.shape).min(job.total_cores().unwrap_or(i32::MAX as u64));
-    if let Some((cores, reason)) = by_count.into_iter().chain(by_wave).min()
-        && (1..without_limit).contains(&cores)
-    {
-        sizing.step("count", format!("{} in all: {reason}", counted(cores, "core")));
-        sizing.fill(&key::CORES_MAX, cores, false);
+    let tightest = by_count.into_iter().chain(by_wave).min_by_key(|&(count, cores, _)| count.saturating_mul(cores));
+    let Some((count, cores, reason)) = tightest else { return };
+    let total = count.saturating_mul(cores);
+    let without_limit = cluster.shape.cores().min(job.total_cores().unwrap_or(MAX_COUNT));
+    if (1..without_limit).contains(&total) {
+        sizing.step("count", format!("{} in all: {reason}", counted(total, "core")));
+        sizing.fill_count(job, count, cores, false);
     }
 }
 
@@ -95,7 +92,8 @@ impl Worker {
         if job.conf.has(&key::EXECUTOR_CORES) {
             at_last = cores / least_cores;
             meanwhile = (cores - held_cores.min(1)) / least_cores;
-            (first_cores, first_memory) = (least_cores, memory / at_last);
+            first_cores = least_cores;
+            first_memory = memory / at_last;
         } else {
             // An executor never grows. The master starts one more each time that cores come free.
             let now = free_cores.min(1);

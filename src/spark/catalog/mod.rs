@@ -278,11 +278,13 @@ const fn names<const N: usize>() -> ([[u32; 2]; N], usize) {
                 if rows < N {
                     names[rows] = [start, end];
                 }
-                (rows, start) = (rows + 1, at + 1);
+                rows += 1;
+                start = at + 1;
             }
             _ => {}
         }
-        (rest, at) = (after, at + 1);
+        rest = after;
+        at += 1;
     }
     (names, rows)
 }

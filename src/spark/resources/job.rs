@@ -23,6 +23,11 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// The same job with other settings.
+    pub fn with(self, conf: &Conf) -> Job<'_> {
+        Job { conf, version: self.version, manager: self.manager, mode: self.mode, kind: self.kind }
+    }
+
     /// The value that is set, or else Spark's default.
     pub fn value(&self, key: &str) -> Option<&str> {
         self.conf.get(key).or_else(|| self.default(key))
@@ -93,6 +98,21 @@ impl Job<'_> {
         self.conf.is_on(&key::DYNAMIC_ALLOCATION)
     }
 
+    pub fn is_standalone(&self) -> bool {
+        self.manager == Some(Manager::Standalone)
+    }
+
+    /// The key that limits the executors. Standalone's counts their cores.
+    pub fn count_key(&self) -> &'static Key {
+        if self.is_dynamic() {
+            &key::MAX_EXECUTORS
+        } else if self.is_standalone() {
+            &key::CORES_MAX
+        } else {
+            &key::EXECUTOR_INSTANCES
+        }
+    }
+
     /// How many executors dynamic allocation starts with.
     pub fn initial_executors(&self) -> Option<u64> {
         [&key::MIN_EXECUTORS, &key::INITIAL_EXECUTORS, &key::EXECUTOR_INSTANCES]
@@ -123,11 +143,7 @@ impl Job<'_> {
 
     /// An executor as set, with Spark's defaults for the rest.
     pub fn executor(&self) -> Container {
-        let off_heap = if self.conf.is_on(&key::OFF_HEAP_ENABLED) {
-            self.conf.size(&key::OFF_HEAP_SIZE, Unit::Byte)
-        } else {
-            None
-        };
+        let off_heap = self.memory(&key::OFF_HEAP_SIZE).filter(|_| self.conf.is_on(&key::OFF_HEAP_ENABLED));
         let is_kubernetes_client = self.manager == Some(Manager::Kubernetes) && self.mode == DeployMode::Client;
         Container {
             off_heap: off_heap.unwrap_or_default(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::placement::{Claim, Fit, Moment, Obstacle, largest_heap, obstacle};
+use super::placement::{Claim, Fit, Moment, admits, largest_heap};
 use crate::cluster::shape::{Room, Shape};
 use crate::spark::master::Manager;
 use crate::spark::resources::{Container, DEFAULT_HEAP, Job, Role};
@@ -91,11 +91,6 @@ impl Sizer<'_> {
         })
     }
 
-    /// Whether the manager would ever start this container, once given any CPU limit that it needs.
-    pub fn admits(&self, container: &Container) -> bool {
-        matches!(obstacle(self.shape, container), None | Some(Obstacle::NoCpuLimit(_)))
-    }
-
     /// The cores that a standalone executor takes when none are set.
     pub fn whole_node_cores(&self) -> Option<u64> {
         self.usual_node().map(|node| node.cores().min(self.job.total_cores().unwrap_or(u64::MAX)).max(1))
@@ -149,7 +144,7 @@ impl Sizer<'_> {
         Room { millicores: left.millicores / count, memory: left.memory / count }
     }
 
-    fn most_cores(&self, node: Room) -> u64 {
+    fn max_cores(&self, node: Room) -> u64 {
         let limits = &self.shape.limits;
         let millicores = [
             Some(node.millicores.min(self.share_of_one().millicores)),
@@ -162,7 +157,7 @@ impl Sizer<'_> {
     }
 
     fn cores_for(&self, node: Room) -> u64 {
-        let most = self.most_cores(node);
+        let most = self.max_cores(node);
         let by_rule = self.best_cores(node, most);
         let fed = self.heap.and_then(|heap| {
             let rule = Sizer { heap: None, count: None, ..*self }.split(node, by_rule, None)?.executor;
@@ -200,7 +195,7 @@ impl Sizer<'_> {
             .min(self.share_of_one().memory)
             .round_down(self.shape.limits.memory_step);
         let executor = self.largest(cores, |executor| executor.footprint() <= slot)?;
-        self.admits(&executor).then_some(Choice { executor, node, slot })
+        admits(self.shape, &executor).then_some(Choice { executor, node, slot })
     }
 
     /// The executor with the largest heap that `fits`. It has fewer than `cores` if its tasks would be short of memory.
@@ -235,7 +230,7 @@ impl Sizer<'_> {
         let smallest = self.smallest();
         let cores = (smallest.cores..=cores).rev().find(|&cores| fits(cores, smallest.heap))?;
         let executor = self.largest(cores, |smaller| smaller.heap <= heap && fits(smaller.cores, smaller.heap))?;
-        self.admits(&executor).then(|| Choice {
+        admits(self.shape, &executor).then(|| Choice {
             executor,
             slot: Claim::used(self.shape, &executor).room.memory,
             ..choice
