@@ -1,4 +1,4 @@
-//! Environment variables as a plain value, so that the core can be given any environment.
+//! Environment variables as a plain value, so that a pure function can be given any environment.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};

@@ -13,7 +13,7 @@ pub struct Error {
     pub exit_status: u8,
 }
 
-/// The line of a file that holds a fault.
+/// The line of a file that an error points at.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snippet {
     pub file: String,

@@ -1,4 +1,4 @@
-//! A mistake that a check found in a launch, or that a review found in a run.
+//! Something wrong that a check found in a launch, or that a review found in a run.
 
 use serde::Serialize;
 

@@ -7,5 +7,6 @@ pub mod error;
 pub mod finding;
 pub mod prose;
 pub mod secret;
+pub mod table;
 pub mod text;
 pub mod zip;

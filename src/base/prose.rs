@@ -26,10 +26,10 @@ pub fn listed<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 pub fn nearest<'a>(typed: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     const MAX_LENGTH: usize = 100;
     let typed = Some(typed).filter(|typed| typed.len() <= MAX_LENGTH)?.to_lowercase();
-    let most_edits = (typed.len() / 3).max(1);
-    let near = names.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= most_edits);
+    let max_edits = (typed.len() / 3).max(1);
+    let near = names.into_iter().filter(|name| name.len().abs_diff(typed.len()) <= max_edits);
     let edits = near.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
-    edits.min().filter(|&(edits, _)| edits <= most_edits).map(|(_, name)| name)
+    edits.min().filter(|&(edits, _)| edits <= max_edits).map(|(_, name)| name)
 }
 
 /// Advice for a name that is not among `names`.

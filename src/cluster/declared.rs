@@ -25,7 +25,7 @@ pub struct Declared {
 
 impl Declared {
     pub fn new(nodes: u64, cores: u64, memory: Mib) -> Result<Self> {
-        let fault = if !(1..=MAX_NODES).contains(&nodes) {
+        let cause = if !(1..=MAX_NODES).contains(&nodes) {
             format!("a cluster has from 1 to {MAX_NODES} nodes, not {nodes}")
         } else if !(1..=MAX_CORES).contains(&cores) {
             format!("a node has from 1 to {MAX_CORES} cores, not {cores}")
@@ -34,7 +34,7 @@ impl Declared {
         } else {
             return Ok(Self { nodes, node: Room::new(cores, memory) });
         };
-        Err(Error::new(fault).fix("give the number of nodes, then the cores and memory of one"))
+        Err(Error::new(cause).fix("give the number of nodes, then the cores and memory of one"))
     }
 
     pub fn shape(self, manager: Manager, limits: Limits) -> Shape {

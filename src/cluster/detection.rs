@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::fault::{Answer, DetectError};
+use super::error::{Answer, DetectError};
 use super::reply::Reply;
 use crate::base::env::Env;
 use crate::base::error::{self, Error};
@@ -48,7 +48,7 @@ impl Detection {
         Pending { answer, detection: self.clone() }
     }
 
-    /// Asks every candidate at once, so that a dead one costs no time. Gives the first success, or each one's fault.
+    /// Asks every candidate at once, so that a dead one costs no time. Gives the first success, or each one's error.
     pub fn first<C: Clone + Send + 'static, T: Send + 'static>(
         &self,
         candidates: &[C],
@@ -60,14 +60,14 @@ impl Detection {
             self.spawn(sender.clone(), move |outcome| (place, outcome), move |detection| ask(detection, candidate));
         }
         drop(sender);
-        let mut faults = vec![DetectError::Timeout; candidates.len()];
+        let mut errors = vec![DetectError::Timeout; candidates.len()];
         while let Ok((place, outcome)) = answers.recv_timeout(self.time_left()) {
             match outcome {
                 Ok(answer) => return Ok(answer),
-                Err(fault) => faults[place] = fault,
+                Err(error) => errors[place] = error,
             }
         }
-        Err(faults)
+        Err(errors)
     }
 
     fn spawn<T, M: Send + 'static>(

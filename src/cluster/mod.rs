@@ -1,8 +1,10 @@
 //! The shape of a cluster: declared by the user, or asked of its manager.
+//!
+//! `standalone`, `yarn` and `kubernetes` each ask one manager, within the 2 seconds of a `detection`.
 
 pub mod declared;
 mod detection;
-mod fault;
+mod error;
 mod kubernetes;
 mod nodes;
 mod query;

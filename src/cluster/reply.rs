@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use serde::de::DeserializeOwned;
 
-use super::fault::{Answer, DetectError, MAX_REPLY_BYTES};
+use super::error::{Answer, DetectError, MAX_REPLY_BYTES};
 
 /// A stream that fails once it is too long or too late.
 pub struct Reply<'a> {

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::declared::RESERVED;
 use super::shape::{Allowance, Limit, Limits, Nodes, Room, Shape, Share};
 use crate::base::prose::counted;
+use crate::base::table;
 use crate::base::text::{self, BOLD, DIM, escape, paragraph};
 use crate::spark::master::Manager;
 use crate::spark::size::Mib;
@@ -17,7 +18,7 @@ const KINDS_SHOWN: usize = 12;
 
 /// Nodes of one capacity, however busy each is.
 #[derive(Serialize)]
-struct Kind {
+struct NodeKind {
     count: u64,
     capacity: Room,
     /// On all of them together.
@@ -68,7 +69,7 @@ pub fn json(shape: &Shape, master: &str) -> String {
         master: &'a str,
         #[serde(flatten)]
         shape: &'a Shape,
-        kinds: &'a [Kind],
+        kinds: &'a [NodeKind],
         snippet: Option<String>,
     }
     let kinds = kinds(shape.nodes.iter().flatten());
@@ -76,10 +77,10 @@ pub fn json(shape: &Shape, master: &str) -> String {
 }
 
 /// The most common first.
-fn kinds<'a>(nodes: impl Iterator<Item = &'a Nodes>) -> Vec<Kind> {
+fn kinds<'a>(nodes: impl Iterator<Item = &'a Nodes>) -> Vec<NodeKind> {
     let mut kinds = BTreeMap::new();
     for &Nodes { count, capacity, free, .. } in nodes {
-        let kind = kinds.entry(capacity).or_insert(Kind { count: 0, capacity, free: Room::default() });
+        let kind = kinds.entry(capacity).or_insert(NodeKind { count: 0, capacity, free: Room::default() });
         kind.count += count;
         kind.free = kind.free.plus(free.times(count));
     }
@@ -88,10 +89,10 @@ fn kinds<'a>(nodes: impl Iterator<Item = &'a Nodes>) -> Vec<Kind> {
     kinds
 }
 
-fn nodes(kinds: &[Kind]) -> String {
+fn nodes(kinds: &[NodeKind]) -> String {
     let (shown, rest) = kinds.split_at(kinds.len().min(KINDS_SHOWN));
     let room = |room: Room| format!("{}, {}", cores(room.millicores), room.memory);
-    let row = |kind: &Kind| [kind.count.to_string(), room(kind.capacity), room(kind.free)];
+    let row = |kind: &NodeKind| [kind.count.to_string(), room(kind.capacity), room(kind.free)];
     let heading = ["count", "each offers", "free now, in all"].map(String::from);
     let mut lines = table(&[heading].into_iter().chain(shown.iter().map(row)).collect::<Vec<_>>());
     if !rest.is_empty() {
@@ -103,26 +104,16 @@ fn nodes(kinds: &[Kind]) -> String {
 fn limits(limits: &Limits, manager: Manager) -> Vec<[String; 3]> {
     let of_cores = |label: &str, limit: &Limit<u64>| [label.into(), cores(limit.value), limit.origin.clone()];
     let plain = |label: &str, value: String| [label.into(), value, String::new()];
-    let Limits {
-        max_millicores,
-        max_memory,
-        min,
-        memory_step,
-        places_by_cores,
-        default_limit_millicores,
-        demands_cpu_limit,
-        ..
-    } = limits;
     let rows = [
-        max_memory.as_ref().map(|limit| ["at most".into(), limit.value.to_string(), limit.origin.clone()]),
-        max_millicores.as_ref().map(|limit| of_cores("at most", limit)),
-        (min.memory > Mib(0)).then(|| plain("at least", min.memory.to_string())),
-        (min.millicores > 0).then(|| plain("at least", cores(min.millicores))),
-        (*memory_step > Mib(1)).then(|| plain("in steps of", memory_step.to_string())),
-        default_limit_millicores.as_ref().map(|limit| of_cores("default limit", limit)),
-        demands_cpu_limit.as_ref().map(|origin| ["a CPU limit".into(), "needed".into(), origin.clone()]),
+        limits.max_memory.as_ref().map(|limit| ["at most".into(), limit.value.to_string(), limit.origin.clone()]),
+        limits.max_millicores.as_ref().map(|limit| of_cores("at most", limit)),
+        (limits.min.memory > Mib(0)).then(|| plain("at least", limits.min.memory.to_string())),
+        (limits.min.millicores > 0).then(|| plain("at least", cores(limits.min.millicores))),
+        (limits.memory_step > Mib(1)).then(|| plain("in steps of", limits.memory_step.to_string())),
+        limits.default_limit_millicores.as_ref().map(|limit| of_cores("default limit", limit)),
+        limits.demands_cpu_limit.as_ref().map(|origin| ["a CPU limit".into(), "needed".into(), origin.clone()]),
         (manager == Manager::Yarn).then(|| {
-            ["placed by".into(), "memory".into(), if *places_by_cores { "and cores" } else { "alone" }.into()]
+            ["placed by".into(), "memory".into(), if limits.places_by_cores { "and cores" } else { "alone" }.into()]
         }),
     ];
     rows.into_iter().flatten().collect()
@@ -154,8 +145,8 @@ fn borrowed(shape: &Shape, columns: Option<usize>) -> String {
 }
 
 /// Declares the most common kind of node.
-fn snippet(shape: &Shape, kinds: &[Kind], master: &str) -> Option<String> {
-    let Kind { count, capacity, .. } = kinds.first()?;
+fn snippet(shape: &Shape, kinds: &[NodeKind], master: &str) -> Option<String> {
+    let NodeKind { count, capacity, .. } = kinds.first()?;
     let others = match kinds[1..].iter().map(|kind| kind.count).sum() {
         0 => String::new(),
         others => format!("  # the most common kind, without {}", counted(others, "other node")),
@@ -176,8 +167,5 @@ fn cores(millicores: u64) -> String {
 }
 
 fn table(rows: &[[String; 3]]) -> String {
-    let [first, second] = [0, 1].map(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    let line =
-        |[a, b, c]: &[String; 3]| format!("  {a:first$}  {b:second$}  {}", escape(c)).trim_end().to_owned() + "\n";
-    rows.iter().map(line).collect()
+    table::lines(rows, b"<<<", usize::MAX).map(|line| format!("  {line}\n")).collect()
 }

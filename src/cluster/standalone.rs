@@ -4,7 +4,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::detection::Detection;
-use super::fault::{Answer, DetectError, one_line};
+use super::error::{Answer, DetectError, one_line};
 use super::shape::{Nodes, Room, Shape};
 use super::{nodes, web};
 use crate::base::error::{Error, Result};
@@ -45,8 +45,8 @@ pub fn detect(detection: &Detection, masters: &[String], conf: &Conf) -> Result<
         }
     }
     let state =
-        detection.first(&servers, move |detection, server| ask(detection, server, &masters)).map_err(|faults| {
-            web::all_failed("the master's web UI", &servers, &faults)
+        detection.first(&servers, move |detection, server| ask(detection, server, &masters)).map_err(|errors| {
+            web::all_failed("the master's web UI", &servers, &errors)
                 .fix(format!("if the web UI is on another port, set {UI_PORT}"))
         })?;
     Ok(shape(state.workers))

@@ -4,7 +4,7 @@ use ureq::http::StatusCode;
 use url::Url;
 
 use super::detection::Detection;
-use super::fault::{Answer, DetectError, MAX_REPLY_BYTES, one_line};
+use super::error::{Answer, DetectError, MAX_REPLY_BYTES, one_line};
 use super::reply::Reply;
 use crate::base::error::{Error, Result};
 use crate::sys::http;
@@ -26,8 +26,8 @@ pub fn name(url: &Url) -> String {
 }
 
 /// One line for servers that each failed.
-pub fn all_failed(what: &str, servers: &[Url], faults: &[DetectError]) -> Error {
-    let outcomes: Vec<_> = servers.iter().map(name).zip(faults).collect();
+pub fn all_failed(what: &str, servers: &[Url], errors: &[DetectError]) -> Error {
+    let outcomes: Vec<_> = servers.iter().map(name).zip(errors).collect();
     let cause = |alike: &[(String, &DetectError)]| {
         let names: Vec<_> = alike.iter().map(|(name, _)| name.as_str()).collect();
         format!("{}: {}", names.join(" or "), alike[0].1)
@@ -75,7 +75,7 @@ fn negotiate<T>(detection: &Detection, url: &Url, accept: &str, read: impl FnOnc
     arguments.extend(["--max-time", "2", "--negotiate", "--user", ":", "--header", &header, "--url", url.as_str()]);
     // Together these make a redirect a failure, with nothing followed.
     arguments.extend(["--location", "--max-redirs", "0"]);
-    detection.read_output("curl", arguments, None, read).map_err(|fault| match fault {
+    detection.read_output("curl", arguments, None, read).map_err(|error| match error {
         DetectError::Program { status: Some(CURL_REDIRECTED), .. } => {
             DetectError::Other("it redirects, as a standby does".into())
         }
@@ -84,7 +84,7 @@ fn negotiate<T>(detection: &Detection, url: &Url, accept: &str, read: impl FnOnc
         DetectError::Program { said, .. } if said.contains("error: 401") => {
             DetectError::Other("it needs a Kerberos ticket (see klist)".into())
         }
-        fault => DetectError::Other(format!("it needs Kerberos, and {fault}")),
+        error => DetectError::Other(format!("it needs Kerberos, and {error}")),
     })
 }
 

@@ -4,14 +4,10 @@ use std::ffi::OsString;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use super::MAX_RUNS;
-use super::recent::History;
+use super::recent::{History, MAX_RUNS};
 use crate::base::error::{Error, Result};
-use crate::runs::eventlog::filter::{Application, Which};
-use crate::runs::eventlog::lookup::{self, Lookup, Name};
-use crate::runs::eventlog::progress::Meter;
-use crate::runs::eventlog::store::Store;
-use crate::runs::run::Run;
+use crate::runs::Run;
+use crate::runs::eventlog::{self, Application, LogName, Lookup, Meter, Store, Which};
 
 /// A launch waits this long for logs, and longer while large ones keep arriving.
 const MIN_WAIT: Duration = Duration::from_secs(4);
@@ -20,13 +16,13 @@ const BYTES_FOR_A_SECOND: u64 = 5 << 20;
 
 /// Fails only for a path, or an id in a local folder, that names no log. The launch itself is then wrong.
 pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> Result<History> {
-    let must_exist = match Name::of(&log) {
-        Name::Path(_) => true,
-        Name::Id(_) => !matches!(lookup.store(), Ok(Store::Server(_))),
-        Name::Last { .. } => false,
+    let must_exist = match LogName::of(&log) {
+        LogName::Path(_) => true,
+        LogName::Id(_) => !matches!(lookup.store(), Ok(Store::Server(_))),
+        LogName::Last { .. } => false,
     };
     if must_exist {
-        return Ok(History { runs: vec![lookup::read(&log, &lookup)?], fault: None });
+        return Ok(History { runs: vec![eventlog::read(&log, &lookup)?], fault: None });
     }
     let meter = Meter::default();
     let (sender, receiver) = mpsc::channel();
@@ -35,7 +31,7 @@ pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> 
     let mut history = History::default();
     // A hung file system or name server has no timeout. The thread ends with the process, or at its exec.
     let reader = std::thread::Builder::new().spawn(move || {
-        if let Err(error) = send_runs(&Name::of(&log), &lookup, application, &counted, &sender) {
+        if let Err(error) = send_runs(&LogName::of(&log), &lookup, application, &counted, &sender) {
             _ = sender.send(Err(error));
         }
     });
@@ -57,7 +53,7 @@ pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> 
 }
 
 fn send_runs(
-    name: &Name,
+    name: &LogName,
     lookup: &Lookup,
     application: Application,
     meter: &Meter,
@@ -65,12 +61,12 @@ fn send_runs(
 ) -> Result<()> {
     let store = lookup.store()?;
     match *name {
-        Name::Last { back } => {
+        LogName::Last { back } => {
             let filter = lookup.filter(Which::Of(Box::new(application)));
             store.runs(&filter, meter)?.skip(back).take(MAX_RUNS).for_each(|run| _ = sender.send(run));
         }
-        Name::Id(id) => _ = sender.send(store.find(id, meter)?.read(meter)),
-        Name::Path(_) => {}
+        LogName::Id(id) => _ = sender.send(store.find(id, meter)?.read(meter)),
+        LogName::Path(_) => {}
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::recent::Recent;
 use crate::runs::amount::Millis;
-use crate::runs::run::{Run, Workload};
+use crate::runs::{Run, Workload};
 use crate::sizing::{Advice, Bound, Learned};
 use crate::spark::key;
 
@@ -15,11 +15,7 @@ const SLOWER: f64 = 0.1;
 
 /// `cores` are those of each executor in the next run.
 pub fn learn(recent: &Recent, cores: u64, advice: &mut Advice) {
-    let set_key = match recent.newest {
-        run if run.is_dynamic() => &key::MAX_EXECUTORS,
-        run if run.is_standalone() => &key::CORES_MAX,
-        _ => &key::EXECUTOR_INSTANCES,
-    };
+    let set_key = recent.newest.count_key();
     let base = Some(recent.base(set_key))
         .filter(|run| run.is_dynamic() == recent.newest.is_dynamic())
         .unwrap_or(recent.newest);
@@ -43,20 +39,19 @@ pub fn learn(recent: &Recent, cores: u64, advice: &mut Advice) {
     // Sizing counts in executors under every manager.
     let key = if base.is_dynamic() { &key::MAX_EXECUTORS } else { &key::EXECUTOR_INSTANCES };
     advice.suggested.set(key, count);
-    let each = if *set_key == key::CORES_MAX { cores } else { 1 };
+    let each = recent.newest.count_of_one(cores);
     advice.learned.extend(for_speed.map(|least| Learned::count(set_key, Bound::AtLeast, least.saturating_mul(each))));
-    if count < had {
+    let reason = if count < had {
         advice.learned.push(Learned::count(set_key, Bound::AtMost, count * each));
-        advice
-            .evidence
-            .push(format!("the executors go from {had} to {count}: no run kept more than {} busy", need.amount));
-    } else if count > had && for_speed == Some(count) {
-        advice
-            .evidence
-            .push(format!("the executors go from {had} to {count}: tasks waited for a core for over {LONG}"));
-    } else if count > had {
-        advice.evidence.push(format!("the executors go from {had} to {count}, which an earlier run needed"));
-    }
+        format!(": no run kept more than {} busy", need.amount)
+    } else if count == had {
+        return;
+    } else if for_speed == Some(count) {
+        format!(": tasks waited for a core for over {LONG}")
+    } else {
+        ", which an earlier run needed".to_owned()
+    };
+    advice.evidence.push(format!("the executors go from {had} to {count}{reason}"));
 }
 
 /// What it asked for, whatever a busy cluster gave it.

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use crate::review::finding::pressure;
 use crate::review::memory::{AMPLE_HEAP_PER_TASK, key_of};
+use crate::review::pressure;
+use crate::runs::Run;
 use crate::runs::outcome::{Lack, Shortage};
 use crate::runs::recorded::{self, FailedSize};
-use crate::runs::run::Run;
 use crate::spark::conf::Conf;
 use crate::spark::size::Mib;
 
@@ -58,7 +58,7 @@ impl FailedSizes {
         }
         // A heap that slowed the job down is remembered too, or the job would shrink back to it.
         let has_room_to_grow = run.heap() * 2 <= AMPLE_HEAP_PER_TASK * run.tasks_per_executor();
-        if has_room_to_grow && run.deaths.is_empty() && pressure(run).any(|draft| draft.change.heap.is_some()) {
+        if has_room_to_grow && run.deaths.is_empty() && pressure(run).any(|draft| draft.tuning.heap.is_some()) {
             let lack = Lack { shortage: Shortage::Heap, had: run.heap(), next: run.heap() * 2 };
             self.keep(FailedSize { lack, cores: run.cores_per_executor(), date: date(run) });
         }

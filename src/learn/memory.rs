@@ -3,12 +3,12 @@
 use super::failed_sizes::FailedSizes;
 use super::recent::Recent;
 use crate::review::memory::{Heap, STEP, key_of, needed_heap};
+use crate::runs::Run;
 use crate::runs::amount::Bytes;
 use crate::runs::outcome::Shortage;
-use crate::runs::run::Run;
 use crate::sizing::{Advice, Bound, Learned};
 use crate::spark::key;
-use crate::spark::resources::{Job, MAX_COMPACT_HEAP, MIN_OVERHEAD};
+use crate::spark::resources::{MAX_COMPACT_HEAP, MIN_OVERHEAD};
 use crate::spark::size::Mib;
 
 /// Python's memory is measured as it is, and not with garbage as a heap is, so it needs more headroom.
@@ -84,7 +84,7 @@ fn overhead(recent: &Recent, heap: Heap, advice: &mut Advice) -> Option<Mib> {
     let had = base.job().executor().overhead();
     let mut conf = base.conf.clone();
     [&key::EXECUTOR_OVERHEAD, "spark.yarn.executor.memoryOverhead"].iter().for_each(|key: &&str| conf.unset(key));
-    let by_rule = Job { conf: &conf, ..base.job() }.executor().sized(heap.cores, heap.size).overhead();
+    let by_rule = base.job().with(&conf).executor().sized(heap.cores, heap.size).overhead();
 
     let need_of = |run: &Run| {
         let workers = Mib::ceil(run.peak_workers?.0).scaled(WORKER_HEADROOM) - run.job().executor().pyspark;

@@ -1,27 +1,24 @@
 //! Sizes a recurring job from its earlier runs.
+//!
+//! `earlier` reads them, and `recent` says which count. `partitions`, `memory` and `executors` each add to the advice.
 
 pub mod earlier;
 mod executors;
 mod failed_sizes;
 mod memory;
+mod partitions;
 mod recent;
 
 use failed_sizes::FailedSizes;
-pub use recent::History;
+pub use recent::{History, MAX_RUNS};
 use recent::{MIN_TYPICAL_RUNS, Recent};
 
 use crate::base::prose::counted;
-use crate::review::change::Draft;
-use crate::review::finding::{drafts, pressure};
-use crate::runs::recorded;
-use crate::runs::run::{Run, Workload};
-use crate::sizing::{Advice, Bound, Learned};
-use crate::spark::conf::Conf;
+use crate::review::drafts;
+use crate::runs::{Run, Workload, recorded};
+use crate::sizing::Advice;
 use crate::spark::key::{self, Key};
-use crate::spark::resources::Job;
 use crate::spark::size::Mib;
-
-pub const MAX_RUNS: usize = 10;
 
 /// `None` where there is no run to learn from.
 pub fn advice(history: &History) -> Option<Advice> {
@@ -41,7 +38,7 @@ pub fn advice(history: &History) -> Option<Advice> {
     advice.evidence.extend(shuffle.map(|bytes| format!("the largest shuffle wrote {bytes}")));
     let of_newest = drafts(newest);
     advice.evidence.extend(of_newest.iter().map(|draft| format!("last run: {}", draft.evidence)));
-    partitions(&recent, of_newest, &mut advice);
+    partitions::learn(&recent, of_newest, &mut advice);
     let heap = memory::learn(&recent, &failed, &mut advice);
     executors::learn(&recent, heap.cores, &mut advice);
 
@@ -84,28 +81,4 @@ fn describe_runs(recent: &Recent) -> String {
         return format!("{runs}, of which {typical} show what the job needs");
     };
     format!("{runs}; nothing shrinks, since {limit}")
-}
-
-/// Partitions never become fewer. Adaptive execution merges those that a small day does not need.
-fn partitions(recent: &Recent, of_newest: Vec<Draft>, advice: &mut Advice) {
-    let changes: Vec<_> = recent.all.iter().flat_map(pressure).chain(of_newest).map(|draft| draft.change).collect();
-    let is_adaptive = recent.newest.conf.switch("spark.sql.adaptive.enabled") != Some(false);
-    let base = recent.base(&key::SHUFFLE_PARTITIONS);
-    let sparks_default = Job { conf: &Conf::default(), ..base.job() }.shuffle_partitions();
-    let had = base.job().shuffle_partitions().max(if is_adaptive { sparks_default } else { 1 });
-    let has_shuffle = advice.shuffle.is_some() || base.conf.has(&key::SHUFFLE_PARTITIONS);
-    let mut learn = |key: &Key, had: Option<u64>, needed: Option<u64>| {
-        if let Some(count) = had.max(needed) {
-            advice.suggested.set(key, count);
-        }
-        advice.learned.extend(needed.map(|count| Learned::count(key, Bound::AtLeast, count)));
-    };
-    let needed = changes.iter().filter_map(|change| change.partitions).max();
-    learn(&key::SHUFFLE_PARTITIONS, (has_shuffle || needed.is_some()).then_some(had), needed);
-    let needed = changes.iter().filter_map(|change| change.parallelism).max();
-    learn(
-        &key::DEFAULT_PARALLELISM,
-        recent.base(&key::DEFAULT_PARALLELISM).job().count(&key::DEFAULT_PARALLELISM),
-        needed,
-    );
 }

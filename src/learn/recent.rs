@@ -1,10 +1,10 @@
 //! A job's recent runs, and which of them show what it needs.
 
 use crate::base::error::Error;
-use crate::runs::recorded;
-use crate::runs::run::Run;
+use crate::runs::{Run, recorded};
 use crate::spark::key::Key;
 
+pub const MAX_RUNS: usize = 10;
 /// A run that did under this part of the largest run's work is no guide to the job's needs.
 const FAR_LESS: u64 = 5;
 /// Sizes shrink only if this many runs show that they can.

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::runs::recorded;
-use crate::runs::run::{Run, Stage};
+use crate::runs::{Run, Stage, recorded};
 use crate::spark::key::Key;
 use crate::spark::resources::executor_key;
 use crate::spark::size::{self, Unit};

@@ -1,7 +1,7 @@
 //! How much memory a run needed, and how much answers a shortage. Findings and learning both use these rules.
 
+use crate::runs::Run;
 use crate::runs::outcome::{Lack, Shortage};
-use crate::runs::run::Run;
 use crate::sizing::PARTITION;
 use crate::spark::key::{self, Key};
 use crate::spark::resources::{DEFAULT_HEAP, MAX_COMPACT_HEAP, RESERVED_HEAP};

@@ -1,16 +1,21 @@
 //! From a run's measurements to findings, and to settings for the next run.
+//!
+//! Each `finding` gives a `draft` with a `tuning`. `output` prints a review, a comparison of two runs, or a history.
 
-pub mod change;
 mod compare;
-pub mod finding;
+mod draft;
+mod finding;
 pub mod memory;
 pub mod output;
 mod partitions;
+mod tuning;
 
-use change::{Change, Draft};
+pub use draft::Draft;
+pub use finding::{drafts, pressure};
+use tuning::Tuning;
 
 use crate::base::finding::{Finding, Level};
-use crate::runs::run::Run;
+use crate::runs::Run;
 use crate::spark::conf::Conf;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,11 +27,11 @@ pub struct Review {
 
 pub fn review(run: &Run) -> Review {
     let mut findings = Vec::new();
-    let mut all = Change::default();
-    for Draft { check, evidence, fix, change } in finding::drafts(run) {
-        let key = change.differences(run).iter().last().map(|(key, _)| key.to_string());
+    let mut all = Tuning::default();
+    for Draft { check, evidence, fix, tuning } in drafts(run) {
+        let key = tuning.conf(run).iter().last().map(|(key, _)| key.to_string());
         findings.push(Finding { check, level: Level::Warning, key, message: evidence, fix });
-        all = all.and(change);
+        all = all.and(tuning);
     }
-    Review { findings, suggested: all.differences(run) }
+    Review { findings, suggested: all.conf(run) }
 }

@@ -1,16 +1,16 @@
 //! Which settings really split a stage into more tasks.
 
-use super::change::Change;
+use super::tuning::Tuning;
 use crate::runs::amount::Bytes;
-use crate::runs::run::{Partitioning, Run, Stage};
+use crate::runs::{Partitioning, Run, Stage};
 use crate::spark::key;
 
 /// Many partitions, each small: more would only add to the cost of scheduling and fetching them.
 const MANY: u64 = 2000;
 const SMALL: Bytes = Bytes::mib(32);
 
-/// The change that gives a stage at least `tasks` tasks; `None` where no setting does, or should.
-pub fn split(run: &Run, stage: &Stage, tasks: u64) -> Option<Change> {
+/// The tuning that gives a stage at least `tasks` tasks; `None` where no setting does, or should.
+pub fn split(run: &Run, stage: &Stage, tasks: u64) -> Option<Tuning> {
     let is_fine_already = |partitions: u64| partitions >= MANY && stage.work.shuffle_read.per(partitions) < SMALL;
     match stage.partitioning {
         Partitioning::SqlShuffle(setting) if !is_fine_already(stage.partitions) => {
@@ -21,19 +21,18 @@ pub fn split(run: &Run, stage: &Stage, tasks: u64) -> Option<Change> {
             // Adaptive execution would merge the new partitions again, but never to fewer than the parallelism.
             let parallelism = Some(tasks).filter(|&tasks| would_merge(run, stage.work.shuffle_read.per(tasks)));
             let parallelism = parallelism.filter(|&tasks| Some(tasks) > run.conf.number(&key::DEFAULT_PARALLELISM));
-            Some(Change { partitions: Some(partitions), parallelism, ..Change::default() })
+            Some(Tuning { partitions: Some(partitions), parallelism, ..Tuning::default() })
         }
         Partitioning::Parallelism if !is_fine_already(stage.partitions) => {
-            Some(Change { parallelism: Some(tasks), ..Change::default() })
+            Some(Tuning { parallelism: Some(tasks), ..Tuning::default() })
         }
         _ => None,
     }
 }
 
 fn would_merge(run: &Run, partition: Bytes) -> bool {
-    let is_off = |key: &str| run.conf.switch(key) == Some(false);
     let advisory = Bytes(run.job().bytes("spark.sql.adaptive.advisoryPartitionSizeInBytes"));
-    !is_off("spark.sql.adaptive.enabled")
-        && !is_off("spark.sql.adaptive.coalescePartitions.enabled")
+    !run.conf.is_off(&key::ADAPTIVE_EXECUTION)
+        && !run.conf.is_off("spark.sql.adaptive.coalescePartitions.enabled")
         && partition < advisory
 }

@@ -7,3 +7,5 @@ pub mod recorded;
 pub mod redact;
 pub mod run;
 mod timeline;
+
+pub use run::{Partitioning, Run, Stage, Workload};

@@ -21,12 +21,12 @@ pub struct Failure {
     /// The root error, on one line. Secrets are not yet hidden.
     pub error: String,
     pub stage: Option<u64>,
-    pub cause: Option<Cause>,
+    pub cause: Option<FailureCause>,
 }
 
 /// The common reasons for which a job fails.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum FailureCause {
     Memory(Shortage),
     GpuMemory,
     /// An array or a row is larger than the JVM allows in any heap.

@@ -96,7 +96,7 @@ fn master(conf: &Conf) -> Option<Discriminant<Master>> {
 fn queue(conf: &Conf) -> Option<&str> {
     let queue = match Master::parse(conf.get(&key::MASTER)?) {
         Master::Yarn => conf.get(&key::YARN_QUEUE)?,
-        Master::Kubernetes(_) => conf.get("spark.kubernetes.namespace")?,
+        Master::Kubernetes(_) => conf.get(&key::KUBERNETES_NAMESPACE)?,
         _ => return None,
     };
     Some(queue.trim_start_matches("root."))

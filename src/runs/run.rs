@@ -282,18 +282,26 @@ impl Run {
         (self.executors.peak_cores / self.job().task_cpus()).max(1)
     }
 
+    /// The key that limits its executors. Unlike a job's, it knows `local-cluster` for standalone.
+    pub fn count_key(&self) -> &'static Key {
+        if self.is_dynamic() {
+            &key::MAX_EXECUTORS
+        } else if self.is_standalone() {
+            &key::CORES_MAX
+        } else {
+            &key::EXECUTOR_INSTANCES
+        }
+    }
+
+    /// What one executor of so many cores counts for under that key.
+    pub fn count_of_one(&self, cores: u64) -> u64 {
+        if *self.count_key() == key::CORES_MAX { cores } else { 1 }
+    }
+
     /// The executors that it asked for, or with dynamic allocation the most that it allowed.
     pub fn asked_executors(&self) -> Option<u64> {
-        let number = |key: &Key| self.job().count(key).filter(|&number| number > 0);
-        if self.is_local() {
-            None
-        } else if self.is_dynamic() {
-            number(&key::MAX_EXECUTORS)
-        } else if self.is_standalone() {
-            number(&key::CORES_MAX).map(|cores| (cores / self.cores_per_executor()).max(1))
-        } else {
-            number(&key::EXECUTOR_INSTANCES)
-        }
+        let count = self.job().count(self.count_key()).filter(|&count| count > 0 && !self.is_local())?;
+        Some((count / self.count_of_one(self.cores_per_executor())).max(1))
     }
 
     pub fn cores_per_executor(&self) -> u64 {

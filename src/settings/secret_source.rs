@@ -8,13 +8,13 @@ use crate::sys::files;
 
 /// The value of the secret that `setting` is.
 pub fn read_secret(setting: &Setting, secret: &Secret, env: &Env) -> Result<String> {
-    let fault = |cause: &str, fix: &str| {
+    let error = |cause: &str, fix: &str| {
         Error::new(format!("{} ({}) is a secret in {secret}, which {cause}", setting.key, setting.origin.brief()))
             .fix(fix)
     };
     let absent = |cause: &str, fix: &str| {
         let slip = "write the name of a variable or a file there, not the secret itself";
-        fault(cause, if secret.is_plainly_named() { fix } else { slip })
+        error(cause, if secret.is_plainly_named() { fix } else { slip })
     };
     let value = match secret {
         Secret::Variable(name) => {
@@ -28,7 +28,7 @@ pub fn read_secret(setting: &Setting, secret: &Secret, env: &Env) -> Result<Stri
             if !is_trusted && path.exists() && !path.is_file() {
                 let fix = "if you trust the profile's file, name it with --profiles-file";
                 let cause = "is no regular file and is not read for an untrusted profile; it may be empty";
-                return Err(fault(cause, fix));
+                return Err(error(cause, fix));
             }
             let bytes = files::read(&path).map_err(|cause| {
                 absent(&format!("cannot be read: {cause}"), "create it, readable by this user alone")
@@ -38,6 +38,6 @@ pub fn read_secret(setting: &Setting, secret: &Secret, env: &Env) -> Result<Stri
             (!is_malformed).then(|| line.to_owned())
         }
     };
-    let value = value.ok_or_else(|| fault("is not UTF-8", "Spark takes only text; encode it, as with base64"))?;
-    if value.is_empty() { Err(fault("is empty", "put the secret there")) } else { Ok(value) }
+    let value = value.ok_or_else(|| error("is not UTF-8", "Spark takes only text; encode it, as with base64"))?;
+    if value.is_empty() { Err(error("is empty", "put the secret there")) } else { Ok(value) }
 }

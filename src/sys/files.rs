@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::Error;
 
-const MAX_BYTES: u64 = 16 << 20;
+pub const MAX_BYTES: u64 = 16 << 20;
 
 /// A whole file, unless it is too large to be configuration.
 pub fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -5,12 +5,12 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Component, Path, PathBuf};
 
+use super::files::MAX_BYTES;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::prose::excerpt;
 
 const MAX_LINKS: usize = 40;
-const MAX_BYTES: u64 = 16 << 20;
 
 pub struct Revision<'a> {
     /// The top folder of the working tree.
@@ -43,7 +43,7 @@ struct Git<'a> {
 }
 
 impl Git<'_> {
-    /// Its output, or the first line of its complaint.
+    /// Its output, or the last line of its complaint.
     fn run(&self, words: &[&str]) -> Result<Vec<u8>> {
         let command = duct::cmd("git", words).dir(&self.folder).env("GIT_NO_LAZY_FETCH", "1");
         // An older git does not know the variable above, so no way to fetch is left to it.

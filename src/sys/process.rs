@@ -49,7 +49,8 @@ struct Group {
 
 /// All that a program prints, if it succeeds in time.
 pub fn output(program: Expression, timeout: Duration) -> Option<String> {
-    let (runner, (sender, receiver)) = (Arc::new(Runner::default()), mpsc::channel());
+    let runner = Arc::new(Runner::default());
+    let (sender, receiver) = mpsc::channel();
     let its_runner = runner.clone();
     thread::Builder::new()
         .spawn(move || sender.send(its_runner.run(&program, |stdout| io::read_to_string(stdout))))
@@ -72,7 +73,8 @@ impl Runner {
     /// Runs a program away from the launch's input and terminal, and gives `read` its output as it arrives.
     pub fn run<T>(&self, program: &Expression, read: impl FnOnce(&mut dyn Read) -> T) -> io::Result<(T, Exit)> {
         // duct's own capture of standard error has no limit.
-        let ((mut stdout, its_stdout), (stderr, its_stderr)) = (io::pipe()?, io::pipe()?);
+        let (stderr, its_stderr) = io::pipe()?;
+        let (mut stdout, its_stdout) = io::pipe()?;
         let program = self.start(program.stdin_null().stdout_file(its_stdout).stderr_file(its_stderr))?;
         let stderr = thread::Builder::new().spawn(|| start_of(stderr))?;
         let value = read(&mut stdout);

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::names::{Name, says_nothing};
+use super::names::{NameKind, says_nothing};
 use super::words::{is_name_byte, is_number, words};
 
 /// The values of `name=value`, `name: value`, `--name value` and `<name>value` whose names say that they are secret.
-pub fn assigned_secrets(text: &str, judge: impl Fn(&str) -> Name) -> Vec<Range<usize>> {
+pub fn assigned_secrets(text: &str, judge: impl Fn(&str) -> NameKind) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let run_from =
         |start: usize, belongs: fn(u8) -> bool| start + bytes[start..].iter().take_while(|&&b| belongs(b)).count();
@@ -34,8 +34,8 @@ pub fn assigned_secrets(text: &str, judge: impl Fn(&str) -> Name) -> Vec<Range<u
         };
         // The name is judged first: finding every value's end would take quadratic time.
         let is_access_code = name == "code" && matches!(before, Some(b'?' | b'&'));
-        let name = if is_access_code { Name::SecretIfToken } else { judge(name) };
-        if name != Name::Harmless {
+        let name = if is_access_code { NameKind::SecretIfToken } else { judge(name) };
+        if name != NameKind::Harmless {
             let end = value_end(text, start, before, bytes[sign] == b':');
             let value = text[start..end].trim_matches(['"', '\'']);
             if !says_nothing(value) && name.holds_secret(value) {
@@ -57,7 +57,7 @@ fn assigns_by_bare_colon(before: Option<u8>, name: &str, rest: &str) -> bool {
         return false;
     }
     let port: String = rest.chars().take(6).take_while(char::is_ascii_alphanumeric).collect();
-    let ends_in_secret = words(name).last().is_some_and(|last| Name::of(last) != Name::Harmless);
+    let ends_in_secret = words(name).last().is_some_and(|last| NameKind::of(last) != NameKind::Harmless);
     ends_in_secret && !name.contains("secretsmanager") && !(is_number(&port) && port.len() <= 5)
 }
 

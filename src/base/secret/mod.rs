@@ -20,7 +20,7 @@ use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
 pub use harmless::is_harmless;
-use names::{Name, says_nothing};
+use names::{NameKind, says_nothing};
 use regex_lite::Regex;
 pub use shown::{REDACTED, Secrecy, Shown};
 pub use token::has_token;
@@ -188,7 +188,8 @@ impl Redactor {
             let end = start + piece.len();
             let value = line[end..].trim_start_matches(['"', '\'', ' ', '\t', '=', ':']);
             let is_sizing_key = (name == "key" || name.ends_with("sizing.key")) && !has_token(value);
-            if !line.starts_with('[') && !value.is_empty() && !is_sizing_key && Name::of(name) != Name::Harmless {
+            if !line.starts_with('[') && !value.is_empty() && !is_sizing_key && NameKind::of(name) != NameKind::Harmless
+            {
                 secrets.push(line.len() - value.len()..line.len());
                 judged = &line[..start];
                 break;
@@ -219,11 +220,11 @@ impl Redactor {
 
     /// Whether this name means a secret whatever its value is.
     pub fn is_secret_name(&self, name: &str) -> bool {
-        self.judge(name) == Name::Secret
+        self.judge(name) == NameKind::Secret
     }
 
-    fn judge(&self, name: &str) -> Name {
-        if self.matches_pattern(name) { Name::Secret } else { Name::of(name) }
+    fn judge(&self, name: &str) -> NameKind {
+        if self.matches_pattern(name) { NameKind::Secret } else { NameKind::of(name) }
     }
 
     fn secrets_in_value(&self, key: &str, value: &str) -> Vec<Range<usize>> {

@@ -44,7 +44,7 @@ const AUTH_METHODS: &str = "none simple basic digest plain kerberos ldap sasl no
 
 /// How much a name says about its value.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Name {
+pub enum NameKind {
     Harmless,
     Secret,
     /// `tokens` and `max_token`, which may be counts.
@@ -59,7 +59,7 @@ pub enum Name {
     SecretIfToken,
 }
 
-impl Name {
+impl NameKind {
     pub fn of(name: &str) -> Self {
         let name = name.strip_prefix("-D").unwrap_or(name);
         let mut found = Self::Harmless;
@@ -121,50 +121,50 @@ fn is_reference(value: &str) -> bool {
 }
 
 /// `DB_PASS_PROD` and `db.pwd.prod`.
-fn before_end(name: &str, last: &str) -> Name {
+fn before_end(name: &str, last: &str) -> NameKind {
     match words(name).find(|word| is_among(word, DOUBTFUL_WORDS)) {
-        None => Name::Harmless,
-        Some(_) if is_among(last, HARMLESS_LAST_WORDS) => Name::Harmless,
-        Some(word) if word.eq_ignore_ascii_case("pwd") => Name::Secret,
-        Some(_) => Name::SecretIfToken,
+        None => NameKind::Harmless,
+        Some(_) if is_among(last, HARMLESS_LAST_WORDS) => NameKind::Harmless,
+        Some(word) if word.eq_ignore_ascii_case("pwd") => NameKind::Secret,
+        Some(_) => NameKind::SecretIfToken,
     }
 }
 
 /// What a word says wherever it stands in a name.
-fn anywhere(before: &str, word: &str) -> Option<Name> {
+fn anywhere(before: &str, word: &str) -> Option<NameKind> {
     let is = |other: &str| word.eq_ignore_ascii_case(other);
     let is_secret_pair = is("key") && is_among(before, "api access account private encryption")
         || is("string") && is_among(before, "connection conn");
     if is_secret_pair || SECRET_PARTS.iter().any(|part| contains(word, part)) || is_among(word, SECRET_WORDS) {
-        Some(Name::Secret)
+        Some(NameKind::Secret)
     } else if is("tokens") || is("token") && is_among(before, "max min num per") {
-        Some(Name::SecretUnlessCount)
+        Some(NameKind::SecretUnlessCount)
     } else if ends_with(word, "token") || is_misspelt_secret(word) {
-        Some(Name::Secret)
+        Some(NameKind::Secret)
     } else if contains(word, "credential") || is("creds") {
-        Some(Name::SecretUnlessPath)
+        Some(NameKind::SecretUnlessPath)
     } else {
         None
     }
 }
 
-fn at_end(before: &str, last: &str) -> Name {
+fn at_end(before: &str, last: &str) -> NameKind {
     let is = |other: &str| last.eq_ignore_ascii_case(other);
     let ends_in_password =
         ends_with(last, "pwd") || ends_with(last, "pass") && !is_among(last, "bypass compass overpass");
     if is("pwd") && before.is_empty() {
-        Name::SecretUnlessPath
+        NameKind::SecretUnlessPath
     } else if ends_in_password || is_among(last, SECRET_LAST_WORDS) || is("info") && before.eq_ignore_ascii_case("user")
     {
-        Name::Secret
+        NameKind::Secret
     } else if is("key") && is_among(before, SECRET_KEYS) {
-        Name::SecretUnlessPath
+        NameKind::SecretUnlessPath
     } else if is("auth") {
-        Name::SecretUnlessMethod
+        NameKind::SecretUnlessMethod
     } else if is_among(last, DOUBTFUL_LAST_WORDS) && !is_among(before, COLUMN_KEYS) {
-        Name::SecretIfToken
+        NameKind::SecretIfToken
     } else {
-        Name::Harmless
+        NameKind::Harmless
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::list::Named;
 use super::nodes::Node;
 
 pub const API_GROUPS: &str = "/apis";
@@ -60,12 +61,6 @@ pub fn of_pod(name: &str) -> Option<&'static str> {
 /// For a user who cannot read the cluster autoscaler's status.
 pub fn of_managed_pool(node: &Node) -> Option<&'static str> {
     MANAGED_POOLS.iter().any(|name| node.label(name).is_some()).then_some("the cloud's autoscaler")
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Named {
-    name: String,
 }
 
 /// Every user may list these, and they show Karpenter while it has made no node.

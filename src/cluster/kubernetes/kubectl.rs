@@ -4,22 +4,19 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{self, Path};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 use url::Url;
 
+use super::credentials::{Credentials, Kubeconfig};
 use crate::base::error::{Error, Result};
 use crate::cluster::detection::Detection;
-use crate::cluster::fault::{Answer, DetectError, one_line};
+use crate::cluster::error::{Answer, DetectError};
 use crate::cluster::reply::Reply;
-use crate::cluster::web;
 use crate::spark::conf::Conf;
-use crate::spark::key::DEPLOY_MODE;
 use crate::sys::http;
 
-const CONTEXT: &str = "spark.kubernetes.context";
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const CREDENTIAL_VARIABLE: &str = "SPARKRIG_KUBERNETES_CREDENTIAL";
 const CREDENTIAL_API: &str = "client.authentication.k8s.io/v1beta1";
@@ -40,7 +37,7 @@ impl Kubectl {
         }
         let sparks = Credentials::of_spark(conf);
         let kubeconfig: Kubeconfig = view(detection, &[])?;
-        match kubeconfig.context_for(server, conf.get(CONTEXT).filter(|name| !name.is_empty())) {
+        match kubeconfig.context_for(server, conf) {
             Ok(context) if sparks.names_a_user() => {
                 // Spark's user, and the context's way to reach and verify the server.
                 let mut alone: Value = view(detection, &["--minify", "--flatten", &format!("--context={context}")])?;
@@ -62,7 +59,7 @@ impl Kubectl {
                 let pods = Credentials { token_file: Some(&token), authority: Some(&authority), ..sparks };
                 Self::with(server, &pods, json!({}))
             }
-            Err(fault) => Err(fault),
+            Err(error) => Err(error),
         }
     }
 
@@ -102,16 +99,16 @@ impl Kubectl {
                 json!({"apiVersion": CREDENTIAL_API, "kind": "ExecCredential", "status": {"token": token}});
             (CREDENTIAL_VARIABLE, credential.to_string())
         });
-        detection.read_output("kubectl", self.arguments.iter().chain(&request), credential, read).map_err(|fault| {
-            match fault {
-                DetectError::Program { status, said } => self.fault(status, &said),
-                fault => fault,
+        detection.read_output("kubectl", self.arguments.iter().chain(&request), credential, read).map_err(|error| {
+            match error {
+                DetectError::Program { status, said } => self.error(status, &said),
+                error => error,
             }
         })
     }
 
     /// kubectl exits with 1 whatever went wrong, and tells the API's reason only in words.
-    fn fault(&self, status: Option<i32>, said: &str) -> DetectError {
+    fn error(&self, status: Option<i32>, said: &str) -> DetectError {
         // Go quotes a token that is not fit for an HTTP header.
         let parts = self.token.iter().flat_map(|token| token.split_whitespace());
         let shown = parts.fold(said.to_owned(), |said, part| said.replace(part, "..."));
@@ -128,111 +125,9 @@ fn view<T: DeserializeOwned>(detection: &Detection, options: &[&str]) -> Answer<
     detection.read_output("kubectl", arguments, None, |reply| reply.json("a kubeconfig"))
 }
 
-/// `spark.kubernetes.authenticate.*`, which Spark prefers to the kubeconfig.
-struct Credentials<'a> {
-    token: Option<&'a str>,
-    token_file: Option<&'a str>,
-    certificate: Option<&'a str>,
-    key: Option<&'a str>,
-    authority: Option<&'a str>,
-}
-
-impl<'a> Credentials<'a> {
-    fn of_spark(conf: &'a Conf) -> Self {
-        let mode = if conf.get(&DEPLOY_MODE) == Some("cluster") { "submission." } else { "" };
-        let get = |name: &str| conf.get(&format!("spark.kubernetes.authenticate.{mode}{name}"));
-        Self {
-            token: get("oauthToken"),
-            token_file: get("oauthTokenFile"),
-            certificate: get("clientCertFile"),
-            key: get("clientKeyFile"),
-            authority: get("caCertFile"),
-        }
-    }
-
-    fn names_a_user(&self) -> bool {
-        self.token.or(self.token_file).or(self.certificate).is_some()
-    }
-}
-
 /// Whether we run in a pod of this very cluster, whose service account's token may then be sent.
 fn is_own_cluster(detection: &Detection, server: &Url) -> bool {
     let host = server.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let names = ["kubernetes", "kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local"];
     detection.env.text("KUBERNETES_SERVICE_HOST").is_some_and(|own| own == host || names.contains(&host))
-}
-
-/// As `kubectl config view` prints it, without its secrets.
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Kubeconfig {
-    current_context: Option<String>,
-    contexts: Option<Vec<NamedContext>>,
-    clusters: Option<Vec<NamedCluster>>,
-}
-
-#[derive(Deserialize)]
-struct NamedContext {
-    name: String,
-    context: ClusterName,
-}
-
-#[derive(Deserialize)]
-struct ClusterName {
-    cluster: String,
-}
-
-#[derive(Deserialize)]
-struct NamedCluster {
-    name: String,
-    cluster: Cluster,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-struct Cluster {
-    server: String,
-    #[serde(default)]
-    insecure_skip_tls_verify: bool,
-}
-
-struct Context {
-    name: String,
-    cluster: Cluster,
-}
-
-impl Kubeconfig {
-    fn contexts(&self) -> impl Iterator<Item = Context> {
-        self.contexts.iter().flatten().filter_map(|context| {
-            let cluster = self.clusters.iter().flatten().find(|cluster| cluster.name == context.context.cluster)?;
-            Some(Context { name: context.name.clone(), cluster: cluster.cluster.clone() })
-        })
-    }
-
-    /// The context that Spark will use, if it is one for `server`.
-    fn context_for(&self, server: &Url, chosen: Option<&str>) -> Result<String> {
-        let name = chosen.or(self.current_context.as_deref()).unwrap_or_default();
-        let cause = match self.contexts().find(|context| context.name == name) {
-            None if name.is_empty() => "kubectl has no current context".into(),
-            None => format!("kubectl has no context {}", one_line(name)),
-            Some(context) if !context.cluster.is_at(server) => {
-                format!("kubectl's context {} is for another server", one_line(name))
-            }
-            Some(context) if context.cluster.insecure_skip_tls_verify => {
-                return Err(Error::new(format!("kubectl's context {} does not verify TLS", one_line(name))));
-            }
-            Some(context) => return Ok(context.name),
-        };
-        Err(match self.contexts().find(|context| context.cluster.is_at(server)) {
-            Some(context) => Error::new(format!("{cause}; {CONTEXT}={} is for this one", one_line(&context.name))),
-            None => Error::new(cause),
-        })
-    }
-}
-
-impl Cluster {
-    fn is_at(&self, server: &Url) -> bool {
-        let path = |url: &Url| url.path().trim_end_matches('/').to_owned();
-        Url::parse(&self.server).is_ok_and(|own| web::name(&own) == web::name(server) && path(&own) == path(server))
-    }
 }

@@ -1,6 +1,8 @@
 //! Kubernetes: the nodes less their pods, and the namespace's quotas and limit ranges.
 
+mod amount;
 mod autoscaler;
+mod credentials;
 mod kubectl;
 mod list;
 mod namespace;
@@ -11,9 +13,10 @@ mod scope;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use amount::{Amount, Use};
 use autoscaler::{ApiGroups, Status};
 use kubectl::Kubectl;
-use list::{Amount, List, Tally, Use};
+use list::{List, Tally};
 use namespace::{LimitRange, Quota};
 use nodes::{Demands, Node};
 use pods::Pods;
@@ -23,15 +26,15 @@ use url::Url;
 use url::form_urlencoded::byte_serialize;
 
 use super::detection::{Detection, Pending};
-use super::fault::{Answer, DetectError};
+use super::error::{Answer, DetectError};
 use super::nodes::{Takes, left_out};
 use super::shape::{Limits, Shape};
 use super::web;
 use crate::base::error::{Error, Result};
 use crate::spark::conf::Conf;
+use crate::spark::key::KUBERNETES_NAMESPACE;
 use crate::spark::master::Manager;
 
-const NAMESPACE: &str = "spark.kubernetes.namespace";
 /// An executor that fills a whole node never starts beside DaemonSets, so where they are hidden they get this much.
 const USUAL_DAEMONS: Amount = Amount { millicores: 500, bytes: 1 << 30 };
 /// Answered from the API server's cache, so that a launch puts no load on etcd.
@@ -45,13 +48,13 @@ pub fn detect(detection: &Detection, server: &str, conf: &Conf) -> Result<Shape>
     let server = Url::parse(server).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let server = server.ok_or_else(|| Error::new("the master URL does not name an HTTP or HTTPS server"))?;
     ask(detection, &server, conf)
-        .map_err(|fault| Error::new(format!("cannot ask Kubernetes at {}: {fault}", web::name(&server))))
+        .map_err(|error| Error::new(format!("cannot ask Kubernetes at {}: {error}", web::name(&server))))
 }
 
 fn ask(detection: &Detection, server: &Url, conf: &Conf) -> Result<Shape> {
-    let namespace = conf.get(NAMESPACE).unwrap_or("default");
+    let namespace = conf.get(&KUBERNETES_NAMESPACE).unwrap_or("default");
     if namespace.is_empty() || !namespace.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
-        return Err(Error::new(format!("{NAMESPACE} is not the name of a namespace")));
+        return Err(Error::new(format!("{KUBERNETES_NAMESPACE} is not the name of a namespace")));
     }
     let (kubectl, _kubeconfig) = Kubectl::open(detection, server, conf)?;
     let api = Api { detection, kubectl };
@@ -76,8 +79,8 @@ fn ask(detection: &Detection, server: &Url, conf: &Conf) -> Result<Shape> {
         let autoscaler = start_finding_autoscaler(&api, nodes);
         shape = shape_of_nodes(&api, nodes, pods, conf, &mut notes);
         shape.autoscaler = shape.autoscaler.or_else(|| {
-            autoscaler().unwrap_or_else(|fault| {
-                notes.push(format!("could not tell whether the cluster has an autoscaler: {fault}"));
+            autoscaler().unwrap_or_else(|error| {
+                notes.push(format!("could not tell whether the cluster has an autoscaler: {error}"));
                 Some("an autoscaler")
             })
         });
@@ -112,7 +115,7 @@ impl Api<'_> {
     }
 }
 
-/// Many users may see only part. Any other fault could hide a limit, so it ends detection.
+/// Many users may see only part. Any other error could hide a limit, so it ends detection.
 fn unless_forbidden<T>(outcome: Answer<T>, what: &str, notes: &mut Vec<String>) -> Answer<Option<T>> {
     match outcome {
         Err(DetectError::Forbidden(_)) => {
@@ -124,8 +127,8 @@ fn unless_forbidden<T>(outcome: Answer<T>, what: &str, notes: &mut Vec<String>) 
 }
 
 fn default_class(classes: Pending<Vec<PriorityClass>>, notes: &mut Vec<String>) -> DefaultClass {
-    classes.wait().map(DefaultClass::among).unwrap_or_else(|fault| {
-        let cause = why_unlisted("priority classes", &fault);
+    classes.wait().map(DefaultClass::among).unwrap_or_else(|error| {
+        let cause = why_unlisted("priority classes", &error);
         notes.push(format!("{cause}, so sizing keeps within every quota that may be for the default class"));
         DefaultClass::Unknown
     })
@@ -199,21 +202,21 @@ fn pods_or_estimate(
             (pods.wait(), Some(sample))
         }
     };
-    pods.map_err(|fault| {
+    pods.map_err(|error| {
         let permanent = sample.and_then(|sample| sample.wait().ok()).map(|sample| sample.on(typical.name()).permanent);
         let daemons =
             if permanent.is_some() { "the DaemonSets seen on one" } else { "half a core and 1g for DaemonSets" };
-        let cause = why_unlisted("every namespace's pods", &fault);
+        let cause = why_unlisted("every namespace's pods", &error);
         notes.push(format!("{cause}, so the nodes count as empty but for {daemons}"));
         Use { pods: 0, requested: permanent.unwrap_or(USUAL_DAEMONS), permanent: permanent.unwrap_or_default() }
     })
 }
 
-fn why_unlisted(what: &str, fault: &DetectError) -> String {
-    match fault {
+fn why_unlisted(what: &str, error: &DetectError) -> String {
+    match error {
         DetectError::Forbidden(_) => format!("you may not list {what}"),
         DetectError::Timeout => format!("the list of {what} did not arrive in time"),
-        fault => format!("{what} could not be listed ({fault})"),
+        error => format!("{what} could not be listed ({error})"),
     }
 }
 

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use super::list::Resources;
+use super::amount::Resources;
+use super::list::Named;
 use super::scope::{DefaultClass, Scopes};
 use crate::base::prose::listed;
 use crate::cluster::shape::{Allowance, Limit, Limits, Room, Share};
@@ -12,13 +13,8 @@ use crate::spark::quantity;
 use crate::spark::size::Mib;
 
 #[derive(Deserialize)]
-struct Metadata {
-    name: String,
-}
-
-#[derive(Deserialize)]
 pub struct Quota {
-    metadata: Metadata,
+    metadata: Named,
     #[serde(default)]
     spec: QuotaSpec,
     #[serde(default)]
@@ -84,7 +80,7 @@ pub fn share(quotas: &[Quota], class: &DefaultClass) -> Option<Share> {
 
 #[derive(Deserialize)]
 pub struct LimitRange {
-    metadata: Metadata,
+    metadata: Named,
     spec: LimitRangeSpec,
 }
 

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::list::{Amount, Resources, Use};
+use super::amount::{Amount, Resources, Use};
 use crate::cluster::shape::Nodes;
 use crate::spark::conf::Conf;
-use crate::spark::key::DEPLOY_MODE;
 
 #[derive(Deserialize)]
 pub struct Node {
@@ -75,7 +74,7 @@ impl<'a> Demands<'a> {
 
     /// `None` in client mode, where the driver is no pod of this launch.
     pub fn of_driver(conf: &'a Conf) -> Option<Self> {
-        (conf.get(&DEPLOY_MODE) == Some("cluster")).then(|| Self {
+        conf.is_cluster_mode().then(|| Self {
             labels: selectors(conf, "spark.kubernetes.driver.node.selector."),
             may_tolerate_taints: conf.has("spark.kubernetes.driver.podTemplateFile"),
         })

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
+use super::amount::{Amount, Resources, Use};
 use super::autoscaler;
-use super::list::{Amount, Resources, Tally, Use};
+use super::list::Tally;
 
 #[derive(Default)]
 pub struct Pods {

@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use super::list::Named;
+
 const PRIORITY_CLASS: &str = "PriorityClass";
 
 #[derive(Default, Deserialize)]
@@ -37,16 +39,11 @@ enum Operator {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PriorityClass {
-    metadata: Metadata,
+    metadata: Named,
     #[serde(default)]
     value: i64,
     #[serde(default)]
     global_default: bool,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    name: String,
 }
 
 /// The priority class that Kubernetes gives to a pod that names none.

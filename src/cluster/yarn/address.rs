@@ -55,7 +55,7 @@ mod tests {
         }
         match resource_managers(&site) {
             Ok(servers) => servers.iter().map(web::name).collect::<Vec<_>>().join(" "),
-            Err(fault) => fault.message,
+            Err(error) => error.message,
         }
     }
 

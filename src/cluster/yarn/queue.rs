@@ -306,7 +306,8 @@ impl<'a> Placement<'a> {
             let limit = scaled(Room { memory: guaranteed.memory.max(step), ..guaranteed }, factor);
             let limit = Room { memory: limit.memory.round_up(step), ..limit };
             if limit.memory < firm.memory {
-                (origin, overshoot) = (format!("the user limit of {origin}"), firm.less(limit));
+                origin = format!("the user limit of {origin}");
+                overshoot = firm.less(limit);
             }
             let own = leaf.users.iter().flat_map(|users| &users.user).find(|it| it.username == user);
             let used = own.map(|own| own.resources.of(label)).unwrap_or_default();

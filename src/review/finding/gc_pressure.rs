@@ -1,8 +1,9 @@
 //! `gc-pressure`: tasks spent much of their time waiting for the garbage collector.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
+use crate::review::tuning::Tuning;
+use crate::runs::Run;
 use crate::runs::amount::{Fraction, Millis};
-use crate::runs::run::Run;
 
 const HIGH: Fraction = Fraction(0.1);
 
@@ -11,13 +12,13 @@ const TRIVIAL: Millis = Millis::seconds(2);
 
 pub fn find(run: &Run) -> Option<Draft> {
     let fraction = run.gc_fraction().filter(|&fraction| fraction > HIGH && run.work.gc_time >= TRIVIAL)?;
-    let (fix, change) = if run.is_heap_nearly_empty() {
+    let (fix, tuning) = if run.is_heap_nearly_empty() {
         // In a short run that is only the heap growing to size.
         let peak = run.well_sampled_peak_heap()?;
         let fix = format!("the heap peaked at {peak}, so a larger one will not help: try -Xms or another collector");
-        (fix, Change::default())
+        (fix, Tuning::default())
     } else {
-        let more = Change::more_heap(run);
+        let more = Tuning::more_heap(run);
         (format!("give each task more heap: {}", more.words(run)), more)
     };
     Some(Draft {
@@ -29,6 +30,6 @@ pub fn find(run: &Run) -> Option<Draft> {
             run.heap(),
         ),
         fix,
-        change,
+        tuning,
     })
 }

@@ -1,9 +1,10 @@
 //! `idle-cores`: the run held cores that it did not use.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
 use crate::review::partitions;
+use crate::review::tuning::Tuning;
 use crate::runs::amount::{Count, Fraction, Millis};
-use crate::runs::run::{Partitioning, Run, Stage};
+use crate::runs::{Partitioning, Run, Stage};
 use crate::spark::key;
 
 const LOW: Fraction = Fraction(0.5);
@@ -30,12 +31,12 @@ pub fn find(run: &Run, is_skewed: bool) -> Option<Draft> {
     let is_idle = busy < LOW && idle - start_up >= NOTICEABLE;
     let between_stages = held - run.stage_time;
     let least = if is_idle { idle.scaled(SHARE_OF_RUN) } else { held.scaled(SHARE_OF_RUN).max(LONG_TASK) };
-    let (cause, (fix, change)) = match narrow_stage(run).filter(|stage| stage.slowest_task >= least) {
+    let (cause, (fix, tuning)) = match narrow_stage(run).filter(|stage| stage.slowest_task >= least) {
         None if !is_idle => return None,
         _ if is_idle && between_stages >= idle.scaled(0.5) => {
             (format!("; no stage ran for {between_stages} of {held}"), release(run))
         }
-        _ if is_skewed => (String::new(), ("fix the skew first".to_owned(), Change::default())),
+        _ if is_skewed => (String::new(), ("fix the skew first".to_owned(), Tuning::default())),
         Some(stage) => {
             let cause = format!("; {stage} ran only {} for {}", Count(stage.partitions).of("task"), stage.slowest_task);
             let otherwise = || if is_idle { shrink(run) } else { None };
@@ -50,7 +51,7 @@ pub fn find(run: &Run, is_skewed: bool) -> Option<Draft> {
         check: "idle-cores",
         evidence: format!("{cores} granted, busy {busy} of the time{cause}"),
         fix,
-        change,
+        tuning,
     })
 }
 
@@ -64,32 +65,32 @@ fn narrow_stage(run: &Run) -> Option<&Stage> {
     stage.filter(|stage| half_idle >= stage.slowest_task.scaled(0.5))
 }
 
-fn release(run: &Run) -> (String, Change) {
+fn release(run: &Run) -> (String, Tuning) {
     if run.is_local() {
-        return ("only the driver is working or waiting: move that work into tasks".to_owned(), Change::default());
+        return ("only the driver is working or waiting: move that work into tasks".to_owned(), Tuning::default());
     }
     if run.is_dynamic() {
         let fix = "release executors sooner: lower minExecutors, executorIdleTimeout or shuffleTracking.timeout \
                    under spark.dynamicAllocation";
-        return (fix.to_owned(), Change::default());
+        return (fix.to_owned(), Tuning::default());
     }
-    let mut change = Change::setting(&key::DYNAMIC_ALLOCATION, true);
+    let mut tuning = Tuning::setting(&key::DYNAMIC_ALLOCATION, true);
     if !run.conf.is_on(&key::SHUFFLE_SERVICE) {
-        change = change.and(Change::setting(&key::SHUFFLE_TRACKING, true));
+        tuning = tuning.and(Tuning::setting(&key::SHUFFLE_TRACKING, true));
     }
-    ("turn on dynamic allocation, which releases executors while the driver works alone".to_owned(), change)
+    ("turn on dynamic allocation, which releases executors while the driver works alone".to_owned(), tuning)
 }
 
-fn widen(run: &Run, stage: &Stage) -> Option<(String, Change)> {
+fn widen(run: &Run, stage: &Stage) -> Option<(String, Tuning)> {
     if stage.median_task < WORTH_SPLITTING {
         return None;
     }
-    let change = partitions::split(run, stage, run.slots() * 2)?;
-    let words = Some(change.words(run)).filter(|words| !words.is_empty())?;
-    Some((format!("give every core a task: {words}"), change))
+    let tuning = partitions::split(run, stage, run.slots() * 2)?;
+    let words = Some(tuning.words(run)).filter(|words| !words.is_empty())?;
+    Some((format!("give every core a task: {words}"), tuning))
 }
 
-fn repartition(stage: &Stage) -> (String, Change) {
+fn repartition(stage: &Stage) -> (String, Tuning) {
     let fix = match stage.partitioning {
         Partitioning::SqlShuffle(_) => {
             "its data falls into few partitions: join, group or partition by a key with more values"
@@ -97,7 +98,7 @@ fn repartition(stage: &Stage) -> (String, Change) {
         Partitioning::Files => "split the input into more files, or repartition after reading it",
         Partitioning::Parallelism | Partitioning::Code => "give this stage more partitions in the code",
     };
-    (fix.to_owned(), Change::default())
+    (fix.to_owned(), Tuning::default())
 }
 
 /// The cores that would be busy enough while tasks run.
@@ -106,7 +107,7 @@ fn enough_cores(run: &Run) -> u64 {
     ((busy_cores / AIM).ceil() as u64).max(1)
 }
 
-fn shrink(run: &Run) -> Option<(String, Change)> {
+fn shrink(run: &Run) -> Option<(String, Tuning)> {
     // Spark refuses a maximum under these.
     let least = if run.is_dynamic() { run.job().initial_executors().unwrap_or(1) } else { 1 };
     let executors = enough_cores(run).div_ceil(run.cores_per_executor()).max(least);
@@ -114,11 +115,11 @@ fn shrink(run: &Run) -> Option<(String, Change)> {
     if run.is_local() || is_short || executors >= run.executors.peak {
         return None;
     }
-    let change = Change { executors: Some(executors), ..Change::default() };
-    Some((format!("ask for fewer executors: {}", change.words(run)), change))
+    let tuning = Tuning { executors: Some(executors), ..Tuning::default() };
+    Some((format!("ask for fewer executors: {}", tuning.words(run)), tuning))
 }
 
-fn fewer_cores(run: &Run) -> (String, Change) {
+fn fewer_cores(run: &Run) -> (String, Tuning) {
     let cores = Count(enough_cores(run)).of("core");
-    (format!("partition the data more finely in the code, or run on {cores}"), Change::default())
+    (format!("partition the data more finely in the code, or run on {cores}"), Tuning::default())
 }

@@ -1,4 +1,4 @@
-//! One file a finding. `docs/review.md` states their thresholds.
+//! One file a finding. Each has its thresholds at its top, and one line in `drafts`.
 
 mod failed;
 mod gc_pressure;
@@ -9,8 +9,8 @@ mod skew;
 mod spill;
 mod unused_memory;
 
-use super::change::Draft;
-use crate::runs::run::{Run, Workload};
+use super::draft::Draft;
+use crate::runs::{Run, Workload};
 
 /// The gravest first.
 pub fn drafts(run: &Run) -> Vec<Draft> {

@@ -1,8 +1,9 @@
 //! `not-granted`: the cluster started fewer executors than the run asked for.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
+use crate::review::tuning::Tuning;
+use crate::runs::Run;
 use crate::runs::amount::{Count, Millis};
-use crate::runs::run::Run;
 use crate::spark::key::{self, Key};
 
 /// A run that ends this soon after an executor arrives may not have waited for the others.
@@ -36,5 +37,5 @@ pub fn find(run: &Run) -> Option<Draft> {
         0 => "check that an executor fits a node and your queue or quota",
         _ => "the cluster was busy, or your queue or quota is too small: `sparkrig cluster` shows your share",
     };
-    Some(Draft { check: "not-granted", evidence, fix: fix.to_owned(), change: Change::default() })
+    Some(Draft { check: "not-granted", evidence, fix: fix.to_owned(), tuning: Tuning::default() })
 }

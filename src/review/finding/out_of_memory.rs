@@ -1,7 +1,8 @@
 //! `out-of-memory`: a task, an executor or the driver died for lack of memory.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
 use crate::review::memory::key_of;
+use crate::review::tuning::Tuning;
 use crate::runs::amount::Count;
 use crate::runs::outcome::{Deaths, Lack, Shortage};
 use crate::runs::run::{Run, executor_options};
@@ -27,17 +28,17 @@ fn draft(run: &Run, shortage: Shortage, deaths: Deaths) -> Draft {
     } else {
         format!("{} died when {memory} ran out", victims.join(" and "))
     };
-    let (fix, change) = remedy(run, shortage);
-    Draft { check: "out-of-memory", evidence, fix, change }
+    let (fix, tuning) = remedy(run, shortage);
+    Draft { check: "out-of-memory", evidence, fix, tuning }
 }
 
-fn remedy(run: &Run, shortage: Shortage) -> (String, Change) {
+fn remedy(run: &Run, shortage: Shortage) -> (String, Tuning) {
     let Some(lack) = Lack::of(run, shortage) else {
-        return ("run fewer tasks at once, or on a machine with more memory".to_owned(), Change::default());
+        return ("run fewer tasks at once, or on a machine with more memory".to_owned(), Tuning::default());
     };
-    let change = match lack.shortage {
-        Shortage::Heap => Change::more_heap(run),
-        other => Change::setting(key_of(other, run.is_local()), lack.next),
+    let tuning = match lack.shortage {
+        Shortage::Heap => Tuning::more_heap(run),
+        other => Tuning::setting(key_of(other, run.is_local()), lack.next),
     };
     let how = match lack.shortage {
         Shortage::Driver => "collect or broadcast less, or give the driver more memory",
@@ -45,5 +46,5 @@ fn remedy(run: &Run, shortage: Shortage) -> (String, Change) {
     };
     let is_limited = lack.shortage == Shortage::Overhead && executor_options(&run.conf).contains("MaxDirectMemorySize");
     let limit = if is_limited { "; for direct memory, also raise -XX:MaxDirectMemorySize" } else { "" };
-    (format!("{how}: {}{limit}", change.words(run)), change)
+    (format!("{how}: {}{limit}", tuning.words(run)), tuning)
 }

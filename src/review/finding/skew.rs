@@ -1,8 +1,9 @@
 //! `skew`: the run waited for one task that took far longer than its peers.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
+use crate::review::tuning::Tuning;
 use crate::runs::amount::Millis;
-use crate::runs::run::{Partitioning, Run, Stage};
+use crate::runs::{Partitioning, Run, Stage};
 use crate::spark::key::Key;
 
 const SEVERAL_TIMES: f64 = 4.0;
@@ -23,9 +24,9 @@ pub fn find(run: &Run) -> Option<Draft> {
     };
     let stage = run.stages.iter().filter(is_skewed).max_by_key(|stage| stage.delay)?;
     let is_sql_shuffle = matches!(stage.partitioning, Partitioning::SqlShuffle(_));
-    let switched_off = SKEW_JOIN_NEEDS.iter().filter(|key| is_sql_shuffle && run.conf.switch(key) == Some(false));
-    let change = switched_off.map(|key| Change::setting(key, true)).fold(Change::default(), Change::and);
-    let how = match change.words(run) {
+    let switched_off = SKEW_JOIN_NEEDS.iter().filter(|key| is_sql_shuffle && run.conf.is_off(key));
+    let tuning = switched_off.map(|key| Tuning::setting(key, true)).fold(Tuning::default(), Tuning::and);
+    let how = match tuning.words(run) {
         _ if stage.work.shuffle_read.0 == 0 => "even out the input, or repartition after reading it".to_owned(),
         words if words.is_empty() => "salt or filter the heavy key (AQE's skew join splits SQL joins only)".to_owned(),
         words => format!("salt the heavy key, or for a join turn on AQE's skew join: {words}"),
@@ -37,6 +38,6 @@ pub fn find(run: &Run) -> Option<Draft> {
             stage.slowest_task, stage.median_task, stage.delay,
         ),
         fix: format!("sizing cannot fix this: {how}"),
-        change,
+        tuning,
     })
 }

@@ -1,10 +1,11 @@
 //! `spill`: a stage's tasks held more than their memory, and wrote the rest to disk.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
 use crate::review::memory::AMPLE_HEAP_PER_TASK;
 use crate::review::partitions;
+use crate::review::tuning::Tuning;
 use crate::runs::amount::{Bytes, Count};
-use crate::runs::run::{Partitioning, Run, Stage};
+use crate::runs::{Partitioning, Run, Stage};
 use crate::spark::key::Key;
 use crate::spark::size::Mib;
 
@@ -23,7 +24,7 @@ pub fn find(run: &Run) -> Option<Draft> {
     if run.work.disk_spill > worst.work.disk_spill {
         evidence += &format!("; all stages spilled {}", run.work.disk_spill);
     }
-    let change = spilled().map(|stage| remedy(run, stage)).fold(Change::default(), Change::and);
+    let tuning = spilled().map(|stage| remedy(run, stage)).fold(Tuning::default(), Tuning::and);
     let how = match worst.partitioning {
         _ if is_uneven(worst) => "a few tasks hold most of the data, so spread their keys in the code",
         _ if worst.partitions == 1 && split(run, worst).is_none() => {
@@ -37,31 +38,31 @@ pub fn find(run: &Run) -> Option<Draft> {
         Partitioning::Files => "read smaller splits",
         _ => "the partitions are small already, so look for what makes their rows so large",
     };
-    let fix = match change.words(run) {
+    let fix = match tuning.words(run) {
         words if words.is_empty() => how.to_owned(),
         words if split(run, worst).is_some() || worst.partitioning == Partitioning::Files => format!("{how}: {words}"),
         words => format!("{how}; or set {words}"),
     };
-    Some(Draft { check: "spill", evidence, fix, change })
+    Some(Draft { check: "spill", evidence, fix, tuning })
 }
 
 /// More partitions where they help, else more memory.
-fn remedy(run: &Run, stage: &Stage) -> Change {
-    if let Some(change) = split(run, stage) {
-        return change;
+fn remedy(run: &Run, stage: &Stage) -> Tuning {
+    if let Some(tuning) = split(run, stage) {
+        return tuning;
     }
     let is_slight = stage.work.disk_spill < stage.work.shuffle_read.max(stage.work.shuffle_written).per(100);
     let has_ample_heap = run.heap() / run.tasks_per_executor() >= AMPLE_HEAP_PER_TASK;
     let is_heap_unused = run.well_sampled_peak_heap().is_some() && run.is_heap_nearly_empty();
-    let memory = if is_slight || has_ample_heap || is_heap_unused { Change::default() } else { Change::more_heap(run) };
+    let memory = if is_slight || has_ample_heap || is_heap_unused { Tuning::default() } else { Tuning::more_heap(run) };
     if stage.partitioning != Partitioning::Files {
         return memory;
     }
-    memory.and(Change::setting(&FILE_SPLIT, (Mib::floor(run.job().bytes(&FILE_SPLIT)) / 2).max(Mib(1))))
+    memory.and(Tuning::setting(&FILE_SPLIT, (Mib::floor(run.job().bytes(&FILE_SPLIT)) / 2).max(Mib(1))))
 }
 
 /// Enough tasks that each one's data would fit the memory that a task had, with a quarter to spare.
-fn split(run: &Run, stage: &Stage) -> Option<Change> {
+fn split(run: &Run, stage: &Stage) -> Option<Tuning> {
     let had = stage.work.peak_task_memory;
     let lacked = stage.work.memory_spill.per(stage.work.spilling_tasks);
     let needed = if had == Bytes(0) { 2.0 } else { 1.25 * (1.0 + lacked.0 as f64 / had.0 as f64) };

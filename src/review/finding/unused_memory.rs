@@ -1,8 +1,9 @@
 //! `unused-memory`: the heap was far larger than the run needed.
 
-use crate::review::change::{Change, Draft};
+use crate::review::draft::Draft;
 use crate::review::memory::needed_heap;
-use crate::runs::run::Run;
+use crate::review::tuning::Tuning;
+use crate::runs::Run;
 
 /// Less than half, or a heap that another finding doubled would be halved again by this one.
 const FAR_UNDER: f64 = 0.4;
@@ -17,11 +18,11 @@ pub fn find(run: &Run) -> Option<Draft> {
     if heap > run.heap().scaled(FAR_UNDER) {
         return None;
     }
-    let change = Change { heap: Some(heap), ..Change::default() };
+    let tuning = Tuning { heap: Some(heap), ..Tuning::default() };
     Some(Draft {
         check: "unused-memory",
         evidence: format!("the heap of {} never held more than {peak}", run.heap()),
-        fix: format!("use a smaller heap: {}", change.words(run)),
-        change,
+        fix: format!("use a smaller heap: {}", tuning.words(run)),
+        tuning,
     })
 }

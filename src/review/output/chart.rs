@@ -1,8 +1,8 @@
 //! Busy cores in front of granted cores, over the run. It reads the same without colour.
 
 use crate::base::text::{ACCENT, DIM, width};
+use crate::runs::Run;
 use crate::runs::amount::Count;
-use crate::runs::run::Run;
 
 const ROWS: usize = 4;
 pub const EIGHTHS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];

@@ -14,8 +14,7 @@ use crate::base::text::{self, BOLD, escape, paragraph, shorten, width};
 use crate::review::compare::{self, Changed};
 use crate::review::review;
 use crate::runs::amount::Count;
-use crate::runs::redact;
-use crate::runs::run::{Run, Stage};
+use crate::runs::{Run, Stage, redact};
 
 const SETTINGS_SHOWN: usize = 12;
 const STAGES_SHOWN: usize = 5;
@@ -104,24 +103,24 @@ fn measurements(runs: [&Run; 2], columns: usize) -> String {
         ("GiB-hours", |run| (hours(run.gib_hours()), run.gib_hours())),
         ("Core-hours", |run| (hours(run.core_hours()), run.core_hours())),
     ];
-    let mut rows = vec![["Measured", "A", "B", "Change"].map(String::from).to_vec()];
+    let mut rows = vec![["Measured", "A", "B", "Change"].map(String::from)];
     for (name, measure) in measures {
         let [(before, from), (after, to)] = runs.map(measure);
         if before != "-" || after != "-" {
             let change = if after == "-" { String::new() } else { change([from, to]) };
-            rows.push(vec![name.to_owned(), before, after, change]);
+            rows.push([name.to_owned(), before, after, change]);
         }
     }
-    table(&rows, "<>>>", columns)
+    table(&rows, b"<>>>", columns)
 }
 
 fn stages(runs: [&Run; 2], redactor: &Redactor, columns: usize) -> String {
-    let mut rows = vec![["Stage A/B", "Tasks A/B", "Task time A", "Task time B", "Name"].map(String::from).to_vec()];
+    let mut rows = vec![["Stage A/B", "Tasks A/B", "Task time A", "Task time B", "Name"].map(String::from)];
     for pair in compare::stages(runs).into_iter().take(STAGES_SHOWN) {
         let both = |figure: fn(&Stage) -> String| pair.map(|stage| or_dash(stage.map(figure)));
         let [before, after] = both(|stage| stage.work.run_time.to_string());
         let name = pair[0].or(pair[1]).map(|stage| redact::label(redactor, &stage.label)).unwrap_or_default();
-        rows.push(vec![
+        rows.push([
             both(Stage::number).join("/"),
             both(|stage| Count(stage.work.tasks).to_string()).join("/"),
             before,
@@ -129,7 +128,7 @@ fn stages(runs: [&Run; 2], redactor: &Redactor, columns: usize) -> String {
             name,
         ]);
     }
-    if rows.len() > 1 { table(&rows, ">>>><", columns) } else { String::new() }
+    if rows.len() > 1 { table(&rows, b">>>><", columns) } else { String::new() }
 }
 
 /// Fields may be added, never renamed.

@@ -6,17 +6,22 @@ use serde::Serialize;
 use super::chart::EIGHTHS;
 use super::json::{Application, Measured};
 use super::table::{hours, or_dash, table};
+use crate::base::diagnostic;
 use crate::base::text::{self, ACCENT};
+use crate::runs::eventlog::Listing;
 use crate::runs::outcome::Outcome;
-use crate::runs::redact;
-use crate::runs::run::Run;
+use crate::runs::{Run, redact};
 use crate::spark::size::Mib;
 
-/// `runs` are newest first.
-pub fn screen(runs: &[Run], zone: &TimeZone, terminal: Option<usize>) -> String {
+pub fn screen(listing: &Listing, zone: &TimeZone, terminal: Option<usize>) -> String {
+    let mut text = if listing.runs.is_empty() { String::new() } else { list(&listing.runs, zone, terminal) };
+    text.extend(listing.notes.iter().map(|note| diagnostic::note(note, terminal)));
+    text
+}
+
+fn list(runs: &[Run], zone: &TimeZone, terminal: Option<usize>) -> String {
     let are_alike = runs.iter().all(|run| run.application.name == runs[0].application.name);
-    let mut rows =
-        vec![["Started", "Outcome", "Time", "Size", "GiB-h", "Core-h", "Id", "Name"].map(String::from).to_vec()];
+    let mut rows = vec![["Started", "Outcome", "Time", "Size", "GiB-h", "Core-h", "Id", "Name"].map(String::from)];
     for run in runs {
         let start = run.application.start.map(|start| zone.to_datetime(start.timestamp()).strftime("%Y-%m-%d %H:%M"));
         let cores = run.cores_per_executor();
@@ -26,7 +31,7 @@ pub fn screen(runs: &[Run], zone: &TimeZone, terminal: Option<usize>) -> String 
         } else {
             format!("{}x{cores}x{heap}", run.executors.peak)
         };
-        rows.push(vec![
+        rows.push([
             or_dash(start),
             run.outcome().to_string(),
             or_dash(run.duration()),
@@ -40,10 +45,11 @@ pub fn screen(runs: &[Run], zone: &TimeZone, terminal: Option<usize>) -> String 
     // The id is there to be pasted, so it is never cut.
     if are_alike {
         let name = rows[1][7].clone();
+        let rows: Vec<_> = rows.into_iter().map(|[figures @ .., _name]| figures).collect();
         let trend = trend(runs).map(|trend| format!("\n{trend}")).unwrap_or_default();
-        return format!("Runs of {}\n{}{trend}", text::escape(&name), table(&rows, "<<>>>><", usize::MAX));
+        return format!("Runs of {}\n{}{trend}", text::escape(&name), table(&rows, b"<<>>>><", usize::MAX));
     }
-    table(&rows, "<<>>>><<", terminal.unwrap_or(usize::MAX))
+    table(&rows, b"<<>>>><<", terminal.unwrap_or(usize::MAX))
 }
 
 /// Of the finished runs, since one that failed early looks cheap.
@@ -80,7 +86,7 @@ struct Listed<'a> {
     measured: Measured,
 }
 
-pub fn json(runs: &[Run], notes: &[String]) -> String {
+pub fn json(Listing { runs, notes }: &Listing) -> String {
     let runs = runs.iter().map(|run| Listed {
         application: Application::of(run, &redact::redactor(run)),
         executor_cores: run.cores_per_executor(),

@@ -10,8 +10,7 @@ use crate::base::text::{BOLD, ERROR, GOOD, escape, paragraph, shorten, width};
 use crate::review::Review;
 use crate::runs::amount::{Bytes, Count, Millis};
 use crate::runs::outcome::Outcome;
-use crate::runs::redact;
-use crate::runs::run::{Partitioning, Run, Stage};
+use crate::runs::{Partitioning, Run, Stage, redact};
 use crate::spark::key;
 
 /// The width of the sections' headings.
@@ -152,7 +151,7 @@ fn measured(run: &Run) -> Vec<String> {
 fn stages(run: &Run, redactor: &Redactor, columns: usize) -> Option<String> {
     let row = |stage: &Stage| {
         let task_time = |time: Millis| or_dash((stage.slowest_task.0 > 0).then_some(time));
-        vec![
+        [
             stage.number(),
             or_dash(stage.work.run_time.share_of(run.work.run_time)),
             stage.duration.to_string(),
@@ -163,7 +162,7 @@ fn stages(run: &Run, redactor: &Redactor, columns: usize) -> Option<String> {
             redact::label(redactor, &stage.label),
         ]
     };
-    let header = ["Stage", "Share", "Time", "Tasks", "Median", "Slowest", "Spill", "Name"].map(String::from).to_vec();
+    let header = ["Stage", "Share", "Time", "Tasks", "Median", "Slowest", "Spill", "Name"].map(String::from);
     let rows: Vec<_> = [header].into_iter().chain(run.stages.iter().take(STAGES_SHOWN).map(row)).collect();
-    (rows.len() > 1).then(|| table(&rows, ">>>>>>><", columns))
+    (rows.len() > 1).then(|| table(&rows, b">>>>>>><", columns))
 }

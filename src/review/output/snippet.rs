@@ -2,8 +2,7 @@
 
 use crate::base::secret::Redactor;
 use crate::base::text::DIM;
-use crate::runs::recorded;
-use crate::runs::run::Run;
+use crate::runs::{Run, recorded};
 use crate::sizing::SIZES;
 use crate::spark::conf::Conf;
 

@@ -92,11 +92,11 @@ pub struct ResourceProfile {
     #[serde(rename = "Resource Profile Id")]
     pub id: u64,
     #[serde(rename = "Task Resource Requests", default)]
-    pub task: BTreeMap<String, Request>,
+    pub task: BTreeMap<String, ResourceRequest>,
 }
 
 #[derive(Deserialize)]
-pub struct Request {
+pub struct ResourceRequest {
     #[serde(rename = "Amount")]
     pub amount: f64,
 }

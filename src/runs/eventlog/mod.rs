@@ -1,28 +1,11 @@
-//! Finds a run's event log, and reads it into measurements.
-//!
-//! A `store` finds a `log`, which orders its files. `stream` takes each through `codec`, `lines` and `parse` to
-//! events, and `tally` folds those into a `Run`.
+//! Spark's event logs. `find` gives the logs that a user names, `read` turns one into `event`s, and `tally` folds those
+//! into a `Run`.
 
-mod cause;
-mod codec;
 mod event;
-mod failures;
-pub mod filter;
-mod folder;
-mod history;
-mod label;
-mod lines;
-mod log;
-pub mod lookup;
-mod parse;
-pub mod progress;
-mod references;
-mod skim;
-mod stages;
-pub mod store;
-mod stream;
+mod find;
+mod progress;
+mod read;
 mod tally;
-mod workload;
 
-pub use filter::Application;
-pub use lookup::{Lookup, NO_RUN_FIX, read, recent};
+pub use find::{Application, Listing, LogName, Lookup, Store, Which, list, read};
+pub use progress::Meter;

@@ -1,6 +1,6 @@
 //! Tells shells, servers and streaming jobs from batch jobs.
 
-use super::event::Properties;
+use crate::runs::eventlog::event::Properties;
 use crate::runs::run::Run;
 
 /// Spark's own shells and servers, and those of notebooks, by their names.

@@ -9,12 +9,12 @@ use std::time::UNIX_EPOCH;
 use url::Url;
 
 use super::filter::RunFilter;
-use super::log::Log;
-use super::progress::Meter;
 use super::references::{self, References};
 use crate::base::error::{Error, Result};
 use crate::base::secret::Redactor;
 use crate::runs::amount::Millis;
+use crate::runs::eventlog::progress::Meter;
+use crate::runs::eventlog::read::Log;
 use crate::spark::key;
 
 /// How many of the newest logs are looked at. A site may keep a million.
@@ -28,7 +28,7 @@ impl Folder {
         let expanded = references.in_folder(written)?;
         let path = local_path(&expanded)?;
         let is_of_machine = written.contains("${env:") || written.contains("${system:");
-        if is_of_machine && references.is_driver_elsewhere() && !path.exists() {
+        if is_of_machine && references.conf.is_cluster_mode() && !path.exists() {
             let message = format!(
                 "spark.eventLog.dir is {} here, which does not exist, and the driver's machine may give it another value",
                 path.display()

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::event::{StageInfo, TaskEvent};
 use crate::runs::amount::Millis;
+use crate::runs::eventlog::event::{StageInfo, TaskEvent};
 use crate::runs::run::{Partitioning, Stage, Work};
 
 /// When this many are held, all go but those still running and the first few by each measure.

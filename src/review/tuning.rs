@@ -1,13 +1,13 @@
 //! What a finding would change in the next run.
 
 use super::memory::Heap;
-use crate::runs::run::Run;
+use crate::runs::Run;
 use crate::spark::conf::Conf;
 use crate::spark::key::{self, Key};
 use crate::spark::size::Mib;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Change {
+pub struct Tuning {
     pub partitions: Option<u64>,
     pub parallelism: Option<u64>,
     pub heap: Option<Mib>,
@@ -17,7 +17,7 @@ pub struct Change {
     pub others: Vec<(Key, String)>,
 }
 
-impl Change {
+impl Tuning {
     /// Twice the heap for each task.
     pub fn more_heap(run: &Run) -> Self {
         let had = Heap::of(run);
@@ -33,7 +33,7 @@ impl Change {
         Self { others: vec![(key.clone(), value.to_string())], ..Self::default() }
     }
 
-    /// A change that meets both: the more partitions and memory, the fewer cores and executors.
+    /// One that meets both: the more partitions and memory, the fewer cores and executors.
     pub fn and(self, other: Self) -> Self {
         let least = |one: Option<u64>, another: Option<u64>| one.into_iter().chain(another).min();
         Self {
@@ -46,43 +46,22 @@ impl Change {
         }
     }
 
-    /// As the properties that have this effect under the run's cluster manager.
+    /// As the properties that have this effect under the run's cluster manager, less partitions that it had already.
     pub fn conf(&self, run: &Run) -> Conf {
-        let count = match self.executors {
-            count if run.is_dynamic() => (&key::MAX_EXECUTORS, count),
-            Some(count) if run.is_standalone() => {
-                (&key::CORES_MAX, Some(count.saturating_mul(self.cores.unwrap_or(run.cores_per_executor()))))
-            }
-            count => (&key::EXECUTOR_INSTANCES, count),
-        };
+        let each = run.count_of_one(self.cores.unwrap_or(run.cores_per_executor()));
         let numbers = [
-            (&key::SHUFFLE_PARTITIONS, self.partitions),
+            (&key::SHUFFLE_PARTITIONS, self.partitions.filter(|&count| count != run.job().shuffle_partitions())),
             (&key::DEFAULT_PARALLELISM, self.parallelism),
             (&key::EXECUTOR_CORES, self.cores),
-            count,
+            (run.count_key(), self.executors.map(|count| count.saturating_mul(each))),
         ];
         let sizes = self.heap.map(|heap| (run.heap_key().clone(), heap.to_string()));
         let numbers = numbers.into_iter().filter_map(|(key, number)| Some((key.clone(), number?.to_string())));
         numbers.chain(sizes).chain(self.others.iter().cloned()).collect()
     }
 
-    /// Without the partitions, where the run had that many already.
-    pub fn differences(&self, run: &Run) -> Conf {
-        Self { partitions: self.partitions.filter(|&count| count != run.job().shuffle_partitions()), ..self.clone() }
-            .conf(run)
-    }
-
     /// `spark.a=1 and spark.b=2`, for a sentence.
     pub fn words(&self, run: &Run) -> String {
-        self.differences(run).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" and ")
+        self.conf(run).iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" and ")
     }
-}
-
-/// A finding, and what it would change.
-pub struct Draft {
-    pub check: &'static str,
-    /// What was measured, in one short sentence.
-    pub evidence: String,
-    pub fix: String,
-    pub change: Change,
 }

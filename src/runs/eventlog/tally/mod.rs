@@ -1,12 +1,20 @@
 //! Folds events into a `Run`, one at a time and in bounded memory.
 
+mod cause;
+mod failures;
+mod label;
+mod stages;
+mod workload;
+
 use std::collections::BTreeMap;
 
-use super::event::{Event, ExecutorAdded, ExecutorRemoved, Peaks, Properties, StageEvent, TaskEvent, TaskOutcome};
-use super::failures::Failures;
-use super::stages::{self, StageId, Stages};
-use super::{label, workload};
+use failures::Failures;
+use stages::{StageId, Stages};
+
 use crate::runs::amount::{Bytes, Millis};
+use crate::runs::eventlog::event::{
+    Event, ExecutorAdded, ExecutorRemoved, Peaks, Properties, StageEvent, TaskEvent, TaskOutcome,
+};
 use crate::runs::run::{Application, Run, Work, Workload};
 use crate::spark::key;
 

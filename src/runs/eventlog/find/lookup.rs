@@ -5,16 +5,17 @@ use std::path::Path;
 
 use super::filter::{RunFilter, Which};
 use super::folder;
-use super::log::Log;
-use super::progress::Meter;
 use super::store::Store;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::prose::counted;
+use crate::base::prose::{counted, excerpt};
+use crate::runs::eventlog::progress::Meter;
+use crate::runs::eventlog::read::Log;
 use crate::runs::run::Run;
 use crate::spark::conf::Conf;
+use crate::sys::user;
 
-pub const NO_RUN_FIX: &str =
+const NO_RUN_FIX: &str =
     "launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name";
 
 /// Where to look for a log that is not given by its path.
@@ -27,22 +28,25 @@ pub struct Lookup {
 }
 
 impl Lookup {
-    /// Where ids and `last` are sought, for messages.
-    pub fn place(&self) -> Result<String> {
-        Ok(self.store()?.name())
-    }
-
     pub fn store(&self) -> Result<Store> {
         Store::of(&self.conf, &self.env, self.history_server.as_deref())
     }
 
     pub fn filter(&self, which: Which) -> RunFilter {
-        RunFilter::new(&self.env, &self.conf, which)
+        let mut users = match self.env.text("SPARK_USER") {
+            Some(user) => vec![user.to_owned()],
+            None => user::names(&self.env, user::MAX_WAIT).collect(),
+        };
+        users.extend(self.conf.kerberos_user().map(String::from));
+        if let Which::Of(application) = &which {
+            users.extend(application.proxy_user.clone());
+        }
+        RunFilter { users, which }
     }
 }
 
 /// How a log is named.
-pub enum Name<'a> {
+pub enum LogName<'a> {
     /// A path or a URL.
     Path(&'a OsStr),
     Id(&'a str),
@@ -52,7 +56,7 @@ pub enum Name<'a> {
     },
 }
 
-impl<'a> Name<'a> {
+impl<'a> LogName<'a> {
     pub fn of(word: &'a OsStr) -> Self {
         let Some(text) = word.to_str() else { return Self::Path(word) };
         let back = if text == "last" { Some(0) } else { text.strip_prefix("last~").and_then(|back| back.parse().ok()) };
@@ -69,17 +73,17 @@ impl<'a> Name<'a> {
 /// Reads the log that a path, an application's id or `last` names.
 pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Run> {
     let meter = &Meter::shown();
-    match Name::of(log) {
-        Name::Path(path) => match path.to_str() {
+    match LogName::of(log) {
+        LogName::Path(path) => match path.to_str() {
             Some(location) if !Path::new(path).exists() => Log::open(&folder::local_path(location)?)?.read(meter),
             _ => Log::open(Path::new(path))?.read(meter),
         },
-        Name::Id(id) => {
+        LogName::Id(id) => {
             let store = (lookup.store())
                 .map_err(|error| Error { message: format!("{id} is not a file, and {}", error.message), ..error })?;
             store.find(id, meter)?.read(meter)
         }
-        Name::Last { back } => {
+        LogName::Last { back } => {
             let store = lookup.store()?;
             let filter = lookup.filter(Which::All);
             let mut seen = 0;
@@ -93,8 +97,28 @@ pub fn read(log: &OsStr, lookup: &Lookup) -> Result<Run> {
     }
 }
 
-/// This user's newest runs, perhaps of one name. A log that cannot be read is an error in its place.
-pub fn recent(name: Option<&str>, limit: usize, lookup: &Lookup) -> Result<Vec<Result<Run>>> {
+#[derive(Default)]
+pub struct Listing {
+    /// Newest first.
+    pub runs: Vec<Run>,
+    /// Why a run is left out, or why there is none.
+    pub notes: Vec<String>,
+}
+
+/// This user's newest runs, perhaps of one name.
+pub fn list(name: Option<&str>, limit: usize, lookup: &Lookup) -> Result<Listing> {
+    let store = lookup.store()?;
     let filter = lookup.filter(name.map_or(Which::All, |name| Which::Named(name.to_owned())));
-    Ok(lookup.store()?.runs(&filter, &Meter::shown())?.take(limit).collect())
+    let mut listing = Listing::default();
+    for run in store.runs(&filter, &Meter::shown())?.take(limit) {
+        match run {
+            Ok(run) => listing.runs.push(run),
+            Err(error) => listing.notes.push(format!("a run is left out: {}", error.message)),
+        }
+    }
+    if listing.runs.is_empty() && listing.notes.is_empty() {
+        let named = name.map(|name| format!(" of `{}`", excerpt(name))).unwrap_or_default();
+        listing.notes.push(format!("{} has no run{named} that belongs to you; {NO_RUN_FIX}", store.name()));
+    }
+    Ok(listing)
 }

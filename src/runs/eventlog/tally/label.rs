@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::event::Rdd;
+use crate::runs::eventlog::event::Rdd;
 
 const MAX_LENGTH: usize = 1000;
 const IN_MOST_STAGES: [&str; 4] = ["WholeStageCodegen", "mapPartitions", "Exchange", "AQEShuffleRead"];
@@ -36,12 +36,12 @@ pub fn first_words(text: &str) -> String {
 /// In the order in which data passes through them.
 fn operators(rdds: &[Rdd]) -> Vec<String> {
     #[derive(Deserialize)]
-    struct Scope {
+    struct Operator {
         name: String,
     }
     let mut rdds: Vec<_> = rdds.iter().collect();
     rdds.sort_by_key(|rdd| rdd.id.0);
-    let scopes = rdds.iter().filter_map(|rdd| serde_json::from_str::<Scope>(rdd.scope.as_ref()?).ok());
+    let scopes = rdds.iter().filter_map(|rdd| serde_json::from_str::<Operator>(rdd.scope.as_ref()?).ok());
     let says_nothing = |name: &str| IN_MOST_STAGES.iter().any(|common| name.starts_with(common));
     let mut names: Vec<_> = scopes.map(|scope| scope.name.trim().to_owned()).filter(|it| !says_nothing(it)).collect();
     names.dedup();

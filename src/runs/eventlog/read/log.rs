@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use rawzip::{FileReader, ZipArchive};
 
-use super::event::Event;
-use super::progress::{Meter, Progress};
-use super::stream::{self, Ending, not_a_log};
-use super::tally::Tally;
+use super::parts::{Part, gap, rolled};
+use super::stream::{self, Ending, cannot_read, not_a_log};
 use crate::base::error::{Error, Result};
 use crate::base::zip::Zip;
+use crate::runs::eventlog::event::Event;
+use crate::runs::eventlog::progress::{Meter, Progress};
+use crate::runs::eventlog::tally::Tally;
 use crate::runs::run::{Run, Workload};
 
 /// The events that say which application a log is of are among its first.
@@ -22,43 +23,21 @@ const HEAD_EVENTS: usize = 20_000;
 pub struct Log {
     /// For messages.
     name: String,
-    source: Source,
+    storage: Storage,
     /// In the order in which Spark wrote them.
     parts: Vec<Part>,
 }
 
-enum Source {
+enum Storage {
     File(File),
     Folder(PathBuf),
     Zip(Zip<FileReader>),
 }
 
-struct Part {
-    name: String,
-    size: u64,
-}
-
-impl Part {
-    /// The N of a rolling log's `events_N_ID`.
-    fn index(&self) -> Option<u64> {
-        self.name.rsplit('/').next()?.strip_prefix("events_")?.split_once('_')?.0.parse().ok()
-    }
-
-    /// Databricks moves the events so far to `eventlog-DATE--TIME.gz`, and goes on in `eventlog`.
-    fn databricks_rank(&self) -> Option<(bool, &str)> {
-        let rest = self.name.rsplit('/').next()?.strip_prefix("eventlog")?.trim_end_matches(".gz");
-        (rest.is_empty() || rest.starts_with("-2")).then_some((rest.is_empty(), rest))
-    }
-
-    fn is_compacted(&self) -> bool {
-        self.name.ends_with(".compact")
-    }
-}
-
 impl Log {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let unreadable = |cause: io::Error| Error::new(format!("cannot read {name}: {cause}"));
+        let unreadable = |cause| cannot_read(&name, &cause);
         let file = File::open(path).map_err(unreadable)?;
         let metadata = file.metadata().map_err(unreadable)?;
         if metadata.is_dir() {
@@ -71,18 +50,17 @@ impl Log {
             if parts.is_empty() {
                 return Err(not_a_log(&name, "the folder holds no events_N_ID file of a rolling log"));
             }
-            return Ok(Self { name, source: Source::Folder(path.to_owned()), parts });
+            return Ok(Self { name, storage: Storage::Folder(path.to_owned()), parts });
         }
         let mut magic = [0; 4];
         if file.read_exact_at(&mut magic, 0).is_ok() && magic == *b"PK\x03\x04" {
             return Self::unzip(name, file);
         }
-        Ok(Self { parts: vec![Part { name: name.clone(), size: metadata.len() }], name, source: Source::File(file) })
+        Ok(Self { parts: vec![Part { name: name.clone(), size: metadata.len() }], name, storage: Storage::File(file) })
     }
 
     pub fn unzip(name: String, file: File) -> Result<Self> {
-        let zip = Zip::new(|buffer| ZipArchive::from_file(file, buffer))
-            .map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
+        let zip = Zip::new(|buffer| ZipArchive::from_file(file, buffer)).map_err(|cause| cannot_read(&name, &cause))?;
         let names = zip.names_under("").filter(|name| !name.ends_with('/'));
         let files: Vec<_> = names.map(|name| Part { name: name.to_owned(), size: zip.size(name) }).collect();
         let parts = if files.len() == 1 { files } else { rolled(files) };
@@ -90,7 +68,7 @@ impl Log {
         if parts.is_empty() || parts.iter().any(|part| folder(part) != folder(&parts[0])) {
             return Err(Error::new(format!("{name} does not hold exactly one event log")).fix("unzip it, and name one"));
         }
-        Ok(Self { name, source: Source::Zip(zip), parts })
+        Ok(Self { name, storage: Storage::Zip(zip), parts })
     }
 
     /// The application and its settings, from the first events alone.
@@ -103,8 +81,8 @@ impl Log {
             let is_enough = tally.application().start.is_some() || seen == HEAD_EVENTS;
             if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
-        if let Source::File(file) = &mut self.source {
-            io::Seek::rewind(file).map_err(|cause| Error::new(format!("cannot read {}: {cause}", self.name)))?;
+        if let Storage::File(file) = &mut self.storage {
+            io::Seek::rewind(file).map_err(|cause| cannot_read(&self.name, &cause))?;
         }
         Ok(tally.finish())
     }
@@ -132,7 +110,7 @@ impl Log {
             return Err(not_a_log(&self.name, "none of its events is Spark's"));
         }
         let mut run = tally.finish();
-        if let Some(gap) = self.gap(run.application.start.is_some(), &endings) {
+        if let Some(gap) = gap(&self.parts, run.application.start.is_some(), &endings) {
             run.has_gaps = true;
             run.notes.push(format!("{gap}, so the figures cover only what is left"));
         }
@@ -143,25 +121,15 @@ impl Log {
             };
             run.notes.push(format!("{ending}: the run is in progress or was killed, and the figures cover it so far"));
         }
-        match run.workload {
-            Workload::Interactive => run.notes.push(not_batch("a shell or a server")),
-            Workload::Streaming => run.notes.push(not_batch("a streaming job")),
-            Workload::Batch => {}
-        }
+        let waiting = match run.workload {
+            Workload::Interactive => "a shell or a server",
+            Workload::Streaming => "a streaming job",
+            Workload::Batch => return Ok(run),
+        };
+        run.notes.push(format!(
+            "this is {waiting}, which waits for work, so its idle cores and unused memory are not judged"
+        ));
         Ok(run)
-    }
-
-    /// Why events are missing from before the last one.
-    fn gap(&self, has_start: bool, endings: &[Ending]) -> Option<&'static str> {
-        let first = self.parts[0].index().unwrap_or(1);
-        let is_in_sequence = self.parts.iter().zip(first..=u64::MAX).all(|(part, n)| part.index().unwrap_or(n) == n);
-        if self.parts[0].is_compacted() {
-            Some("the History Server compacted this log and dropped its finished jobs")
-        } else if !is_in_sequence || endings[..endings.len() - 1].contains(&Ending::Cut) {
-            Some("a file of this rolling log is missing or cut short")
-        } else {
-            (!has_start).then_some("the start of the run is not in this log")
-        }
     }
 
     fn read_part(
@@ -171,32 +139,15 @@ impl Log {
         take: impl FnMut(Event) -> ControlFlow<()>,
     ) -> Result<Ending> {
         let part = &self.parts[index].name;
-        let (name, source): (_, io::Result<Box<dyn Read>>) = match &mut self.source {
-            Source::File(file) => (self.name.clone(), Ok(Box::new(file))),
-            Source::Folder(folder) => {
+        let (name, source): (_, io::Result<Box<dyn Read>>) = match &mut self.storage {
+            Storage::File(file) => (self.name.clone(), Ok(Box::new(file))),
+            Storage::Folder(folder) => {
                 let path = folder.join(part);
                 (path.display().to_string(), File::open(path).map(|file| Box::new(file) as _))
             }
-            Source::Zip(zip) => (self.name.clone(), zip.reader(part).map(|file| Box::new(file) as _)),
+            Storage::Zip(zip) => (self.name.clone(), zip.reader(part).map(|file| Box::new(file) as _)),
         };
-        let source = source.map_err(|cause| Error::new(format!("cannot read {name}: {cause}")))?;
+        let source = source.map_err(|cause| cannot_read(&name, &cause))?;
         stream::read(&name, progress.watch(source), take)
     }
-}
-
-fn not_batch(what: &str) -> String {
-    format!("this is {what}, which waits for work, so its idle cores and unused memory are not judged")
-}
-
-/// A rolling log's event files in order. A compacted file stands for itself and all before it.
-fn rolled(mut files: Vec<Part>) -> Vec<Part> {
-    if files.iter().any(|file| file.databricks_rank().is_some()) {
-        files.retain(|file| file.databricks_rank().is_some());
-        files.sort_by(|one, other| one.databricks_rank().cmp(&other.databricks_rank()));
-        return files;
-    }
-    // A compaction that is still being written is named `.compact.inprogress`.
-    files.retain(|file| file.index().is_some() && !file.name.ends_with(".inprogress"));
-    files.sort_by_key(|file| (file.index(), file.is_compacted()));
-    files.split_off(files.iter().rposition(Part::is_compacted).unwrap_or(0))
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::filter::RunFilter;
 use super::folder::Folder;
-use super::history::HistoryServer;
-use super::log::Log;
-use super::progress::Meter;
+use super::history_server::HistoryServer;
 use super::references::References;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::runs::eventlog::progress::Meter;
+use crate::runs::eventlog::read::Log;
 use crate::runs::run::Run;
 use crate::spark::conf::Conf;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::cause::{self, Loss};
-use super::event::{JobResult, TaskEndReason, TaskOutcome};
 use super::label;
-use crate::runs::outcome::{Cause, Deaths, Failure, Shortage};
+use crate::runs::eventlog::event::{JobResult, TaskEndReason, TaskOutcome};
+use crate::runs::outcome::{Deaths, Failure, FailureCause, Shortage};
 use crate::runs::redact;
 use crate::runs::run::Run;
 use crate::spark::conf::Conf;
@@ -48,7 +48,7 @@ impl Failures {
 
     fn deaths_by(&mut self, loss: Option<Loss>) -> Option<&mut Deaths> {
         match loss? {
-            Loss::Known(Cause::Memory(shortage)) => Some(self.deaths.entry(shortage).or_default()),
+            Loss::Known(FailureCause::Memory(shortage)) => Some(self.deaths.entry(shortage).or_default()),
             Loss::Signal => Some(&mut self.by_signal),
             Loss::Known(_) => None,
         }
@@ -80,8 +80,10 @@ impl Failures {
     /// A query can fail in the driver, after its jobs have succeeded. Code often catches a query's error and goes on,
     /// so only the errors of size count.
     pub fn end_query(&mut self, error: String, conf: &Conf) {
-        let is_of_size =
-            matches!(cause::in_error(&error, conf), Some(Cause::Memory(_) | Cause::Broadcast | Cause::HashTable));
+        let is_of_size = matches!(
+            cause::in_error(&error, conf),
+            Some(FailureCause::Memory(_) | FailureCause::Broadcast | FailureCause::HashTable)
+        );
         if is_of_size && self.error.is_none() {
             self.error = Some(error);
         } else {
@@ -108,7 +110,7 @@ impl Failures {
             None if !self.is_cancelled => self.by_exit_code(run),
             other => self.by_results(run).or(other).or(self.by_exit_code(run)),
         };
-        if let Some(Cause::Memory(shortage)) = run.failure.as_ref().and_then(|failure| failure.cause) {
+        if let Some(FailureCause::Memory(shortage)) = run.failure.as_ref().and_then(|failure| failure.cause) {
             self.deaths.entry(shortage).or_default();
         }
         let query_error = self.query_error.map(|error| {
@@ -137,29 +139,33 @@ impl Failures {
         }
     }
 
-    fn cause_of(&self, error: &str, run: &Run, killed_by: Option<Shortage>) -> Option<Cause> {
+    fn cause_of(&self, error: &str, run: &Run, killed_by: Option<Shortage>) -> Option<FailureCause> {
         if let Some((_, reason)) = error.split_once("ExecutorLostFailure") {
-            return Some(self.cause_of_loss(reason, run, killed_by).unwrap_or(Cause::LostNodes));
+            return Some(self.cause_of_loss(reason, run, killed_by).unwrap_or(FailureCause::LostNodes));
         }
         match cause::in_error(error, &run.conf) {
-            Some(Cause::Memory(shortage)) if error.contains("Lost task") || self.deaths.contains_key(&shortage) => {
-                Some(Cause::Memory(shortage))
+            Some(FailureCause::Memory(shortage))
+                if error.contains("Lost task") || self.deaths.contains_key(&shortage) =>
+            {
+                Some(FailureCause::Memory(shortage))
             }
-            Some(Cause::Memory(Shortage::Heap)) => Some(Cause::Memory(drivers_heap(run))),
+            Some(FailureCause::Memory(Shortage::Heap)) => Some(FailureCause::Memory(drivers_heap(run))),
             // The blocks were on executors that died.
-            Some(Cause::Fetch) => Some(self.deaths.keys().next().map_or(Cause::Fetch, |&first| Cause::Memory(first))),
+            Some(FailureCause::Fetch) => {
+                Some(self.deaths.keys().next().map_or(FailureCause::Fetch, |&first| FailureCause::Memory(first)))
+            }
             None => self.cause_of_loss(error, run, killed_by),
             cause => cause,
         }
     }
 
-    fn cause_of_loss(&self, reason: &str, run: &Run, killed_by: Option<Shortage>) -> Option<Cause> {
+    fn cause_of_loss(&self, reason: &str, run: &Run, killed_by: Option<Shortage>) -> Option<FailureCause> {
         // An application's own error may use any words.
         let names_executor = ["ontainer", "xecutor", "Pod", "pod "].iter().any(|word| reason.contains(word));
         match cause::in_loss(reason, &run.conf) {
             _ if !names_executor || reason.contains("Exception: ") && reason.contains("Lost task") => None,
             Some(Loss::Known(cause)) => Some(cause),
-            Some(Loss::Signal) => Some(killed_by.map_or(Cause::Crash, Cause::Memory)),
+            Some(Loss::Signal) => Some(killed_by.map_or(FailureCause::Crash, FailureCause::Memory)),
             None => None,
         }
     }
@@ -174,7 +180,7 @@ impl Failures {
         Some(Failure {
             error: format!("the driver stopped after it had received {} of results", stage.work.results),
             stage: Some(stage.id),
-            cause: Some(Cause::Memory(drivers_heap(run))),
+            cause: Some(FailureCause::Memory(drivers_heap(run))),
         })
     }
 
@@ -183,7 +189,7 @@ impl Failures {
         let shortage =
             if u32::try_from(code) == Ok(cause::SPARKS_OUT_OF_MEMORY) { Some(drivers_heap(run)) } else { None };
         let error = format!("the driver ended with exit status {code}");
-        Some(Failure { error, stage: self.failed_stage, cause: shortage.map(Cause::Memory) })
+        Some(Failure { error, stage: self.failed_stage, cause: shortage.map(FailureCause::Memory) })
     }
 }
 

@@ -37,11 +37,6 @@ impl References<'_> {
         expanded.map_err(|cause| error("the History Server's address", cause))
     }
 
-    /// Whether the driver runs on another machine, with its own variables and user.
-    pub fn is_driver_elsewhere(&self) -> bool {
-        self.conf.get(&key::DEPLOY_MODE) == Some("cluster")
-    }
-
     fn value(&self, Reference { prefix, name }: Reference) -> Option<String> {
         match prefix {
             None => self.property(name),
@@ -57,7 +52,7 @@ impl References<'_> {
 
     fn variable(&self, name: &str) -> Option<String> {
         let of_driver = match self.conf.get(&key::MASTER).map(Master::parse) {
-            _ if !self.is_driver_elsewhere() => None,
+            _ if !self.conf.is_cluster_mode() => None,
             Some(Master::Yarn) => self.property(&format!("spark.yarn.appMasterEnv.{name}")),
             Some(Master::Kubernetes(_)) => self.property(&format!("spark.kubernetes.driverEnv.{name}")),
             _ => None,

@@ -7,11 +7,12 @@
 use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 
-use super::event::{Input, Number, Peaks, QueryStart, ShuffleRead, ShuffleWrite, TaskEvent, TaskInfo, TaskMetrics};
+use crate::runs::eventlog::event::{
+    Input, Number, Peaks, QueryStart, ShuffleRead, ShuffleWrite, TaskEvent, TaskInfo, TaskMetrics,
+};
 
 pub struct Skimmer {
-    task: [Finder<'static>; 4],
-    finish: [Finder<'static>; 1],
+    task: [Finder<'static>; 5],
     success: Finder<'static>,
     peaks: [Finder<'static>; 5],
     metrics: [Finder<'static>; 11],
@@ -21,8 +22,14 @@ pub struct Skimmer {
 impl Skimmer {
     pub fn new() -> Self {
         Self {
-            task: [r#""Stage ID":"#, r#""Stage Attempt ID":"#, r#""Task ID":"#, r#""Launch Time":"#].map(Finder::new),
-            finish: [r#""Finish Time":"#].map(Finder::new),
+            task: [
+                r#""Stage ID":"#,
+                r#""Stage Attempt ID":"#,
+                r#""Task ID":"#,
+                r#""Launch Time":"#,
+                r#""Finish Time":"#,
+            ]
+            .map(Finder::new),
             success: Finder::new(r#""Task End Reason":{"Reason":"Success"}"#),
             peaks: [
                 r#""Task Executor Metrics":{"JVMHeapMemory":"#,
@@ -79,8 +86,7 @@ impl Skimmer {
     }
 
     fn task(&self, line: &mut &[u8]) -> Option<TaskEvent> {
-        let [stage, attempt, id, launched] = numbers(&self.task, line)?;
-        let [finished] = numbers(&self.finish, line)?;
+        let [stage, attempt, id, launched, finished] = numbers(&self.task, line)?;
         Some(TaskEvent { stage, attempt, info: TaskInfo { id, launched, finished }, ..TaskEvent::default() })
     }
 }

@@ -6,7 +6,7 @@ use crate::base::error::Error;
 use crate::base::secret::Redactor;
 
 pub const MAX_REPLY_BYTES: u64 = 512 << 20;
-const MAX_LINE_BYTES: usize = 240;
+const MAX_LINE_LENGTH: usize = 240;
 
 pub type Answer<T> = Result<T, DetectError>;
 
@@ -52,8 +52,8 @@ impl From<io::Error> for DetectError {
 }
 
 impl From<DetectError> for Error {
-    fn from(fault: DetectError) -> Self {
-        Self::new(fault.to_string())
+    fn from(error: DetectError) -> Self {
+        Self::new(error.to_string())
     }
 }
 
@@ -61,9 +61,9 @@ impl From<DetectError> for Error {
 pub fn one_line(text: &str) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut line: Vec<char> = Redactor::new(None).text(&line).chars().collect();
-    if line.len() > MAX_LINE_BYTES {
+    if line.len() > MAX_LINE_LENGTH {
         // The start tells what failed, and the end tells why.
-        let kept = (MAX_LINE_BYTES - 3) / 2;
+        let kept = (MAX_LINE_LENGTH - 3) / 2;
         line.splice(kept..line.len() - kept, ['.'; 3]);
     }
     // Airflow would take a credential plugin's "exit code: 1" for the job's.

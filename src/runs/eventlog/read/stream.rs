@@ -3,11 +3,11 @@
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::ops::ControlFlow;
 
-use super::event::Event;
 use super::lines::{LineError, Lines, MAX_EVENT_BYTES};
 use super::skim::Skimmer;
 use super::{codec, parse};
 use crate::base::error::{Error, Result};
+use crate::runs::eventlog::event::Event;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -22,7 +22,7 @@ pub enum Ending {
 
 /// Hands each event to `take`. `name` is for messages.
 pub fn read(name: &str, source: impl Read, mut take: impl FnMut(Event) -> ControlFlow<()>) -> Result<Ending> {
-    let (text, codec) = codec::decode(source).map_err(|cause| unreadable(name, None, &cause))?;
+    let (text, codec) = codec::decode(source).map_err(|cause| cannot_read(name, &cause))?;
     let mut text = BufReader::new(text);
     // A look at the start refuses a large file of another kind before it is searched for a line end.
     match text.fill_buf() {
@@ -60,8 +60,8 @@ pub fn read(name: &str, source: impl Read, mut take: impl FnMut(Event) -> Contro
             Err(_) if !has_events => return Err(not_a_log(name, "its first line is not a JSON object with an Event")),
             Err(cause) => {
                 // The parser's own words can quote the line, and so a secret.
-                let fault = if cause.is_data() { "is not an event as Spark writes it" } else { "is not valid JSON" };
-                return Err(corrupt(name, &format!("line {number} {fault} (at column {})", cause.column())));
+                let problem = if cause.is_data() { "is not an event as Spark writes it" } else { "is not valid JSON" };
+                return Err(corrupt(name, &format!("line {number} {problem} (at column {})", cause.column())));
             }
         }
     }
@@ -71,6 +71,10 @@ pub fn read(name: &str, source: impl Read, mut take: impl FnMut(Event) -> Contro
 pub fn not_a_log(name: &str, cause: &str) -> Error {
     Error::new(format!("{name} is not a Spark event log: {cause}"))
         .fix("give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`")
+}
+
+pub fn cannot_read(name: &str, cause: &io::Error) -> Error {
+    Error::new(format!("cannot read {name}: {cause}"))
 }
 
 /// Without what an editor may have added.
@@ -88,6 +92,6 @@ fn unreadable(name: &str, codec: Option<&str>, cause: &io::Error) -> Error {
         Some(codec) if cause.raw_os_error().is_none() => {
             corrupt(name, &format!("its {codec} stream cannot be decoded: {cause}"))
         }
-        _ => Error::new(format!("cannot read {name}: {cause}")),
+        _ => cannot_read(name, cause),
     }
 }

@@ -1,6 +1,6 @@
 //! Recognises why something failed, in the words of Spark, the JVM, Python and the cluster managers.
 
-use crate::runs::outcome::{Cause, Shortage};
+use crate::runs::outcome::{FailureCause, Shortage};
 use crate::runs::run::executor_options;
 use crate::spark::conf::Conf;
 use crate::spark::key;
@@ -12,27 +12,29 @@ const SIGKILL: u32 = 137;
 const SIGTERM: u32 = 143;
 
 /// In what was thrown, or in a failed job's message, which may quote an executor's loss.
-pub fn in_error(text: &str, conf: &Conf) -> Option<Cause> {
-    const SIGNS: [(Cause, &[&str]); 7] = [
-        (Cause::ResultSize, &["is bigger than spark.driver.maxResultSize"]),
-        (Cause::Broadcast, &["Cannot broadcast the table", "Could not execute broadcast in"]),
-        (Cause::HashTable, &["build a HashedRelation", "build HashedRelation", "too many keys"]),
-        (Cause::FullDisk, &["No space left on device", "Disk quota exceeded", "any valid local directory"]),
-        (Cause::Fetch, &["FetchFailed"]),
-        (Cause::Python, &["PythonException", "Traceback (most recent call last)"]),
-        (Cause::Crash, &["Python worker exited unexpectedly"]),
+pub fn in_error(text: &str, conf: &Conf) -> Option<FailureCause> {
+    const SIGNS: [(FailureCause, &[&str]); 7] = [
+        (FailureCause::ResultSize, &["is bigger than spark.driver.maxResultSize"]),
+        (FailureCause::Broadcast, &["Cannot broadcast the table", "Could not execute broadcast in"]),
+        (FailureCause::HashTable, &["build a HashedRelation", "build HashedRelation", "too many keys"]),
+        (FailureCause::FullDisk, &["No space left on device", "Disk quota exceeded", "any valid local directory"]),
+        (FailureCause::Fetch, &["FetchFailed"]),
+        (FailureCause::Python, &["PythonException", "Traceback (most recent call last)"]),
+        (FailureCause::Crash, &["Python worker exited unexpectedly"]),
     ];
     // A trace lists the root cause last.
     let memory = text.lines().rev().filter(|line| !is_frame(line)).find_map(|line| memory_in_line(line, conf));
     let found = SIGNS.iter().find(|(_, signs)| has_any(text, signs)).map(|&(cause, _)| cause);
     match found {
         // These hold in any heap.
-        Some(Cause::ResultSize | Cause::Broadcast | Cause::HashTable | Cause::FullDisk) => found,
+        Some(FailureCause::ResultSize | FailureCause::Broadcast | FailureCause::HashTable | FailureCause::FullDisk) => {
+            found
+        }
         _ => memory.or(found),
     }
 }
 
-fn memory_in_line(line: &str, conf: &Conf) -> Option<Cause> {
+fn memory_in_line(line: &str, conf: &Conf) -> Option<FailureCause> {
     const GPU: [&str; 7] = ["cuda", "gpuoom", "gpu outofmemory", "gpu memory", "rmm", "hip out of", "device:gpu"];
     const ARRAY_LIMIT: [&str; 5] =
         ["exceeds vm limit", "required array", "exceeds size limitation", "required length exceeds", "string size is"];
@@ -54,9 +56,9 @@ fn memory_in_line(line: &str, conf: &Conf) -> Option<Cause> {
     let shortage = if has_any(&line, &NOT_OURS) {
         return None;
     } else if says_so && has_any(&line, &GPU) {
-        return Some(Cause::GpuMemory);
+        return Some(FailureCause::GpuMemory);
     } else if has_any(&line, &ARRAY_LIMIT) {
-        return Some(Cause::ArrayLimit);
+        return Some(FailureCause::ArrayLimit);
     } else if is_of_spark && conf.is_on(&key::OFF_HEAP_ENABLED) {
         Shortage::OffHeap
     } else if is_of_jvm && has_any(&line, &NATIVE) {
@@ -68,13 +70,13 @@ fn memory_in_line(line: &str, conf: &Conf) -> Option<Cause> {
     } else {
         return None;
     };
-    Some(Cause::Memory(shortage))
+    Some(FailureCause::Memory(shortage))
 }
 
 /// How an executor was lost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Loss {
-    Known(Cause),
+    Known(FailureCause),
     /// By the signal that the JVM sends itself when its heap is full. Others can send it too.
     Signal,
 }
@@ -100,21 +102,21 @@ pub fn in_loss(reason: &str, conf: &Conf) -> Option<Loss> {
     let kills_hard = kills_hard(conf);
 
     let cause = match status {
-        _ if has_any(&reason, &FULL_DISK) => Cause::FullDisk,
-        _ if reason.contains("oomkilled") => Cause::Memory(Shortage::Overhead),
-        _ if has_any(&reason, &TAKEN_AWAY) => Cause::LostNodes,
-        _ if has_any(&reason, &OVER_THE_CONTAINER) => Cause::Memory(Shortage::Overhead),
-        _ if has_any(&whole, &FULL_HEAP) => Cause::Memory(Shortage::Heap),
-        Some(SPARKS_OUT_OF_MEMORY) => Cause::Memory(Shortage::Heap),
-        Some(JVMS_OUT_OF_MEMORY) if options.contains("+ExitOnOutOfMemoryError") => Cause::Memory(Shortage::Heap),
+        _ if has_any(&reason, &FULL_DISK) => FailureCause::FullDisk,
+        _ if reason.contains("oomkilled") => FailureCause::Memory(Shortage::Overhead),
+        _ if has_any(&reason, &TAKEN_AWAY) => FailureCause::LostNodes,
+        _ if has_any(&reason, &OVER_THE_CONTAINER) => FailureCause::Memory(Shortage::Overhead),
+        _ if has_any(&whole, &FULL_HEAP) => FailureCause::Memory(Shortage::Heap),
+        Some(SPARKS_OUT_OF_MEMORY) => FailureCause::Memory(Shortage::Heap),
+        Some(JVMS_OUT_OF_MEMORY) if options.contains("+ExitOnOutOfMemoryError") => FailureCause::Memory(Shortage::Heap),
         Some(SIGKILL) if kills_hard => return Some(Loss::Signal),
         // Kubernetes says so when it was memory. On YARN the kernel's signal is the only sign.
-        Some(SIGKILL) if is_on_yarn => Cause::Memory(Shortage::Overhead),
+        Some(SIGKILL) if is_on_yarn => FailureCause::Memory(Shortage::Overhead),
         // On YARN, Spark has the JVM run `kill` on itself.
         Some(SIGTERM) if is_on_yarn && !kills_hard && !reason.contains("applicationmaster") => {
             return Some(Loss::Signal);
         }
-        Some(1..) => Cause::Crash,
+        Some(1..) => FailureCause::Crash,
         _ => return None,
     };
     Some(Loss::Known(cause))

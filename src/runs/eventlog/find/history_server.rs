@@ -11,9 +11,9 @@ use ureq::Agent;
 use url::Url;
 
 use super::filter::RunFilter;
-use super::log::Log;
-use super::progress::{Meter, Progress};
 use crate::base::error::{Error, Result};
+use crate::runs::eventlog::progress::{Meter, Progress};
+use crate::runs::eventlog::read::Log;
 use crate::sys::http;
 
 const TO_ANSWER: Duration = Duration::from_secs(30);

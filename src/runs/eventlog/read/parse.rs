@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Result;
 
-use super::event::Event;
 use super::skim::{self, Skimmer};
+use crate::runs::eventlog::event::Event;
 
 const QUERY_START: &[u8] = b"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart";
 const QUERY_END: &[u8] = b"org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd";

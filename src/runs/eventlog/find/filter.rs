@@ -2,12 +2,8 @@
 
 use std::path::{Component, Path};
 
-use crate::base::env::Env;
 use crate::runs::recorded::Identity;
 use crate::runs::run::{self, Run};
-use crate::spark::conf::Conf;
-use crate::spark::key;
-use crate::sys::user;
 
 /// The application that is about to be launched.
 #[derive(Clone, Debug)]
@@ -32,25 +28,11 @@ pub enum Which {
 
 pub struct RunFilter {
     /// The names by which Spark may know this user.
-    users: Vec<String>,
-    which: Which,
+    pub users: Vec<String>,
+    pub which: Which,
 }
 
 impl RunFilter {
-    pub fn new(env: &Env, conf: &Conf, which: Which) -> Self {
-        let mut users = match env.text("SPARK_USER") {
-            Some(user) => vec![user.to_owned()],
-            None => user::names(env, user::MAX_WAIT).collect(),
-        };
-        users.extend(
-            conf.get(&key::PRINCIPAL).and_then(|principal| principal.split(['/', '@']).next()).map(String::from),
-        );
-        if let Which::Of(application) = &which {
-            users.extend(application.proxy_user.clone());
-        }
-        Self { users, which }
-    }
-
     /// What a listing of users and names can tell.
     pub fn may_match(&self, user: Option<&str>, name: Option<&str>) -> bool {
         let ours = if let Which::Of(application) = &self.which { application.name.as_deref() } else { None };

@@ -1,0 +1,11 @@
+//! Reads a `log`'s `parts` in order. `stream` takes each through `codec`, `lines`, and `skim` or `parse`.
+
+mod codec;
+mod lines;
+mod log;
+mod parse;
+mod parts;
+mod skim;
+mod stream;
+
+pub use log::Log;
