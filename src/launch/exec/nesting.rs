@@ -13,10 +13,12 @@ use crate::spark::line::{Line, Program};
 /// Holds lines: the depth, the count and hash of the words last handed on, then each launcher tried.
 pub const VARIABLE: &str = "SPARKRIG_NESTING";
 /// Ends a loop whose script changes the words each time.
-const MAX_DEPTH: u64 = 32;
+const MAX_DEPTH: u32 = 32;
+/// With more words than this in front of those that it was given, a script has made a new launch.
+const MAX_ADDED_WORDS: usize = 256;
 
 pub struct Nesting {
-    depth: u64,
+    depth: u32,
     /// What, beside its words, stays the same along one launch.
     context: u32,
     /// The launchers that this same launch has been handed to.
@@ -31,11 +33,10 @@ impl Nesting {
             XxHash32::oneshot(Line::split(program, words, |_| None).kind.is_shell().into(), gateway.as_bytes());
         let mut lines =
             env.raw(VARIABLE).unwrap_or_default().as_bytes().split(|&byte| byte == b'\n').map(OsStr::from_bytes);
-        let mut number = || lines.next()?.to_str()?.parse::<u64>().ok();
-        let depth = number();
+        let mut number = || lines.next()?.to_str()?.parse::<u32>().ok();
+        let depth = number().unwrap_or(0);
         let count = number();
         let sent = number();
-        let depth = depth.unwrap_or(0);
         if depth >= MAX_DEPTH {
             let error = Error::new(format!(
                 "this launch is {depth} launches deep, so a launcher seems to lead back to sparkrig"
@@ -52,33 +53,20 @@ impl Nesting {
     /// The variable's value for a launcher that is handed these words.
     pub fn for_launcher(&self, launcher: &Path, words: &[OsString]) -> OsString {
         let numbers =
-            [self.depth + 1, words.len() as u64, hash(self.context, words)].map(|number| number.to_string().into());
+            [self.depth + 1, words.len() as u32, hash(self.context, words)].map(|number| number.to_string().into());
         let tried = self.tried.iter().map(PathBuf::as_path).chain([launcher]).map(OsString::from);
         numbers.into_iter().chain(tried).collect::<Vec<_>>().join("\n".as_ref())
     }
 }
 
-/// Odd, so that multiplying by it loses no bits.
-const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
-
-/// A polynomial hash, so that the hash of any run of words follows from those of two prefixes.
-fn extend(hash: u64, context: u32, word: &OsStr) -> u64 {
-    hash.wrapping_mul(BASE).wrapping_add(XxHash32::oneshot(context, word.as_bytes()).into())
+fn hash(context: u32, words: &[OsString]) -> u32 {
+    words.iter().fold(context, |seed, word| XxHash32::oneshot(seed, word.as_bytes()))
 }
 
-fn hash(context: u32, words: &[OsString]) -> u64 {
-    words.iter().fold(0, |hash, word| extend(hash, context, word)) ^ u64::from(context)
-}
-
-/// Whether some `count` words in a row have this hash, in linear time.
-fn contains_words(context: u32, words: &[OsString], count: usize, sent: u64) -> bool {
-    let mut prefixes = vec![0];
-    for word in words {
-        prefixes.push(extend(prefixes[prefixes.len() - 1], context, word));
-    }
-    let shift = BASE.wrapping_pow(count as u32);
-    let mut runs = prefixes.iter().zip(prefixes.iter().skip(count));
-    runs.any(|(start, end)| end.wrapping_sub(start.wrapping_mul(shift)) ^ u64::from(context) == sent)
+/// Whether some `count` words in a row have this hash.
+fn contains_words(context: u32, words: &[OsString], count: usize, sent: u32) -> bool {
+    let mut runs = (0..=MAX_ADDED_WORDS).map_while(|start| words.get(start..start + count));
+    runs.any(|run| hash(context, run) == sent)
 }
 
 #[cfg(test)]
@@ -86,9 +74,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn finds_the_words_wherever_they_stand_in_a_long_line() {
-        let words: Vec<OsString> = (0..100_000).map(|number| number.to_string().into()).collect();
-        for run in [0..0, 0..100_000, 0..50_000, 20_000..70_000, 50_000..100_000] {
+    fn finds_the_words_among_those_that_a_script_added() {
+        let words: Vec<OsString> = (0..400).map(|number| number.to_string().into()).collect();
+        for run in [0..0, 0..400, 0..5, 20..70, MAX_ADDED_WORDS..400] {
             let sent = hash(7, &words[run.clone()]);
             assert!(contains_words(7, &words, run.len(), sent));
             assert!(!contains_words(8, &words, run.len(), sent));
