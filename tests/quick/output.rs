@@ -79,12 +79,13 @@ fn a_terminal_gets_every_value_whole_and_every_origin_in_one_column() {
         on_terminal(&machine, line),
         str![[r#"
 sparkrig: Spark 4.3.0 on local[*] (client)
-  spark.driver.memory      2g   --driver-memory
-  spark.eventLog.dir            --conf, over s3a://acme-dev/logs/spark (site)
-      s3a://acme-prod/logs/spark
+  spark.driver.memory      2g                          --driver-memory
+  spark.eventLog.dir       s3a://acme-prod/logs/spark  --conf, over
+                                                       s3a://acme-dev/logs/spark
+                                                       (site)
   spark.sql.adaptive.coalescePartitions.initialPartitionNum
-      400                       --conf
-  spark.sql.warehouse.dir       --conf
+                           400                         --conf
+  spark.sql.warehouse.dir                              --conf
       s3a://acme-prod/warehouse/orders/daily/by-region/and-by-customer/
       and-by-product
 application: app.py
@@ -246,17 +247,6 @@ fn the_shell_export_is_read_alike_by_every_shell() {
 }
 
 #[test]
-fn no_value_stands_between_the_lines_of_its_origin() {
-    let profile =
-        "[profile.nightly-production-orders.conf]\n'spark.eventLog.dir' = 's3a://acme-prod/logs/spark-nightly'";
-    let machine = Sandbox::with_fake_spark("4.3.0").site("spark.eventLog.dir s3a://acme-prod/logs/spark");
-    let machine = machine.profiles(profile).env("NO_COLOR", "1");
-    let shown = on_terminal(&machine, "--profile nightly-production-orders --driver-memory 1g app.py");
-    let (_, from_origin) = shown.split_once("  profile nightly-production-orders").unwrap();
-    assert!(shown.contains("spark-nightly") && !from_origin.contains("spark-nightly"), "{shown}");
-}
-
-#[test]
 fn a_terminal_counts_the_site_keys_that_nothing_contests() {
     let site = "spark.ui.enabled false\nspark.sql.ansi.enabled true\nspark.driver.memory 1g\nspark.task.maxFailures 8";
     let machine = Sandbox::with_fake_spark("4.3.0").site(site).env("SPARK_DRIVER_MEMORY", "2g").env("NO_COLOR", "1");
@@ -265,7 +255,7 @@ fn a_terminal_counts_the_site_keys_that_nothing_contests() {
         str![[r#"
 sparkrig: Spark 4.3.0 on local[*] (client)
   spark.driver.memory     1g  site, over 2g (SPARK_DRIVER_MEMORY)
-  spark.task.maxFailures  2   --conf, over 8 from spark-defaults.conf:4
+  spark.task.maxFailures  2   --conf, over 8 (site)
   2 more keys from [ROOT]/conf/spark-defaults.conf; --dry-run shows all
 application: app.py --day 2027-01-01
 

@@ -96,7 +96,7 @@ fn details(property: &Property, default: Option<&str>, columns: Option<usize>) -
     let winner = &property.winner;
     let mut text = String::new();
     let mut detail = |verb: &str, value: &str, origin: &dyn std::fmt::Display| {
-        let value = shown(value);
+        let value = trace::visible(value);
         let origin = escape(&origin.to_string()).into_owned();
         let lines = if columns.is_none_or(|columns| width(&value) + width(&origin) + 17 <= columns) {
             vec![format!("{verb} {value} from {origin}")]
@@ -136,7 +136,7 @@ fn row(setting: &ShownSetting, meta: &str, columns: Option<usize>) -> String {
 /// `key = value`, with `meta` at the right edge. A value with no room there goes below.
 fn labelled(key: &str, value: &str, meta: &str, style: anstyle::Style, columns: Option<usize>) -> String {
     let key = escape(key);
-    let value = shown(value);
+    let value = trace::visible(value);
     let meta = escape(meta);
     let room = columns.unwrap_or(USUAL_WIDTH).min(100).saturating_sub(width(&meta) + 2);
     let whole = format!("  {key} = {value}");
@@ -154,10 +154,6 @@ fn labelled(key: &str, value: &str, meta: &str, style: anstyle::Style, columns: 
     };
     let below: String = below.iter().map(|line| format!("      {line}\n")).collect();
     format!("{first}{meta_line}  {style}{meta}{style:#}\n{below}")
-}
-
-fn shown(value: &str) -> String {
-    if value.is_empty() { "(empty)".to_owned() } else { escape(value).into_owned() }
 }
 
 /// In a file or pipe a value stays one line, for `grep`.

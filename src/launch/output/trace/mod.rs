@@ -4,9 +4,10 @@ mod application;
 mod row;
 mod table;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use row::Row;
+pub use row::visible;
+use row::{Row, Wording};
 pub use table::style;
 
 use crate::base::diagnostic;
@@ -27,20 +28,13 @@ pub fn trace(record: &Record, columns: Option<usize>) -> String {
         _ => entry.source != Source::Default,
     };
     let set = record.settings.properties().filter(|property| is_shown(&property.winner));
-    // A row searches what it is given, so each gets only the first entry for its own key.
-    let in_code: BTreeMap<_, _> =
-        record.may_override.iter().rev().map(|entry| (&entry.key, std::slice::from_ref(entry))).collect();
-    let mut rows: Vec<Row> = set
-        .map(|property| Row::new(property, in_code.get(&property.winner.key).copied().unwrap_or_default()))
-        .collect();
-    let is_unset = |setting: &&ShownSetting| {
-        record.settings.winner(&setting.key).is_none_or(|winner| winner.source == Source::Default)
-    };
-    let mut seen = BTreeSet::new();
-    rows.extend(
-        record.may_override.iter().filter(is_unset).filter(|setting| seen.insert(&setting.key)).map(Row::may_be_set),
-    );
-    rows.extend(record.offered_env.properties().map(Row::variable));
+    let wording = if columns.is_some() { Wording::Short } else { Wording::Full };
+    // Backwards, so that a key keeps its first place.
+    let mut in_code: BTreeMap<_, _> = record.may_override.iter().rev().map(|setting| (&setting.key, setting)).collect();
+    let mut rows: Vec<Row> =
+        set.map(|property| Row::new(property, in_code.remove(&property.winner.key), wording)).collect();
+    rows.extend(record.may_override.iter().filter_map(|setting| in_code.remove(&setting.key)).map(Row::may_be_set));
+    rows.extend(record.offered_env.properties().map(|variable| Row::variable(variable, wording)));
     match columns {
         None => text += &table::for_log(&rows),
         Some(columns) => {

@@ -13,85 +13,83 @@ pub const MAX_LOGGED_WIDTH: usize = 100;
 /// The dry run lists them all.
 const MAX_LOSERS: usize = 3;
 
+/// A terminal has little room, so it names an origin without its line.
+#[derive(Clone, Copy)]
+pub enum Wording {
+    Full,
+    Short,
+}
+
 pub struct Row<'a> {
     pub key: Cow<'a, str>,
     pub value: Cow<'a, str>,
     pub source: Source,
-    /// The origin and what it beat, from the fullest wording to the shortest.
-    pub origins: Vec<String>,
+    /// Where the value comes from, what it beat, and what may override it.
+    pub origin: String,
     /// The site file, for a value of its own that nothing contests.
     pub site_file: Option<&'a Path>,
 }
 
 impl<'a> Row<'a> {
-    pub fn new(property: &'a Property, may_override: &[ShownSetting]) -> Self {
+    /// `in_code` may override it.
+    pub fn new(property: &'a Property, in_code: Option<&ShownSetting>, wording: Wording) -> Self {
         let winner = &property.winner;
         let is_beaten = |loser: &&ShownSetting| {
             let differs = loser.value != winner.value || !loser.value.is_public();
             differs && loser.source != Source::Default && !loser.names_class_archive()
         };
-        let losers: Vec<&ShownSetting> = property.overridden.iter().filter(is_beaten).take(MAX_LOSERS).collect();
-        let doubt = may_override.iter().find(|setting| setting.key == winner.key);
-        match (&winner.origin, winner.source) {
-            (Origin::File(place), Source::Site) if winner.joins.is_empty() && losers.is_empty() && doubt.is_none() => {
-                Self { site_file: Some(&place.path), ..Self::of(winner, vec![place.brief()]) }
-            }
-            _ => Self::of(winner, wordings(winner, &losers, doubt)),
+        let mut origin = winner.parts().iter().map(|part| name(part, wording)).collect::<Vec<_>>().join(" + ");
+        let mut is_contested = !winner.joins.is_empty();
+        for loser in property.overridden.iter().filter(is_beaten).take(MAX_LOSERS) {
+            let value = shorten(&loser.value, MAX_LOGGED_WIDTH);
+            origin += &match wording {
+                Wording::Full => format!(", over {value} from {}", name(loser, wording)),
+                Wording::Short => format!(", over {value} ({})", name(loser, wording)),
+            };
+            is_contested = true;
         }
+        if let Some(setting) = in_code {
+            origin += &format!(", unless {} sets it", setting.origin.brief());
+            is_contested = true;
+        }
+        let site_file = match (&winner.origin, winner.source) {
+            (Origin::File(place), Source::Site) if !is_contested => Some(&*place.path),
+            _ => None,
+        };
+        Self { site_file, ..Self::of(winner, &origin) }
     }
 
     /// A key that only the application's code may set.
     pub fn may_be_set(setting: &'a ShownSetting) -> Self {
-        Self::of(setting, vec![format!("{} may set it", setting.origin.brief())])
+        Self::of(setting, &format!("{} may set it", setting.origin.brief()))
     }
 
-    pub fn variable(variable: &'a Property) -> Self {
-        let row = Self::new(variable, &[]);
+    pub fn variable(variable: &'a Property, wording: Wording) -> Self {
+        let row = Self::new(variable, None, wording);
         Self { key: format!("env {}", row.key).into(), ..row }
     }
 
-    fn of(ShownSetting { key, value, source, .. }: &'a ShownSetting, mut origins: Vec<String>) -> Self {
-        for origin in &mut origins {
-            if let Cow::Owned(escaped) = escape(origin) {
-                *origin = escaped;
-            }
+    fn of(ShownSetting { key, value, source, .. }: &'a ShownSetting, origin: &str) -> Self {
+        Self {
+            key: escape(key),
+            value: visible(value),
+            source: *source,
+            origin: escape(origin).into(),
+            site_file: None,
         }
-        let value = if value.is_empty() { "(empty)".into() } else { escape(value) };
-        Self { key: escape(key), value, source: *source, origins, site_file: None }
-    }
-
-    pub fn shortest_origin(&self) -> &str {
-        &self.origins[self.origins.len().saturating_sub(1)]
     }
 }
 
-/// From the fullest wording to the shortest, which still says what was beaten and what may override.
-fn wordings(winner: &ShownSetting, losers: &[&ShownSetting], doubt: Option<&ShownSetting>) -> Vec<String> {
-    let joined = |name: fn(&ShownSetting) -> String| winner.parts().iter().map(name).collect::<Vec<_>>().join(" + ");
-    let full = joined(|part| part.origin.brief());
-    let short = joined(terse);
-    let doubt = doubt.map(|setting| format!(", unless {} sets it", setting.origin.brief())).unwrap_or_default();
-    let over = |most: usize, words: &dyn Fn(&ShownSetting, &str) -> String| -> String {
-        losers
-            .iter()
-            .take(most)
-            .map(|loser| format!(", over {}", words(loser, &shorten(&loser.value, MAX_LOGGED_WIDTH))))
-            .collect()
-    };
-    let in_brackets = |loser: &ShownSetting, value: &str| format!("{value} ({})", terse(loser));
-    vec![
-        full + &over(MAX_LOSERS, &|loser, value| format!("{value} from {}", loser.origin.brief())) + &doubt,
-        short.clone() + &over(MAX_LOSERS, &in_brackets) + &doubt,
-        short + &over(1, &in_brackets) + &doubt,
-    ]
+pub fn visible(value: &str) -> Cow<'_, str> {
+    if value.is_empty() { "(empty)".into() } else { escape(value) }
 }
 
-fn terse(entry: &ShownSetting) -> String {
-    match (&entry.origin, entry.source) {
-        (Origin::File(_), Source::Site) => "site".to_owned(),
-        (Origin::Profile(owner, _), _) => owner.whole().to_string(),
-        (Origin::Cluster(name, _), _) => format!("cluster {name}"),
-        (Origin::Default, _) => "default".to_owned(),
-        (origin, _) => origin.brief(),
+fn name(setting: &ShownSetting, wording: Wording) -> String {
+    match (wording, &setting.origin) {
+        (Wording::Short, Origin::File(_)) if setting.source == Source::Site => "site".to_owned(),
+        (Wording::Short, Origin::Profile(owner, _)) => owner.whole().to_string(),
+        (Wording::Short, Origin::Cluster(name, _)) => format!("cluster {name}"),
+        (Wording::Short, Origin::Default) => "default".to_owned(),
+        (_, origin) => origin.brief(),
     }
 }
