@@ -5,6 +5,7 @@ mod base;
 mod check;
 mod cli;
 mod cluster;
+mod completion;
 mod doctor;
 mod export;
 mod inspect;

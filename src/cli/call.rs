@@ -7,10 +7,10 @@ use std::rc::Rc;
 use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::install::{Install, launcher, locate, spark_env};
-use crate::launch;
+use crate::launch::{self, choices};
 use crate::merge::{Action, Choices, Destination, Purpose, Request};
 use crate::profile::Library;
-use crate::spark::line::{Line, Program};
+use crate::spark::line::{Line, Program, own_option};
 
 pub struct Call {
     /// The program whose name we were called by, unless by our own.
@@ -27,6 +27,10 @@ impl Call {
 
     pub fn words(&self) -> &[OsString] {
         self.arguments.get(1..).unwrap_or_default()
+    }
+
+    pub fn line(&self) -> Line {
+        Line::split(self.program(), self.words(), own_option)
     }
 
     /// The word that may name a subcommand. A shim has no subcommands.
@@ -46,8 +50,9 @@ impl Call {
         Ok(Request { line, choices, env: self.env.clone(), install })
     }
 
-    /// The profiles and jobs, to suggest their names. It runs no `spark-env.sh`, and a faulty file gives none.
+    /// The profiles and jobs, to suggest their names. It runs no `spark-env.sh`, and a file with an error gives none.
     pub fn library(&self, profiles_file: Option<PathBuf>) -> Rc<Library> {
+        let profiles_file = choices::profiles_file(profiles_file, &self.env);
         let choices = Choices { destination: Destination::Unknown, profiles_file, ..Choices::default() };
         let install = self.install(false).unwrap_or_default();
         let request = Request { line: Line::default(), choices, env: self.env.clone(), install };
@@ -56,10 +61,14 @@ impl Call {
 
     /// What launches nothing does without a launcher, unless the user has named one that is not there.
     pub fn install(&self, needs_launcher: bool) -> Result<Install> {
-        let found =
-            spark_env::chosen_launcher(&self.env).map_or_else(|| launcher::find(self.program(), &self.env, &[]), Ok);
+        let found = self.launcher(&[]);
         let launcher =
             if needs_launcher || self.env.path(launcher::VARIABLE).is_some() { Some(found?) } else { found.ok() };
         Ok(locate::locate(launcher, &self.env))
+    }
+
+    /// This launch has been through those `tried`.
+    pub fn launcher(&self, tried: &[PathBuf]) -> Result<PathBuf> {
+        spark_env::chosen_launcher(&self.env).map_or_else(|| launcher::find(self.program(), &self.env, tried), Ok)
     }
 }

@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::call::Call;
-use super::options::Options;
 use super::print;
 use crate::base::error::Result;
-use crate::launch::{self, probe};
-use crate::merge::{Choices, Inputs, Merged, Purpose, merge};
+use crate::launch::{self, choices, probe};
+use crate::merge::{Action, Choices, Inputs, Merged, Purpose, merge};
 use crate::runs::eventlog::Lookup;
 use crate::spark::line::Line;
 
@@ -33,10 +32,16 @@ impl Context {
     /// `more` are further options of Spark's, each with its value.
     pub fn read(&self, call: &Call, more: &[(&'static str, &str)]) -> Result<Inputs> {
         let line = Line::of_options(self.conf.iter().map(|pair| ("--conf", pair.as_str())).chain(more.iter().copied()));
-        let profile = self.profile.clone();
-        let profiles_file = self.profiles_file.clone();
-        let options = Options { profile, profiles_file, var: self.var.clone(), dry_run: true, ..Options::default() };
-        let choices = Choices { purpose: Purpose::Query, ..options.completed(&line, &call.env)?.choices()? };
+        let typed = Choices {
+            purpose: Purpose::Query,
+            action: Action::DryRun,
+            profiles: choices::listed(&self.profile),
+            are_profiles_typed: !self.profile.is_empty(),
+            profiles_file: self.profiles_file.clone(),
+            vars: choices::variables(&self.var, "--var")?,
+            ..Choices::default()
+        };
+        let (line, choices) = choices::complete(line, typed, &call.env)?;
         launch::read(call.request(line, choices)?)
     }
 

@@ -1,7 +1,6 @@
 //! The command line: decides what a call is, and runs it.
 
 mod call;
-mod candidates;
 mod cluster;
 mod completions;
 mod context;
@@ -11,14 +10,11 @@ mod format;
 mod history;
 mod init;
 mod job;
-mod mistyped;
 mod options;
-mod pass_through;
 mod print;
 mod profiles;
 mod review;
 mod session;
-mod shims;
 mod size;
 mod subcommand;
 mod submit;
@@ -28,13 +24,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use call::Call;
-use options::Options;
 pub use subcommand::manual;
 
 use crate::base::diagnostic;
 use crate::base::error::Result;
-use crate::install::launcher;
 use crate::launch::exec::Nesting;
+use crate::launch::words::{ENV, EXEC, RUN};
 use crate::spark::line::Program;
 use crate::sys::terminal;
 
@@ -50,42 +45,16 @@ pub fn main() -> ExitCode {
 }
 
 fn run(call: &Call) -> Result<ExitCode> {
-    let program = call.program();
-    let words = call.words();
-    let env = &call.env;
-    if let Some(stand_in) = crate::session::current(env) {
+    if let Some(stand_in) = crate::session::current(&call.env) {
         return session::leave(&stand_in, call);
     }
-    let nesting = Nesting::read(program, words, env)?;
+    let nesting = Nesting::read(call.program(), call.words(), &call.env)?;
     match call.first_word() {
-        Some(job::NAME) => return job::run(call, &nesting),
-        Some(session::EXEC) => return session::exec(call, &nesting),
-        Some(session::ENV) => return session::env(call),
-        Some(name) if subcommand::is_named(name) => return subcommand::run(call),
-        Some(subcommand::COMPLETE) => {
-            let typed = words.get(1).map(|typed| typed.to_string_lossy()).unwrap_or_default();
-            return candidates::run(call, &typed, &manual()).map(|()| ExitCode::SUCCESS);
-        }
-        _ if env.is_on("SPARKRIG_DISABLE") || !nesting.tried.is_empty() => {
-            return pass_through::disabled(call, &nesting);
-        }
-        _ => {}
+        Some(RUN) => job::run(call, &nesting),
+        Some(EXEC) => session::exec(call, &nesting),
+        Some(ENV) => session::env(call),
+        Some(subcommand::COMPLETE) => completions::complete(call, &manual()).map(|()| ExitCode::SUCCESS),
+        Some(name) if subcommand::is_named(name) => subcommand::run(call),
+        _ => submit::main(call, &nesting),
     }
-    let (line, options) = Options::read(program, words, env)?;
-    if !program.is_shell() && (line.has("--help") || words.is_empty()) {
-        subcommand::help(None)?;
-        return Ok(u8::from(words.is_empty()).into());
-    }
-    if line.has("--version") && call.shim.is_none() && options.format.is_none() {
-        terminal::print(concat!("sparkrig ", env!("CARGO_PKG_VERSION"), "\n"))?;
-        if launcher::find(program, env, &[]).is_err() {
-            return Ok(ExitCode::SUCCESS);
-        }
-    }
-    if ["--version", "--help", "--usage-error"].iter().any(|name| line.has(name)) {
-        return pass_through::run(call, &line, &options, Vec::new(), &nesting);
-    }
-    mistyped::refuse(call, &line, &options)?;
-    let status = submit::run(call, line, &options, &nesting)?;
-    Ok(if crate::session::is_python_waiting(env) { ExitCode::FAILURE } else { status })
 }

@@ -1,20 +1,18 @@
-//! sparkrig's own options on a launch's line, and the variables and properties that stand for them.
+//! sparkrig's own options on a launch's line.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::Parser;
 
 use super::format::Format;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::base::prose::{excerpt, instead, quote};
-use crate::check;
-use crate::launch::exec::BUILDER;
-use crate::merge::{Action, Choices, Purpose};
-use crate::profile::{Given, SizingOptions, check_name};
-use crate::spark::conf::Conf;
-use crate::spark::line::{self, Line, Program, own_option};
+use crate::launch::choices;
+pub use crate::launch::choices::{listed, variables};
+use crate::merge::{Action, Choices};
+use crate::profile::SizingOptions;
+use crate::spark::line::Line;
 use crate::spark::size::Mib;
 use crate::spark::version::Version;
 
@@ -89,20 +87,6 @@ pub struct Options {
     /// Treat warnings as errors, the site file's too
     #[arg(long)]
     pub strict: bool,
-    /// Notes on the variables that an option replaced.
-    #[arg(skip)]
-    pub replaced_variables: Vec<String>,
-    #[arg(skip)]
-    pub are_profiles_typed: bool,
-    /// Those from `spark.sparkrig.var.NAME`, as `NAME=VALUE`.
-    #[arg(skip)]
-    pub vars_in_conf: Vec<String>,
-    #[arg(skip)]
-    pub job: Option<String>,
-    #[arg(skip)]
-    pub more_arguments: Vec<OsString>,
-    #[arg(skip)]
-    pub on_builder: Conf,
 }
 
 pub fn shuffle_size(text: &str) -> std::result::Result<Mib, String> {
@@ -121,42 +105,6 @@ pub fn spark_version(text: &str) -> std::result::Result<String, String> {
     }
 }
 
-/// Reads each `NAME=VALUE` that `option` gave.
-pub fn variables(pairs: &[String], option: &'static str) -> Result<Vec<Given>> {
-    let read = |pair: &String| {
-        // With no name before it, nothing says whether the text is a secret.
-        let lacks = || Error::new(format!("a variable of {option} has no `=`")).fix("write --var NAME=VALUE");
-        let (name, value) = pair.split_once('=').ok_or_else(lacks)?;
-        check_name(name)?;
-        Ok(Given { name: name.to_owned(), value: value.to_owned(), option })
-    };
-    pairs.iter().map(read).collect()
-}
-
-/// The `NAME=VALUE` of `--conf spark.sparkrig.var.NAME=VALUE`.
-fn variable_in(given: &line::Given) -> Option<String> {
-    if given.option.name != "--conf" {
-        return None;
-    }
-    given.text().strip_prefix("spark.sparkrig.var.").map(str::to_owned)
-}
-
-/// The values of a session's builder, where the line has come from one.
-fn on_builder(line: &Line, env: &Env) -> Option<Conf> {
-    let (first, count) = env.text(BUILDER)?.split_once(' ')?;
-    let given = line.options.iter().skip(first.parse().ok()?).take(count.parse().ok()?);
-    let pairs =
-        given.filter_map(|given| given.text().split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())));
-    // sparkrig's own keys are options, however they are given.
-    Some(pairs.filter(|(key, _)| !key.starts_with("spark.sparkrig.")).collect())
-}
-
-/// The names in lists with commas.
-pub fn listed(lists: &[String]) -> Vec<String> {
-    let names = lists.iter().flat_map(|list| list.split(',')).map(str::trim);
-    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
-}
-
 /// clap's message, in our form.
 pub fn usage_error(error: &clap::Error) -> Error {
     let text = error.to_string();
@@ -165,94 +113,35 @@ pub fn usage_error(error: &clap::Error) -> Error {
 }
 
 impl Options {
-    pub fn read(program: Program, words: &[OsString], env: &Env) -> Result<(Line, Self)> {
-        let line = Line::split(program, words, own_option);
-        let options = Self { on_builder: on_builder(&line, env).unwrap_or_default(), ..Self::of(&line, env)? };
-        // Spark has no use for a variable, and `ps` would show a secret one for as long as the job runs.
-        Ok((line.without(|given| variable_in(given).is_some()), options))
+    pub fn of(line: &Line) -> Result<Self> {
+        // Most launches have none, and need not pay for a parser.
+        if line.own.is_empty() {
+            return Ok(Self::default());
+        }
+        Self::try_parse_from(&line.own).map_err(|error| usage_error(&error))
     }
 
-    pub fn of(line: &Line, env: &Env) -> Result<Self> {
-        let matches = if line.own.is_empty() { None } else { Some(Self::command().try_get_matches_from(&line.own)) };
-        let parsed = matches.map(|matches| Self::from_arg_matches(&matches?)).transpose();
-        parsed.map_err(|error| usage_error(&error))?.unwrap_or_default().completed(line, env)
-    }
-
-    /// An option beats a `spark.sparkrig.*` property, which beats a variable.
-    pub fn completed(mut self, line: &Line, env: &Env) -> Result<Self> {
-        self.profile.splice(..0, line.conf("spark.sparkrig.profile"));
-        self.are_profiles_typed = !self.profile.is_empty();
-        self.cluster = self.cluster.or_else(|| line.conf("spark.sparkrig.cluster"));
-        self.replaced_variables = self.replaced_variables(env);
-        if self.profile.is_empty() {
-            self.profile.extend(env.text("SPARKRIG_PROFILE").map(str::to_owned));
-        }
-        self.vars_in_conf = line.options.iter().filter_map(variable_in).collect();
-        self.profiles_file = Self::profiles_file(self.profiles_file, env);
-        self.cluster = self.cluster.or_else(|| env.text("SPARKRIG_CLUSTER").map(|cluster| cluster.trim().into()));
-        self.quiet |= env.is_on("SPARKRIG_QUIET");
-        self.no_sizing |=
-            match line.conf("spark.sparkrig.sizing").map(|value| value.trim().to_lowercase().parse::<bool>()) {
-                Some(Ok(is_on)) => !is_on,
-                Some(Err(_)) => {
-                    let error = Error::new("spark.sparkrig.sizing is neither true nor false");
-                    return Err(error.fix("--conf spark.sparkrig.sizing=false"));
-                }
-                None => env.is_on("SPARKRIG_NO_SIZING"),
-            };
-        Ok(self)
-    }
-
-    /// A variable is often set once, at login, and then forgotten. So the trace says when the line takes its place.
-    fn replaced_variables(&self, env: &Env) -> Vec<String> {
-        let mut notes = Vec::new();
-        if let Some(names) = env.text("SPARKRIG_PROFILE").filter(|_| self.are_profiles_typed) {
-            let typed = listed(&self.profile);
-            let mut left_out = listed(&[names.to_owned()]);
-            left_out.retain(|name| !typed.contains(name));
-            if !left_out.is_empty() {
-                let all = quote(&[left_out, typed].concat().join(","));
-                notes
-                    .push(format!("--profile replaces SPARKRIG_PROFILE={names}; to apply both, write --profile {all}"));
-            }
-        }
-        let file = self.profiles_file.as_deref().and_then(Path::to_str);
-        for (option, variable, typed) in [
-            ("--profiles-file", "SPARKRIG_PROFILES_FILE", file),
-            ("--cluster", "SPARKRIG_CLUSTER", self.cluster.as_deref()),
-        ] {
-            if let Some(value) = env.text(variable)
-                && typed.is_some_and(|typed| typed != value.trim())
-            {
-                notes.push(format!("{option} replaces {variable}={value}"));
-            }
-        }
-        notes
+    pub fn is_quiet(&self, env: &Env) -> bool {
+        self.quiet || env.is_on("SPARKRIG_QUIET")
     }
 
     pub fn profiles_file(named: Option<PathBuf>, env: &Env) -> Option<PathBuf> {
-        named.or_else(|| env.path("SPARKRIG_PROFILES_FILE").map(Into::into))
+        choices::profiles_file(named, env)
     }
 
-    pub fn choices(&self) -> Result<Choices> {
-        let allow = listed(&self.allow);
-        if let Some(unknown) = allow.iter().find(|name| !check::names().contains(&name.as_str())) {
-            return Err(Error::new(format!("there is no check `{}` to allow", excerpt(unknown)))
-                .fix(instead(unknown, check::names())));
-        }
+    /// What these options say by themselves. `choices::complete` adds the properties and variables that stand for them.
+    pub fn typed(&self) -> Result<Choices> {
         let format = self.format.unwrap_or_default();
         Ok(Choices {
             action: if self.dry_run { format.action() } else { Action::Launch },
             destination: format.destination(),
-            job: self.job.clone(),
-            on_builder: self.on_builder.clone(),
-            more_arguments: self.more_arguments.clone(),
             profiles: listed(&self.profile),
-            are_profiles_typed: self.are_profiles_typed,
+            are_profiles_typed: !self.profile.is_empty(),
             profiles_file: self.profiles_file.clone(),
-            vars: [variables(&self.vars_in_conf, "--conf")?, variables(&self.var, "--var")?].concat(),
+            allow: choices::checks(&self.allow)?,
+            vars: variables(&self.var, "--var")?,
             spark_version: self.spark_version.clone(),
-            cluster: self.cluster.clone().filter(|cluster| !cluster.is_empty()),
+            cluster: self.cluster.clone(),
             sizing: SizingOptions {
                 enabled: self.no_sizing.then_some(false),
                 resize: self.resize.then_some(true),
@@ -261,17 +150,18 @@ impl Options {
             },
             size_from: self.size_from.clone(),
             history_server: self.history_server.clone(),
-            allow,
             strict: self.strict,
-            purpose: Purpose::Application,
-            replaced_variables: self.replaced_variables.clone(),
+            ..Choices::default()
         })
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
+    use crate::spark::line::own_option;
 
     #[test]
     fn the_line_is_split_at_each_of_these_options() {

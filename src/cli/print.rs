@@ -4,10 +4,11 @@ use std::process::ExitCode;
 
 use super::format::Format;
 use crate::base::diagnostic;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::export::job::JobTable;
-use crate::export::{platform, properties, toml};
+use crate::export::{self, platform, properties, toml};
 use crate::launch::output::{explain, json, shell, trace};
+use crate::launch::pass_through::DryRun;
 use crate::launch::record::Record;
 use crate::sys::terminal;
 
@@ -17,18 +18,29 @@ pub fn record(record: &Record, format: Format) -> Result<ExitCode> {
         Format::Text | Format::Toml => terminal::print(&explain::explain(record, terminal::stdout_width()))?,
         Format::Json => terminal::print_bytes(json::json(record).as_bytes())?,
         Format::Shell => export(record, &shell::shell(record)?, None)?,
-        Format::Properties => export(record, &properties::properties(record), properties::note(record).as_deref())?,
-        Format::Platform(platform) => export(record, &platform::export(record, platform)?, Some(platform.note))?,
+        Format::Properties => export(record, &properties::properties(record), properties::note(record))?,
+        Format::Platform(platform) => export(record, &platform::export(record, platform)?, Some(platform.note.into()))?,
     }
     Ok(u8::from(record.has_error()).into())
 }
 
 /// Standard output holds only what another program is to read.
-fn export(record: &Record, data: &str, note: Option<&str>) -> Result<()> {
-    let columns = terminal::stderr_width();
-    let note = note.map(|note| diagnostic::note(note, columns)).unwrap_or_default();
-    terminal::log(&[trace::notes(record, columns), note, trace::findings(record, columns)].concat());
+fn export(record: &Record, data: &str, note: Option<String>) -> Result<()> {
+    notes(record.notes.iter().chain(&export::notes(record)).chain(&note));
+    terminal::log(&trace::findings(record, terminal::stderr_width()));
     terminal::print_bytes(data.as_bytes())
+}
+
+pub fn pass_through(dry_run: &DryRun, format: Format) -> Result<()> {
+    let exported = match format {
+        Format::Text => return terminal::print(&dry_run.text(terminal::stdout_width())),
+        Format::Json => return terminal::print_bytes(dry_run.json().as_bytes()),
+        Format::Shell => dry_run.shell(),
+        Format::Properties | Format::Toml | Format::Platform(_) => None,
+    };
+    notes(&dry_run.notes);
+    let no_plan = || Error::new("this line has no plan to export").fix("use --format text or --format json");
+    terminal::print_bytes(exported.ok_or_else(no_plan)?.as_bytes())
 }
 
 /// On standard error.

@@ -7,34 +7,31 @@ use std::process::{Command, ExitCode};
 use super::call::Call;
 use super::options::Options;
 use super::{job, print, subcommand, submit};
-use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::launch::choices;
 use crate::launch::exec::{self, Nesting};
+use crate::launch::words::{self, ENV, EXEC, RUN, Words};
 use crate::merge::Request;
 use crate::session::{self, Form, PYTHON_SESSION, Role, Session, StandIn};
-use crate::spark::line::{Line, Program, own_option};
 use crate::sys::terminal;
 
-pub const EXEC: &str = "exec";
-pub const ENV: &str = "env";
-
 pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
-    let words = job::Words::split(&call.words()[1..]);
+    let words = Words::split(&call.words()[1..]);
     let usage = "write `sparkrig exec [OPTIONS] -- COMMAND`, as in `sparkrig exec --profile dev -- pytest`";
     if words.arguments.is_some() && words.has_unknown_option() {
-        words.refuse_stray()?;
+        words.refuse_stray(subcommand::option_names)?;
     }
     if words.job.is_some() {
         return Err(Error::new("the command must stand after --").fix(usage));
     }
-    let Some((line, options)) = read_options(EXEC, &words, &call.env)? else { return Ok(ExitCode::SUCCESS) };
+    let Some(options) = job::read_options(EXEC, &words)? else { return Ok(ExitCode::SUCCESS) };
     let command = words.arguments.unwrap_or_default();
     if options.dry_run {
-        // The plan itself reports any fault.
-        let session = read(call, line, &options, &words.options, &command).ok();
-        let words = session::dry_run_line(&words.options, session.as_ref(), &call.env)?;
-        let (line, options) = Options::read(Program::Submit, &words, &call.env)?;
-        let status = submit::run(call, line, &options, nesting);
+        // The plan itself reports any error.
+        let session = read(call, &options, &words.options, &command).ok();
+        let line = words::line(&session::dry_run_line(&words.options, session.as_ref(), &call.env)?);
+        let options = Options::of(&line)?;
+        let status = submit::run(call, line, &options, options.typed()?, nesting);
         print::notes(session.as_ref().and_then(Session::connect_note));
         return status;
     }
@@ -44,19 +41,19 @@ pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
     if call.env.is_on("SPARKRIG_DISABLE") {
         return Err(exec::cannot_execute(program.as_ref(), &Command::new(program).args(arguments).exec()));
     }
-    let session = read(call, line, &options, &words.options, &command)?;
-    if !options.quiet {
+    let session = read(call, &options, &words.options, &command)?;
+    if !options.is_quiet(&call.env) {
         print::notes(&session.notes);
     }
     match session.exec(program, arguments)? {}
 }
 
 pub fn env(call: &Call) -> Result<ExitCode> {
-    let mut words = job::Words::split(&call.words()[1..]);
+    let mut words = Words::split(&call.words()[1..]);
     if words.job.is_some() || words.arguments.is_some() {
         return Err(Error::new("`sparkrig env` takes only options").fix("name a profile with --profile NAME"));
     }
-    let line = Line::split(Program::Submit, &words.options, own_option);
+    let line = words::line(&words.options);
     let (formats, own): (Vec<_>, Vec<_>) =
         line.own.into_iter().partition(|it| it.as_encoded_bytes().starts_with(b"--format"));
     let form = match formats.last().map(|format| format.to_str()) {
@@ -67,38 +64,29 @@ pub fn env(call: &Call) -> Result<ExitCode> {
         }
     };
     words.options = [own, line.words].concat();
-    let Some((line, options)) = read_options(ENV, &words, &call.env)? else { return Ok(ExitCode::SUCCESS) };
+    let Some(options) = job::read_options(ENV, &words)? else { return Ok(ExitCode::SUCCESS) };
     if options.dry_run {
         return Err(
             Error::new("`sparkrig env` has no dry run").fix("`sparkrig exec --dry-run` shows what a session gets")
         );
     }
-    let mut session = read(call, line, &options, &words.options, &[])?;
+    let mut session = read(call, &options, &words.options, &[])?;
     let printed = session.printed(form)?;
     print::notes(&session.notes);
     terminal::print_bytes(printed.as_bytes()).map(|()| ExitCode::SUCCESS)
 }
 
-/// The line of a session with an empty builder. `None` once the help has been printed.
-fn read_options(name: &str, words: &job::Words, env: &Env) -> Result<Option<(Line, Options)>> {
-    words.refuse_stray()?;
-    let (line, _) = Options::read(Program::Submit, &words.options, env)?;
-    if line.has("--help") {
-        return subcommand::help(Some(name)).map(|()| None);
-    }
-    job::refuse_unrunnable(&line, &format!("`sparkrig {name}`"))?;
-    Options::read(Program::Submit, &[words.options.as_slice(), &[PYTHON_SESSION.into()]].concat(), env).map(Some)
-}
-
-fn read(call: &Call, line: Line, options: &Options, typed: &[OsString], command: &[OsString]) -> Result<Session> {
-    let request = Request { line, choices: options.choices()?, env: call.env.clone(), install: call.install(false)? };
+fn read(call: &Call, options: &Options, typed: &[OsString], command: &[OsString]) -> Result<Session> {
+    let line = words::line(&[typed, &[PYTHON_SESSION.into()]].concat());
+    let (line, choices) = choices::complete(line, options.typed()?, &call.env)?;
+    let request = Request { line, choices, env: call.env.clone(), install: call.install(false)? };
     Session::read(request, typed, command)
 }
 
 /// For a call that has arrived under a stand-in.
 pub fn leave(stand_in: &StandIn, call: &Call) -> Result<ExitCode> {
     let role = match call.first_word() {
-        Some(job::NAME) => Role::Job,
+        Some(RUN) => Role::Job,
         Some(name) if subcommand::is_named(name) || name == subcommand::COMPLETE => Role::Subcommand,
         _ if call.words().is_empty() && !call.program().is_shell() && !session::is_python_asking(&call.env) => {
             Role::Subcommand

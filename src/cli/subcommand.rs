@@ -1,5 +1,6 @@
 //! The subcommands, and the manual that covers them with both programs' options.
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::Styles;
@@ -7,10 +8,11 @@ use clap::{Arg, ArgAction, Args, Command, Parser};
 
 use super::call::Call;
 use super::options::{Options, usage_error};
-use super::{cluster, completions, diff, doctor, history, init, profiles, review, shims, size, warm};
+use super::{cluster, completions, diff, doctor, history, init, profiles, review, size, warm};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{excerpt, instead};
 use crate::base::text::paragraph;
+use crate::install::shims;
 use crate::spark::options::{OPTIONS, Scope, SparkOption};
 use crate::spark::version::Version;
 use crate::sys::terminal;
@@ -46,7 +48,10 @@ enum Subcommand {
     /// List your recent runs, with their outcomes, sizes and costs
     History(history::Arguments),
     /// Link Spark's program names to sparkrig, for cron and Airflow
-    Shims(shims::Arguments),
+    Shims {
+        /// The folder for the links, which is made if need be
+        dir: PathBuf,
+    },
     /// Print a completion script
     Completions(completions::Arguments),
     /// Print this help, or a command's
@@ -110,7 +115,7 @@ pub fn run(call: &Call) -> Result<ExitCode> {
         Ok(Subcommand::Cluster(arguments)) => cluster::run(call, &arguments),
         Ok(Subcommand::Help { command }) => help(command.as_deref()),
         Ok(Subcommand::Init) => init::run(),
-        Ok(Subcommand::Shims(arguments)) => shims::run(&arguments),
+        Ok(Subcommand::Shims { dir }) => shims::link(&dir),
         Ok(Subcommand::Doctor(arguments)) => return doctor::run(call, &arguments),
         Ok(Subcommand::Warm(arguments)) => warm::run(call, &arguments),
         Ok(Subcommand::Completions(arguments)) => completions::run(&arguments),
@@ -124,11 +129,8 @@ pub fn help(name: Option<&str>) -> Result<()> {
     let Some(name) = name else { return terminal::print(&overview().render_help().ansi().to_string()) };
     match Subcommand::try_parse_from(["sparkrig", name, "--help"]) {
         Err(help) if is_named(name) => terminal::print(&help.render().ansi().to_string()),
-        _ => {
-            let manual = manual();
-            let names: Vec<&str> = manual.get_subcommands().map(Command::get_name).collect();
-            Err(Error::new(format!("there is no command `{}`", excerpt(name))).fix(instead(name, names)))
-        }
+        _ => Err(Error::new(format!("there is no command `{}`", excerpt(name)))
+            .fix(instead(name, names().iter().map(String::as_str)))),
     }
 }
 
@@ -168,6 +170,14 @@ pub fn manual() -> Command {
         "SPARKRIG_SPARK_SUBMIT names the real launcher, and SPARKRIG_DISABLE=1 hands it the line with nothing added. \
          The properties spark.sparkrig.profile, .cluster, .sizing, .sizeFrom, .historyServer and .var.NAME act as the options do.",
     )
+}
+
+pub fn option_names() -> Vec<String> {
+    manual().get_arguments().filter_map(|option| Some(format!("--{}", option.get_long()?))).collect()
+}
+
+pub fn names() -> Vec<String> {
+    manual().get_subcommands().map(|command| command.get_name().to_owned()).collect()
 }
 
 fn argument(option: &SparkOption) -> Arg {

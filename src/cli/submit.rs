@@ -1,33 +1,70 @@
 //! A launch, or its dry run.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use super::call::Call;
 use super::format::Format;
 use super::options::Options;
-use super::print;
+use super::{print, subcommand};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::launch::exec::{self, Nesting};
 use crate::launch::output::trace;
+use crate::launch::pass_through::{self, DryRun};
 use crate::launch::plan::Plan;
+use crate::launch::{choices, mistyped};
 use crate::merge::{Choices, Purpose};
 use crate::spark::line::Line;
 use crate::sys::{files, terminal};
-use crate::{export, launch};
+use crate::{export, launch, session};
 
-pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Result<ExitCode> {
-    if let Some(Format::Toml) = options.format {
-        return as_job(call, line, options);
+/// A call that names no subcommand.
+pub fn main(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
+    let line = call.line();
+    let is_planned = !nesting.tried.is_empty();
+    if is_planned || call.env.is_on("SPARKRIG_DISABLE") {
+        // Nothing else is read, so that no error in it can stop the launch.
+        let options = if pass_through::asks_for_dry_run(&line) { Options::of(&line)? } else { Options::default() };
+        return untouched(call, &line, &options, pass_through::ignored(&line, &call.env, is_planned), nesting);
     }
-    let request = call.request(line, options.choices()?)?;
+    let options = Options::of(&line)?;
+    if !line.program.is_shell() && (line.has("--help") || call.words().is_empty()) {
+        subcommand::help(None)?;
+        return Ok(u8::from(call.words().is_empty()).into());
+    }
+    if line.has("--version") && call.shim.is_none() && options.format.is_none() {
+        terminal::print(concat!("sparkrig ", env!("CARGO_PKG_VERSION"), "\n"))?;
+        if call.launcher(&[]).is_err() {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+    if ["--version", "--help", "--usage-error"].iter().any(|name| line.has(name)) {
+        return untouched(call, &choices::without_variables(line), &options, None, nesting);
+    }
+    if call.shim.is_none()
+        && let Some(word) = mistyped::bare_name(&line, call.first_word().unwrap_or_default())
+        && !Path::new(word).is_file()
+    {
+        mistyped::refuse(word, &call.library(options.profiles_file.clone()), &subcommand::names())?;
+    }
+    let status = run(call, line, &options, options.typed()?, nesting)?;
+    Ok(if session::is_python_waiting(&call.env) { ExitCode::FAILURE } else { status })
+}
+
+pub fn run(call: &Call, line: Line, options: &Options, typed: Choices, nesting: &Nesting) -> Result<ExitCode> {
+    if let Some(Format::Toml) = options.format {
+        return as_job(call, line, typed);
+    }
+    let (line, choices) = choices::complete(line, typed, &call.env)?;
+    let request = call.request(line, choices)?;
     let starts_application = request.choices.purpose == Purpose::Application;
     let Plan { record, command } = launch::prepare(launch::read(request)?)?;
-    let Some(launcher) = (if options.dry_run { None } else { command.launcher.as_deref() }) else {
+    let Some(launcher) = command.launcher.as_deref().filter(|_| !options.dry_run) else {
         return print::record(&record, options.format.unwrap_or_default());
     };
     let columns = terminal::stderr_width();
-    let trace = match (starts_application, options.quiet) {
+    let trace = match (starts_application, options.is_quiet(&call.env)) {
         (true, false) => trace::trace(&record, columns),
         (true, true) => String::new(),
         (false, _) => trace::notes(&record, columns),
@@ -40,10 +77,20 @@ pub fn run(call: &Call, line: Line, options: &Options, nesting: &Nesting) -> Res
     match exec::command(&command, launcher, nesting)? {}
 }
 
-fn as_job(call: &Call, line: Line, options: &Options) -> Result<ExitCode> {
-    let choices = options.choices()?;
-    let typed = Options::of(&line, &Env::default())?.choices()?;
-    let typed = Choices { job: choices.job.clone(), vars: choices.vars.clone(), ..typed };
+fn as_job(call: &Call, line: Line, typed: Choices) -> Result<ExitCode> {
+    let (_, of_line) = choices::complete(line.with_words(&line.words), typed.clone(), &Env::default())?;
+    let (line, choices) = choices::complete(line, typed, &call.env)?;
     let inputs = launch::read(call.request(line, choices)?)?;
-    print::job(&export::job::as_job(&inputs, &typed, &files::working_folder()?)?)
+    print::job(&export::job::as_job(&inputs, &of_line, &files::working_folder()?)?)
+}
+
+fn untouched(call: &Call, line: &Line, options: &Options, note: Option<String>, nesting: &Nesting) -> Result<ExitCode> {
+    let launcher = call.launcher(&nesting.tried);
+    if !options.dry_run {
+        print::notes(&note);
+        return Err(exec::untouched(&launcher?, line, &call.env, nesting));
+    }
+    let launcher = launcher.unwrap_or_else(|_| line.program.name().into());
+    print::pass_through(&DryRun::new(&launcher, line, note), options.format.unwrap_or_default())?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -3,6 +3,7 @@
 pub mod hadoop_site;
 pub mod launcher;
 pub mod locate;
+pub mod shims;
 pub mod spark_env;
 pub mod wrapper;
 

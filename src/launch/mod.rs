@@ -1,12 +1,16 @@
 //! From a request to Spark: `read` the files, `prepare` a plan, print its `output`, and `exec`.
 
+pub mod choices;
 pub mod exec;
 mod job;
+pub mod mistyped;
 pub mod output;
+pub mod pass_through;
 pub mod plan;
 pub mod probe;
 mod read;
 pub mod record;
+pub mod words;
 
 use plan::Plan;
 pub use read::read;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::rc::Rc;
 
+use super::plan::secrets;
 use crate::app::jar;
 use crate::base::error::Result;
 use crate::cluster::shape::{Limits, Shape};
@@ -16,7 +17,7 @@ use crate::runs::eventlog::{Application, Lookup};
 use crate::runtime::disk::Disk;
 use crate::settings::read_secret;
 use crate::sizing::{DriverLimits, Scope, machine};
-use crate::spark::key;
+use crate::spark::key::{self, Key};
 use crate::spark::master::Manager;
 use crate::sys::locale;
 use crate::warm;
@@ -37,13 +38,20 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
     let contact = merged.contact(inputs.choices.action, &secrets);
     let shape = shape(inputs, merged, needs.shape_source, &contact);
     let main_class = inputs.line.last("--class").map(|class| class.text());
-    let jar = needs.jar.as_ref().filter(|jar| matches!(shape, Some(Ok(_))) && jar.is_file());
+    let open_jar = || File::open(needs.jar.as_ref().filter(|jar| jar.is_file())?).ok().map(BufReader::new);
+    let may_fill_sizes = needs.shape_source == ShapeSource::Detected(Scope::Shared) && matches!(shape, Some(Ok(_)));
+    let jar_keys =
+        may_fill_sizes.then(open_jar).flatten().and_then(|jar| jar::sizing_keys(jar, main_class.as_deref()).ok());
+    let may_show_secret = needs.jar.is_some() && has_declared_secret(merged, &secrets, inputs.choices.action);
+    let names_pattern = may_show_secret.then(open_jar).flatten().is_some_and(|jar| {
+        jar::named_keys(jar, main_class.as_deref(), redaction_key).is_ok_and(|keys| !keys.is_empty())
+    });
     let disk = Disk::default();
     let class_archive = if needs.class_archive { warm::find(merged.runtime(&inputs.install, &disk)) } else { None };
     Ok(Facts {
         class_archive,
-        jar_keys: jar
-            .and_then(|path| jar::sizing_keys(BufReader::new(File::open(path).ok()?), main_class.as_deref()).ok()),
+        jar_keys,
+        jar_naming_pattern: needs.jar.clone().filter(|_| names_pattern),
         files: Some(Rc::new(disk)),
         shape,
         // A path that we may not look at is not known to be missing.
@@ -54,6 +62,19 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
         driver_limits: driver_limits(merged, needs),
         earlier_runs: if needs.fills { earlier_runs(inputs, merged, &contact)? } else { None },
     })
+}
+
+fn has_declared_secret(merged: &Merged, values: &SecretValues, action: Action) -> bool {
+    // Only a profile declares one, and a launch with none need not pay for a redactor.
+    if merged.selection.settings.is_empty() || !action.plans_launch() {
+        return false;
+    }
+    let (redactor, _) = secrets::redactor(merged, values, action);
+    secrets::declared(&merged.settings, &redactor).next().is_some()
+}
+
+fn redaction_key(text: &[u8]) -> Option<&'static Key> {
+    memchr::memmem::find(text, key::REDACTION_REGEX.as_bytes()).map(|_| &key::REDACTION_REGEX)
 }
 
 pub fn secrets(merged: &Merged, action: Action) -> SecretValues {

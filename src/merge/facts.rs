@@ -29,6 +29,8 @@ pub struct Facts {
     pub earlier_runs: Option<EarlierRuns>,
     /// The sizing keys that the application's jar mentions, if it was read.
     pub jar_keys: Option<Vec<Key>>,
+    /// The application's jar, if its classes name `spark.redaction.regex`. It is read only for a launch with a secret.
+    pub jar_naming_pattern: Option<PathBuf>,
     /// `None` where no one has built one for this Spark.
     pub class_archive: Option<std::result::Result<ClassArchive, Unused>>,
     /// For questions about jars, Java and Python. It reads nothing until it is asked.

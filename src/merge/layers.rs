@@ -5,7 +5,7 @@ use crate::install::Install;
 use crate::platform::Platform;
 use crate::settings::{Origin, Setting, Source};
 use crate::spark::key::{self, Key};
-use crate::spark::line::{Kind, Line, Program};
+use crate::spark::line::{Given, Kind, Line, Program};
 use crate::spark::master::{DeployMode, Master, Target};
 use crate::spark::options::{Scope, SparkOption};
 use crate::spark::properties::{self, Properties};
@@ -75,6 +75,17 @@ pub fn line(line: &Line) -> Vec<Setting> {
     }
     early.append(&mut late);
     early
+}
+
+/// The key and the value that an option sets.
+pub fn key_and_value(given: &Given) -> Option<(String, String)> {
+    let text = given.text();
+    let (key, value) = match given.option.key {
+        Some(key) => (key, &*text),
+        None if given.option.name == "--conf" => text.split_once('=')?,
+        None => return None,
+    };
+    Some((key.to_owned(), value.to_owned()))
 }
 
 /// Whether Spark drops this flag or variable for this master and deploy mode.

@@ -25,6 +25,7 @@ pub use earlier_runs::{HISTORY_SERVER, SIZE_FROM};
 pub use facts::{EarlierRuns, Facts, SecretValues};
 pub use indirect::deliver_to_yarn;
 pub use inputs::{Files, Inputs};
+pub use layers::key_and_value;
 pub use locks::{Breach, Breaker, breaches};
 pub use merged::{Merged, Unsettled};
 pub use needs::{Needs, ShapeSource, named_files};

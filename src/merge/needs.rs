@@ -26,7 +26,7 @@ pub struct Needs {
     /// Whether a profile has text that is not ASCII, which only some locales let through.
     pub locale: bool,
     pub machine: bool,
-    /// A jar to search for sizes of its own, should a cluster be detected.
+    /// The application, if it is a jar on this machine.
     pub jar: Option<PathBuf>,
     pub class_archive: bool,
 }
@@ -51,7 +51,6 @@ impl Needs {
         let (shape_source, note) = shape_source(merged, fills, choices.destination);
         let is_here = choices.destination.is_here();
         let application = line.application().and_then(|word| local_path(word.to_str()?));
-        let searches_jar = is_here && line.kind == Kind::Jvm && shape_source == ShapeSource::Detected(Scope::Shared);
         let files = named_files(merged).into_iter().map(|(_, path)| path);
         let is_local = |target: &Target| target.master == Master::Local && target.mode == DeployMode::Client;
         let runs_locally = has_job && is_here && is_local(&merged.submitted_to) && is_local(&merged.target);
@@ -60,7 +59,7 @@ impl Needs {
             fills,
             shape_source,
             note: if fills { note } else { hidden_settings },
-            jar: if searches_jar { application.clone() } else { None },
+            jar: if is_here && line.kind == Kind::Jvm { application.clone() } else { None },
             paths: if is_here { application.into_iter().chain(files).collect() } else { Vec::new() },
             locale: merged
                 .selection

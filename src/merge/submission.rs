@@ -31,6 +31,7 @@ pub fn submission(
     let words = redactor.words(&Vec::from_iter(line.words.iter().map(|word| word.to_string_lossy())));
     let word = |&at: &usize| words[at].to_string();
     let option = |name| line.last(name).map(|given| given.text().into_owned());
+    let has_secret_proxy_user = option("--proxy-user").is_some_and(|user| !redactor.value("", &user).is_public());
     Submission {
         settings: public.iter().map(|setting| (setting.key.clone(), setting.value.clone())).collect(),
         secrets: secret_names(&secret),
@@ -41,7 +42,8 @@ pub fn submission(
         kind: line.kind,
         mode: platform.mode_for(settings.submitted(&key::DEPLOY_MODE).map(|mode| mode.value.as_str())),
         main_class: option("--class"),
-        proxy_user: option("--proxy-user").filter(|user| redactor.value("", user).is_public()),
+        proxy_user: option("--proxy-user").filter(|_| !has_secret_proxy_user),
+        has_secret_proxy_user,
         application: line.application.as_ref().map(word),
         arguments: line.arguments.iter().map(word).collect(),
     }

@@ -32,7 +32,9 @@ pub struct Submission {
     #[serde(skip)]
     pub mode: DeployMode,
     pub main_class: Option<String>,
+    /// `None` too where it is a secret.
     pub proxy_user: Option<String>,
+    pub has_secret_proxy_user: bool,
     pub application: Option<String>,
     pub arguments: Vec<String>,
 }

@@ -18,10 +18,11 @@ use crate::base::prose::quote;
 use crate::base::secret::Redactor;
 use crate::install::{launcher, locate};
 use crate::launch;
-use crate::launch::exec;
-use crate::merge::{self, Action, Choices, Destination, Inputs, Merged, Request};
+use crate::launch::plan::secrets;
+use crate::launch::{exec, words};
+use crate::merge::{self, Action, Choices, Destination, Inputs, Request};
 use crate::profile::{Context, Selection, search};
-use crate::settings::{Secret, Setting, Variable, join, read_secret};
+use crate::settings::{Secret, Setting, Variable, read_secret};
 use crate::spark::key;
 use crate::spark::line::{Given, Line};
 use crate::sys::files;
@@ -40,7 +41,7 @@ pub struct Session {
 }
 
 impl Session {
-    /// `request` is that of a session with an empty builder. A mistake in its options or its profiles is reported now,
+    /// `request` is that of a session with an empty builder. An error in its options or its profiles is reported now,
     /// and not from inside the command.
     pub fn read(mut request: Request, options: &[OsString], command: &[OsString]) -> Result<Self> {
         let folder = files::working_folder()?;
@@ -55,7 +56,7 @@ impl Session {
         }
         stand_in::remove_hook(&mut request.env);
         let mut session = Self {
-            typed: line::split(options),
+            typed: words::line(options),
             choices: request.choices.clone(),
             inherited: request.env.clone(),
             command_env: CommandEnv::default(),
@@ -99,11 +100,12 @@ impl Session {
         let known = merged.added_env.iter().filter(is_known);
         self.command_env.of_profiles = known.filter_map(|it| Some((&it.name, merged.env.raw(&it.name)?))).collect();
         if command_env::is_server_elsewhere(&merged.settings) {
-            // No launch will report a fault.
+            // No launch will report an error.
             self.notes.extend(merge::merge(inputs)?.notes);
         }
         let version = inputs.install.version();
-        let reveal = |setting: &Setting| reveal(setting, &merged.env);
+        let reveal =
+            |setting: &Setting| secrets::reveal(setting, |part, secret| read_secret(part, secret, &merged.env));
         let connect = command_env::connect(&merged.settings, version, &self.inherited, &self.redactor, reveal)?;
         self.notes.extend(connect.note.clone());
         self.command_env.connect = connect;
@@ -172,12 +174,12 @@ impl Session {
 pub fn dry_run_line(options: &[OsString], session: Option<&Session>, inherited: &Env) -> Result<Vec<OsString>> {
     let added = session.map(Session::added).unwrap_or_default();
     let of_python = line::submit_args(&inherited.iter().chain(added.iter()).collect())?;
-    let launch = line::split(&of_python);
+    let launch = words::line(&of_python);
     line::require_application(&launch)?;
     Ok([line::fit_options(options, &launch), of_python].concat())
 }
 
-/// Fails for a profile or cluster that is unknown or has a fault. It asks nothing that depends on the Spark.
+/// Fails for a profile or cluster that is unknown or has an error. It asks nothing that depends on the Spark.
 fn read_names(request: Request) -> Result<Inputs> {
     let inputs = launch::read(request)?;
     Selection::new(&inputs.profiles.library, inputs.choices.asked(), &Context::default())?;
@@ -187,24 +189,15 @@ fn read_names(request: Request) -> Result<Inputs> {
 /// It hides what any of the user's patterns match, even one that loses or is in a file that is not trusted.
 fn redactor(inputs: &Inputs) -> Result<Redactor> {
     let selection = Selection::new(&inputs.profiles.library, inputs.choices.asked(), &inputs.context())?;
-    let Merged { selection, settings, .. } = merge::merge_with(inputs, selection)?;
-    let property = settings.property(&key::REDACTION_REGEX);
+    let merged = merge::merge_with(inputs, selection)?;
+    let property = merged.settings.property(&key::REDACTION_REGEX);
     let offered = property.into_iter().flat_map(|property| [&property.winner].into_iter().chain(property.overridden()));
-    let mut redactor = Redactor::new(Some(&join(&key::REDACTION_REGEX, offered.map(|it| it.value.as_str()))));
-    for setting in &selection.settings {
-        // A secret's file may be a pipe, which only the launch may read.
-        if let Some(secret @ Secret::Variable(_)) = setting.secret() {
-            redactor.declare(&setting.key, &read_secret(setting, secret, &inputs.env).unwrap_or_default());
-        }
-    }
-    selection.declare_secret_variables(&mut redactor);
+    let (redactor, _) = secrets::redactor_with(offered, &merged.selection, |setting, secret| match secret {
+        Secret::Variable(_) => read_secret(setting, secret, &inputs.env).ok(),
+        // It may be a pipe, which only the launch may read.
+        Secret::File { .. } => None,
+    });
     Ok(redactor)
-}
-
-fn reveal(setting: &Setting, env: &Env) -> Result<String> {
-    let value = |part: &Setting| part.secret().map_or(Ok(part.value.clone()), |secret| read_secret(part, secret, env));
-    let values = setting.parts().iter().map(value).collect::<Result<Vec<_>>>()?;
-    Ok(join(&setting.key, values.iter().map(String::as_str)))
 }
 
 /// A session may start in another folder.

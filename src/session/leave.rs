@@ -14,6 +14,7 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::install::launcher;
 use crate::launch::exec::{self, BUILDER};
+use crate::launch::words;
 use crate::spark::line::{Line, Program, own_option};
 
 /// What a call that arrives under a stand-in is.
@@ -50,7 +51,7 @@ pub fn leave(stand_in: &StandIn, role: Role, called_as: &OsStr, words: &[OsStrin
     let mut words = words.to_vec();
     let mut real = without_stand_in(stand_in, env);
     let restored = replaced::restore(&mut real);
-    let has_remote = restored.iter().any(|name| name == REMOTE) || line::split(&options).has("--remote");
+    let has_remote = restored.iter().any(|name| name == REMOTE) || words::line(&options).has("--remote");
     if is_through_home && let Some(of_pipeline) = line::of_pipeline(&words, has_remote) {
         words = of_pipeline;
     }
@@ -62,7 +63,7 @@ pub fn leave(stand_in: &StandIn, role: Role, called_as: &OsStr, words: &[OsStrin
             }
             options = line::fit_options(&options, &launch);
             if is_through_home {
-                let first = line::split(&options).options.len();
+                let first = words::line(&options).options.len();
                 real.set(BUILDER, format!("{first} {}", line::count_builder_values(&words, env)));
             }
             words.splice(launch.first_option..launch.first_option, options);

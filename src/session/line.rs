@@ -4,18 +4,16 @@ use std::ffi::OsString;
 
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
+use crate::launch::words;
+use crate::merge::key_and_value;
 use crate::spark::key;
-use crate::spark::line::{Given, Line, Program, own_option};
+use crate::spark::line::{Given, Line, Program};
 
 /// What a session that Python starts has in the application's place.
 pub const PYTHON_SESSION: &str = "pyspark-shell";
 /// `spark-pipelines` starts this class, which calls Spark's launcher inside the JVM.
 pub const PIPELINES_CLASS: &str = "org.apache.spark.deploy.SparkPipelines";
 const SUBMIT_ARGS: &str = "PYSPARK_SUBMIT_ARGS";
-
-pub fn split(words: &[OsString]) -> Line {
-    Line::split(Program::Submit, words, own_option)
-}
 
 /// The words with which PySpark ends its line.
 pub fn submit_args(env: &Env) -> Result<Vec<OsString>> {
@@ -36,7 +34,7 @@ pub fn require_application(line: &Line) -> Result<()> {
 
 /// PySpark's line is a `--conf` for each value on the builder, and then the words of a variable.
 pub fn count_builder_values(words: &[OsString], env: &Env) -> usize {
-    if split(words).application().is_none_or(|word| word != PYTHON_SESSION) {
+    if words::line(words).application().is_none_or(|word| word != PYTHON_SESSION) {
         return 0;
     }
     let of_variable = submit_args(env).map_or(1, |words| words.len());
@@ -50,20 +48,9 @@ pub fn fit_options(options: &[OsString], launch: &Line) -> Vec<OsString> {
     if !launch.has("--master") && launch.conf(&key::MASTER).is_none() {
         return options.to_vec();
     }
-    let is_remote = |given: &Given| setting(given).is_some_and(|(name, _)| name == *key::REMOTE);
-    let line = split(options).without(is_remote);
+    let is_remote = |given: &Given| key_and_value(given).is_some_and(|(name, _)| name == *key::REMOTE);
+    let line = words::line(options).without(is_remote);
     [line.own, line.words].concat()
-}
-
-/// The key and the value that an option sets.
-pub fn setting(given: &Given) -> Option<(String, String)> {
-    let text = given.text();
-    let (key, value) = match given.option.key {
-        Some(key) => (key, &*text),
-        None if given.option.name == "--conf" => text.split_once('=')?,
-        None => return None,
-    };
-    Some((key.to_owned(), value.to_owned()))
 }
 
 /// The line for `spark-submit` that does what `spark-pipelines` asks of its class. `None` for any other words.

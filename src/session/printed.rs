@@ -6,12 +6,12 @@ use std::path::Path;
 
 use super::command_env::CommandEnv;
 use super::names::{REPLACED, RESTORED};
-use super::{line, replaced};
+use super::replaced;
 use crate::base::env::{Env, is_variable_name};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{excerpt, listed, quote};
 use crate::base::secret::Redactor;
-use crate::merge::Choices;
+use crate::merge::{Choices, key_and_value};
 use crate::spark::line::Line;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub fn refuse_secrets(line: &Line, choices: &Choices, command: &CommandEnv, reda
     let words = line.words.iter().map(|word| word.to_string_lossy());
     let words: Vec<_> = words.chain(choices.history_server.iter().map(Into::into)).collect();
     let variables = choices.vars.iter().map(|given| (given.name.clone(), given.value.clone()));
-    let mut pairs = line.options.iter().filter_map(line::setting).chain(variables);
+    let mut pairs = line.options.iter().filter_map(key_and_value).chain(variables);
     let in_pair = pairs.any(|(name, value)| !redactor.value(&name, &value).is_public());
     if in_pair || redactor.words(&words).iter().any(|word| !word.is_public()) {
         let error = Error::new("an option holds a secret, and sparkrig would print it");

@@ -22,7 +22,7 @@ const ROWS: &[&[&str]] = &[
     &["merge"],
     &["check"],
     &["launch"],
-    &["export", "session", "doctor", "inspect"],
+    &["export", "session", "doctor", "inspect", "completion"],
     &["cli"],
     &["testing.rs", "lib.rs", "main.rs"],
 ];
@@ -40,6 +40,7 @@ const INPUT_AND_OUTPUT: &[&str] = &[
     "install/hadoop_site.rs",
     "install/launcher.rs",
     "install/locate.rs",
+    "install/shims.rs",
     "install/spark_env.rs",
     "launch/exec",
     "launch/probe.rs",

@@ -2,6 +2,7 @@
 
 use snapbox::{IntoData, assert_data_eq, str};
 
+use crate::code::jar::{class, jar};
 use crate::support::{Sandbox, findings, won};
 
 const SECRET: &str = "hunter2hunter2";
@@ -340,4 +341,48 @@ fn the_trace_hides_arguments_that_may_be_secrets() {
             "application: app.py --day=2027-01-01 s3a://b/day=1 'a b' --password *********(redacted) -p (hidden) k=(hidden) *********(redacted) *********(redacted)"
         ]
     );
+}
+
+#[test]
+fn a_computed_key_stops_a_launch_if_it_may_be_the_pattern() {
+    let with_start = |start: &str| {
+        let job = format!(
+            "import sys\nfrom pyspark.sql import SparkSession\n\
+             SparkSession.builder.config(f'{start}{{sys.argv[1]}}', 'acorn').getOrCreate()"
+        );
+        machine().profiles(FROM_ENV).file("app.py", job)
+    };
+    assert_data_eq!(
+        with_start("spark.redaction.").run("app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: spark.hadoop.fs.acme.pin (profile default, sparkrig.toml:2) is a secret, and Spark would show it in its UI and its event log: app.py:3 may set spark.redaction.regex to a pattern that is not known to match it
+  fix: move spark.redaction.regex from app.py:3 to a profile, and sparkrig adds the secret's key to it; to launch all the same, add --allow secret-exposed
+
+"#]]
+    );
+    with_start("spark.sql.").run("app.py").succeeds();
+    with_start("spark.redaction.").profiles("").run("app.py").succeeds();
+}
+
+#[test]
+fn a_jar_that_names_the_pattern_stops_a_launch_with_a_secret() {
+    let naming = |text: &str| jar(&[("com/acme/Main.class", class(text))]);
+    let machine = machine()
+        .profiles(FROM_ENV)
+        .file("own.jar", naming("spark.redaction.regex"))
+        .file("plain.jar", naming("spark.sql.ansi.enabled"))
+        .file("damaged.jar", "spark.redaction.regex");
+    assert_data_eq!(
+        machine.run("--class com.acme.Main own.jar").exits(1).output(),
+        str![[r#"
+sparkrig: error: spark.hadoop.fs.acme.pin (profile default, sparkrig.toml:2) is a secret, and Spark would show it in its UI and its event log: own.jar may set spark.redaction.regex to a pattern that is not known to match it
+  fix: move spark.redaction.regex from own.jar to a profile, and sparkrig adds the secret's key to it; to launch all the same, add --allow secret-exposed
+
+"#]]
+    );
+    for line in ["--allow secret-exposed own.jar", "plain.jar", "damaged.jar"] {
+        let ran = machine.run(&format!("--allow class-not-found --class com.acme.Main {line}")).succeeds();
+        assert!(ran.stdout.ends_with(".jar\n"), "{}", ran.output());
+    }
+    machine.profiles("profile.default.conf.'spark.a' = 'b'").run("--class com.acme.Main own.jar").succeeds();
 }

@@ -11,9 +11,11 @@ use std::path::Path;
 pub use nesting::Nesting;
 
 use super::plan::{Command, Word};
+use crate::base::env::Env;
 use crate::base::error::{Error, Result};
-use crate::install::{launcher, spark_env};
+use crate::install::{launcher, locate, spark_env};
 use crate::profile::search;
+use crate::spark::line::Line;
 use crate::sys::terminal;
 
 /// Which of the line's options a session's builder gave: the first one's number, and their count.
@@ -30,11 +32,13 @@ pub fn command(command: &Command, launcher: &Path, nesting: &Nesting) -> Result<
     Err(exec(launcher, &words.collect::<Vec<_>>(), &command.env, nesting))
 }
 
-/// Hands words over as they are. `nesting` is for a launcher that may lead back to sparkrig.
-pub fn untouched(launcher: &Path, words: &[OsString], nesting: Option<&Nesting>) -> Error {
-    exec(launcher, words, &[], nesting)
+/// Hands a line over as it is.
+pub fn untouched(launcher: &Path, line: &Line, env: &Env, nesting: &Nesting) -> Error {
+    let may_lead_back = line.program.is_shell() || !locate::locate(Some(launcher.to_owned()), env).is_stock;
+    exec(launcher, &line.words, &[], may_lead_back.then_some(nesting))
 }
 
+/// `nesting` is for a launcher that may lead back to sparkrig.
 fn exec(launcher: &Path, words: &[OsString], env: &[(String, OsString)], nesting: Option<&Nesting>) -> Error {
     let mut command = spark_env::launcher_command(launcher);
     for name in [launcher::OF_SESSION, terminal::LOG_FILE, BUILDER, search::FOLDER, search::SCRIPT] {

@@ -3,24 +3,26 @@
 pub mod class_archive;
 mod command;
 mod delivery;
+mod edit;
 mod event_log;
-mod record;
 pub mod secrets;
+mod show;
 mod size;
 
 use std::collections::BTreeSet;
 
-pub use command::{Command, PrivateFile, Word};
+pub use command::{Command, PrivateFile};
 use delivery::Delivery;
 pub use delivery::Reader;
-use record::Results;
+pub use edit::Word;
+use show::Results;
 
-use super::record::Record;
+use super::record::{Record, RunsOn};
 use crate::base::error::Result;
 use crate::base::secret::Redactor;
 use crate::check::{self, Launch};
 use crate::cluster::shape::Shape;
-use crate::merge::{self, Action, Facts, Inputs, Merged, Needs, SecretValues};
+use crate::merge::{self, Action, Facts, Inputs, Merged, Needs, SecretValues, ShapeSource};
 use crate::sizing::Summary;
 use crate::spark::key::{self, Key};
 
@@ -41,7 +43,8 @@ pub fn kill_or_status(inputs: &Inputs, mut merged: Merged, secrets: SecretValues
     let (redactor, hidden_variables) = &secrets::redactor(&merged, &secrets, inputs.choices.action);
     let is_deliverable = matches!(Delivery::of(&inputs.install, &inputs.line), Delivery::Possible(_));
     secrets::drop_unusable(&mut merged.settings, &secrets, is_deliverable, redactor);
-    let results = Results { notes: record::merge_notes(&inputs.choices, &merged), ..Results::default() };
+    let results =
+        Results { notes: [&inputs.choices.replaced_variables[..], &merged.notes].concat(), ..Results::default() };
     finish(inputs, merged, &Facts { secrets, ..Facts::default() }, results, redactor, hidden_variables)
 }
 
@@ -70,16 +73,31 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
         merged.settings.extend(added);
     }
     if choices.action.plans_launch() && choices.destination.is_here() && !choices.may_expose_secrets() {
-        secrets::refuse_pattern_in_code(&merged.settings, &merged.code.may_override, &facts.secrets, redactor)?;
+        let patterns = secrets::patterns_in_code(&merged.settings, &merged.code.may_override, inputs.code.as_ref());
+        let in_jar = facts.jar_naming_pattern.as_deref().map(secrets::Pattern::in_jar);
+        for pattern in patterns.into_iter().chain(in_jar) {
+            pattern.refuse_if_it_shows(&merged.settings, &facts.secrets, redactor)?;
+        }
     }
-    let mut notes = record::notes(inputs, &merged, needs, facts, redactor);
+
+    let mut notes = [&choices.replaced_variables[..], &merged.notes].concat();
+    if matches!(needs.shape_source, ShapeSource::Detected(_)) || facts.earlier_runs.is_some() {
+        notes.extend(merged.withheld.as_ref().map(|withheld| withheld.note.clone()));
+    }
+    notes.extend(show::assumed_version(choices, &inputs.install, merged.selection.depends_on_spark));
+    if redactor.hides_everything() {
+        notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
+    }
     notes.extend(sizing.notes);
     notes.extend(class_archive::add(inputs, &mut merged, facts));
 
-    let runs_on = record::runs_on(inputs, &merged, facts);
+    let runs_on = match choices.action {
+        Action::DryRun => show::runs_on(&inputs.install, facts.runtime(inputs, &merged)),
+        _ => RunsOn::default(),
+    };
     let results = Results { shape: shape(facts), steps: sizing.steps, summary, findings, notes, runs_on };
     let mut plan = finish(inputs, merged, facts, results, redactor, hidden_variables)?;
-    if record::hides_unknown_value(&plan.record) {
+    if show::hides_unknown_value(&plan.record) {
         plan.record.notes.push("a value that might be a secret is hidden here; --dry-run shows it".to_owned());
     }
     Ok(plan)
@@ -97,15 +115,29 @@ fn finish(
         secrets::widen_sparks_pattern(&mut merged.settings, redactor, inputs.install.version());
     }
     let builder = command::Builder {
-        inputs,
+        line: &inputs.line,
+        install: &inputs.install,
+        files: &inputs.files,
         settings: &merged.settings,
         secrets: &facts.secrets,
         is_locale_utf8: facts.is_locale_utf8,
         redactor,
     };
-    let command = builder.build(merged.selection.fields.env.values(), &mut results.notes)?;
+    let (words, private_file) = if inputs.choices.action.plans_launch() {
+        builder.for_launch(&mut results.notes)?
+    } else {
+        (builder.for_export(), None)
+    };
+    let variables = merged.selection.fields.env.values();
+    let command = Command {
+        launcher: inputs.install.launcher.clone(),
+        may_lead_back: !inputs.install.is_stock || inputs.line.program.is_shell(),
+        words,
+        env: variables.filter_map(|it| Some((it.name.clone(), it.over(inputs.env.raw(&it.name))?))).collect(),
+        private_file,
+    };
     merge::deliver_to_yarn(&mut merged.settings, &merged.submitted_to);
-    let record = record::write(inputs, &merged, &command, results, redactor, hidden_variables);
+    let record = show::record(inputs, &merged, &command.words, results, redactor, hidden_variables);
     Ok(Plan { record, command })
 }
 

@@ -1,38 +1,54 @@
 //! What a plan does about secrets.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use regex_lite::Regex;
 
+use crate::app::Code;
 use crate::base::error::{Error, Result};
 use crate::base::secret::{Redactor, SPARKS_PATTERN};
 use crate::merge::{Action, COMPUTED, Merged, SecretValues};
-use crate::settings::{Form, Origin, Property, Setting, Settings, Source, join};
+use crate::profile::Selection;
+use crate::settings::{Form, Origin, Property, Secret, Setting, Settings, Source, join};
 use crate::spark::catalog::{self, Status};
 use crate::spark::key;
 use crate::spark::version::Version;
 
 /// Also gives the variables whose values are not to be printed.
 pub fn redactor(merged: &Merged, secrets: &SecretValues, action: Action) -> (Redactor, BTreeSet<String>) {
-    let mut redactor = Redactor::new(users_patterns(&merged.settings).as_deref());
-    for setting in &merged.selection.settings {
-        if let Form::Secret(secret) = &setting.form {
-            redactor.declare(&setting.key, secrets.get(secret).unwrap_or_default());
-        }
-    }
-    let hidden = merged.selection.declare_secret_variables(&mut redactor);
+    // What the launcher is told to hide stays hidden where the application's code sets a pattern of its own.
+    let submitted = merged.settings.submitted(&key::REDACTION_REGEX);
+    let in_code = merged.settings.winner(&key::REDACTION_REGEX).filter(|winner| winner.source == Source::Code);
+    let patterns = submitted.into_iter().chain(in_code);
+    let (redactor, hidden) =
+        redactor_with(patterns, &merged.selection, |_, secret| secrets.get(secret).map(Into::into));
     (if action == Action::Launch { redactor.for_log(is_sparks_key) } else { redactor }, hidden)
 }
 
-/// What the launcher is told to hide stays hidden where the application's code sets a pattern of its own.
-fn users_patterns(settings: &Settings) -> Option<String> {
-    let property = settings.property(&key::REDACTION_REGEX)?;
-    match property.submitted() {
-        Some(submitted) if submitted.value != property.winner.value => {
-            Some(join(&key::REDACTION_REGEX, [submitted.value.as_str(), &property.winner.value]))
+/// It hides what any of these patterns match, and the profiles' secrets.
+pub fn redactor_with<'a>(
+    patterns: impl Iterator<Item = &'a Setting>,
+    selection: &Selection,
+    read: impl Fn(&Setting, &Secret) -> Option<String>,
+) -> (Redactor, BTreeSet<String>) {
+    let patterns: Vec<&str> = patterns.map(|pattern| pattern.value.as_str()).collect();
+    let pattern = (!patterns.is_empty()).then(|| join(&key::REDACTION_REGEX, patterns));
+    let mut redactor = Redactor::new(pattern.as_deref());
+    for setting in &selection.settings {
+        if let Form::Secret(secret) = &setting.form {
+            redactor.declare(&setting.key, &read(setting, secret).unwrap_or_default());
         }
-        _ => Some(property.winner.value.clone()),
     }
+    let hidden = selection.declare_secret_variables(&mut redactor);
+    (redactor, hidden)
+}
+
+/// A setting's value with its secrets filled in.
+pub fn reveal(setting: &Setting, read: impl Fn(&Setting, &Secret) -> Result<String>) -> Result<String> {
+    let value = |part: &Setting| part.secret().map_or(Ok(part.value.clone()), |secret| read(part, secret));
+    let values = setting.parts().iter().map(value).collect::<Result<Vec<_>>>()?;
+    Ok(join(&setting.key, values.iter().map(String::as_str)))
 }
 
 fn is_sparks_key(key: &str) -> bool {
@@ -97,37 +113,59 @@ pub fn widen_sparks_pattern(settings: &mut Settings, redactor: &Redactor, versio
     settings.extend(in_code);
 }
 
-/// The application's own pattern replaces the widened one, and Spark then shows each secret that it does not match.
-pub fn refuse_pattern_in_code(
-    settings: &Settings,
-    may_be_set: &[Setting],
-    secrets: &SecretValues,
-    redactor: &Redactor,
-) -> Result<()> {
+/// Those that are secrets by their source, and not only by their looks.
+pub fn declared<'a>(settings: &'a Settings, redactor: &'a Redactor) -> impl Iterator<Item = &'a Setting> {
+    added_secrets(settings, redactor).filter(|it| redactor.holds_declared_secret(&it.key, &it.value))
+}
+
+/// A `spark.redaction.regex` of the application's own. It replaces the widened one.
+pub struct Pattern {
+    place: String,
+    /// `sets`, or `may set` where the key itself is in doubt.
+    verb: &'static str,
+    /// `None` where it cannot be read.
+    regex: Option<Regex>,
+}
+
+pub fn patterns_in_code(settings: &Settings, may_be_set: &[Setting], code: Option<&Code>) -> Vec<Pattern> {
     let key = &key::REDACTION_REGEX;
-    let in_code = settings.winner(key).filter(|winner| winner.source == Source::Code);
-    for pattern in in_code.into_iter().chain(may_be_set.iter().filter(|setting| setting.key == *key)) {
-        let regex = Regex::new(&pattern.value).ok().filter(|_| pattern.value != COMPUTED);
+    let mut patterns = Vec::new();
+    for (_, place) in code.iter().flat_map(|code| &code.key_starts).filter(|(start, _)| key.starts_with(*start)) {
+        patterns.push(Pattern { place: Origin::File(place.clone()).brief(), verb: "may set", regex: None });
+    }
+    let winner = settings.winner(key).filter(|winner| winner.source == Source::Code);
+    for setting in winner.into_iter().chain(may_be_set.iter().filter(|setting| setting.key == *key)) {
+        let regex = Regex::new(&setting.value).ok().filter(|_| setting.value != COMPUTED);
+        patterns.push(Pattern { place: setting.origin.brief(), verb: "sets", regex });
+    }
+    patterns
+}
+
+impl Pattern {
+    /// Of a jar whose classes name the key.
+    pub fn in_jar(jar: &Path) -> Self {
+        Self { place: jar.display().to_string(), verb: "may set", regex: None }
+    }
+
+    /// Spark shows each secret that the pattern does not match.
+    pub fn refuse_if_it_shows(&self, settings: &Settings, secrets: &SecretValues, redactor: &Redactor) -> Result<()> {
+        let Self { place, verb, regex } = self;
         let is_hidden = |secret: &&Setting| {
             let value = secret.secret().and_then(|source| secrets.get(source)).unwrap_or(&secret.value);
             let names = [&*secret.key, shortest_name(&secret.key)];
             regex.as_ref().is_some_and(|regex| names.iter().all(|name| regex.is_match(name)) || regex.is_match(value))
         };
-        let mut declared =
-            added_secrets(settings, redactor).filter(|it| redactor.holds_declared_secret(&it.key, &it.value));
-        if let Some(secret) = declared.find(|secret| !is_hidden(secret)) {
-            let place = pattern.origin.brief();
-            let message = format!(
-                "{} ({}) is a secret, and Spark would show it in its UI and its event log: {place} sets {key} to a \
-                 pattern that is not known to match it",
-                secret.key,
-                secret.origin.brief()
-            );
-            return Err(Error::new(message).fix(format!(
-                "move {key} from {place} to a profile, and sparkrig adds the secret's key to it; \
-                 to launch all the same, add --allow secret-exposed"
-            )));
-        }
+        let Some(secret) = declared(settings, redactor).find(|secret| !is_hidden(secret)) else { return Ok(()) };
+        let key = &key::REDACTION_REGEX;
+        let message = format!(
+            "{} ({}) is a secret, and Spark would show it in its UI and its event log: {place} {verb} {key} to a \
+             pattern that is not known to match it",
+            secret.key,
+            secret.origin.brief()
+        );
+        Err(Error::new(message).fix(format!(
+            "move {key} from {place} to a profile, and sparkrig adds the secret's key to it; \
+             to launch all the same, add --allow secret-exposed"
+        )))
     }
-    Ok(())
 }

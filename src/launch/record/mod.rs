@@ -36,6 +36,10 @@ pub struct Record {
     pub cluster: Option<String>,
     pub settings: Properties,
     pub may_override: Vec<ShownSetting>,
+    /// Keys that Spark drops for lack of `spark.`.
+    pub foreign: Vec<ShownSetting>,
+    /// Flags that Spark drops for this master or deploy mode.
+    pub dropped: Vec<ShownSetting>,
     /// Sizing's arithmetic: a label and a sentence for each step.
     pub steps: Vec<(&'static str, String)>,
     pub summary: Option<Summary>,

@@ -1,18 +1,18 @@
-//! Writes a plan's record.
+//! Makes the part of a plan that is safe to print.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
-use super::command::{Command, Word};
+use super::edit::Word;
 use crate::base::finding::Finding;
-use crate::base::prose::{counted, listed};
+use crate::base::prose::counted;
 use crate::base::secret::{Redactor, Secrecy, Shown};
 use crate::cluster::shape::Shape;
 use crate::install::Install;
 use crate::launch::record::{AddedVariable, Argument, Properties, Record, RunsOn, ShownSetting, Spark};
-use crate::merge::{Action, Choices, Destination, Facts, Inputs, Merged, Needs, ShapeSource, submission};
-use crate::platform::{Platform, Submission};
+use crate::merge::{Action, Choices, Destination, Inputs, Merged, submission};
 use crate::profile::{ClusterChoice, Replacement};
+use crate::runtime::Runtime;
 use crate::settings::Setting;
 use crate::sizing::Summary;
 use crate::spark::key::{self, Key};
@@ -32,16 +32,16 @@ pub struct Results<'a> {
     pub runs_on: RunsOn,
 }
 
-pub fn write(
+pub fn record(
     inputs: &Inputs,
     merged: &Merged,
-    command: &Command,
+    words: &[Word],
     results: Results,
     redactor: &Redactor,
     hidden_variables: &BTreeSet<String>,
 ) -> Record {
     let Inputs { line, choices, install, .. } = inputs;
-    let words = command.words.iter().map(|word| match word {
+    let words = words.iter().map(|word| match word {
         Word::Text(text) => text.as_os_str(),
         Word::PrivateFile => PRIVATE_FILE.as_ref(),
     });
@@ -57,7 +57,8 @@ pub fn write(
         origin: origin.located(),
     };
     let platform = choices.destination.platform();
-    let mut record = Record {
+    let shown = |settings: &[Setting]| settings.iter().map(|setting| ShownSetting::new(setting, redactor)).collect();
+    Record {
         action: choices.action,
         destination: choices.destination,
         spark: Spark {
@@ -75,7 +76,7 @@ pub fn write(
         variables: merged.selection.variables.iter().filter(is_resolved).map(variable).collect(),
         cluster: results.shape.map(|shape| describe_cluster(merged.selection.cluster.as_ref(), shape)),
         settings,
-        may_override: merged.code.may_override.iter().map(|setting| ShownSetting::new(setting, redactor)).collect(),
+        may_override: shown(&merged.code.may_override),
         steps: results.steps,
         summary: results.summary,
         findings: results.findings,
@@ -86,26 +87,16 @@ pub fn write(
         arguments: arguments(words, choices, redactor),
         env: merged.added_env.iter().map(|variable| AddedVariable::new(variable, redactor)).collect(),
         offered_env: Properties::of_variables(&merged.offered_env, redactor),
-    };
-    if choices.action == Action::Export {
-        record
-            .notes
-            .extend(left_out(&record, merged.foreign.iter().map(|setting| ShownSetting::new(setting, redactor))));
+        foreign: shown(&merged.foreign),
+        dropped: shown(&merged.dropped),
     }
-    if let (Some(platform), Some(job)) = (platform, &record.submission) {
-        record.notes.extend(export_notes(line, &merged.dropped, platform, job));
-    }
-    record
 }
 
-pub fn runs_on(inputs: &Inputs, merged: &Merged, facts: &Facts) -> RunsOn {
-    if inputs.choices.action != Action::DryRun {
-        return RunsOn::default();
-    }
+pub fn runs_on(install: &Install, runtime: Option<Runtime>) -> RunsOn {
     RunsOn {
-        scala: inputs.install.scala().map(str::to_owned),
-        hadoop: inputs.install.hadoop().map(str::to_owned),
-        java: facts.runtime(inputs, merged).and_then(|runtime| runtime.java()?.release),
+        scala: install.scala().map(str::to_owned),
+        hadoop: install.hadoop().map(str::to_owned),
+        java: runtime.and_then(|runtime| runtime.java()?.release),
     }
 }
 
@@ -129,29 +120,6 @@ fn arguments<'a>(words: impl Iterator<Item = &'a OsStr>, choices: &Choices, reda
     }
 }
 
-fn left_out(record: &Record, foreign: impl Iterator<Item = ShownSetting>) -> Option<String> {
-    let given = record.settings.properties().filter_map(|property| property.submitted()).cloned();
-    let keys = given.chain(foreign).filter(|entry| !entry.value.is_public()).map(|entry| entry.key.to_string());
-    let variables = record.env.iter().filter(|variable| !variable.value.is_public());
-    let mut secrets: BTreeSet<String> = keys.chain(variables.map(|variable| variable.name.clone())).collect();
-    if let Some(job) = &record.submission {
-        // The platform's export says what becomes of these.
-        secrets.retain(|name| !job.secrets.contains_key(name.as_str()) && !job.secret_env.contains(name));
-    }
-    if secrets.is_empty() { None } else { Some(format!("this export leaves out the secrets in {}", listed(secrets))) }
-}
-
-fn export_notes(line: &Line, dropped: &[Setting], platform: &Platform, job: &Submission) -> Vec<String> {
-    let mut notes = platform.export(job.clone()).remarks.notes;
-    if line.has("--proxy-user") && job.proxy_user.is_none() {
-        notes.push("this export leaves out the secret in --proxy-user".to_owned());
-    }
-    // A check reports those that were typed.
-    let ignored = dropped.iter().filter(|flag| !flag.source.is_typed());
-    notes.extend(ignored.map(|flag| format!("this export leaves out {}, which {} ignores", flag.key, platform.name)));
-    notes
-}
-
 pub fn hides_unknown_value(record: &Record) -> bool {
     let winners = record.settings.winners().map(|winner| &winner.value);
     let arguments = record.application.iter().filter_map(|word| match word {
@@ -162,25 +130,8 @@ pub fn hides_unknown_value(record: &Record) -> bool {
     values.any(|value| value.secrecy() == Secrecy::Unknown)
 }
 
-pub fn merge_notes(choices: &Choices, merged: &Merged) -> Vec<String> {
-    [choices.replaced_variables.clone(), merged.notes.clone()].concat()
-}
-
-/// The merge's notes, and what limits the plan as a whole.
-pub fn notes(inputs: &Inputs, merged: &Merged, needs: &Needs, facts: &Facts, redactor: &Redactor) -> Vec<String> {
-    let mut notes = merge_notes(&inputs.choices, merged);
-    if matches!(needs.shape_source, ShapeSource::Detected(_)) || facts.earlier_runs.is_some() {
-        notes.extend(merged.withheld.as_ref().map(|withheld| withheld.note.clone()));
-    }
-    notes.extend(assumed_version(&inputs.choices, &inputs.install, merged.selection.depends_on_spark));
-    if redactor.hides_everything() {
-        notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
-    }
-    notes
-}
-
 /// `depends` says whether the profiles depend on the version.
-fn assumed_version(choices: &Choices, install: &Install, depends: bool) -> Option<String> {
+pub fn assumed_version(choices: &Choices, install: &Install, depends: bool) -> Option<String> {
     if install.release.is_some() && (install.launcher.is_some() || choices.spark_version.is_some()) {
         return None;
     }

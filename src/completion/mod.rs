@@ -1,48 +1,44 @@
-//! What may come next on a half-typed line. The shells' completion scripts call this.
+//! What may come next on a half-typed line.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use clap::{Arg, Command};
 
-use super::call::Call;
-use super::options::Options;
-use super::{job, session};
-use crate::base::error::Result;
 use crate::base::text::escape;
 use crate::check;
-use crate::install::Install;
+use crate::launch::words::{ENV, EXEC, RUN, Words};
 use crate::profile::{Library, Name};
 use crate::spark::catalog::{self, Kind};
 use crate::spark::line::{Line, Program, own_option};
-use crate::sys::terminal;
+use crate::spark::version::Version;
 
 /// A word, and what it means.
 type Candidate = (String, String);
 
-/// Prints a line for each candidate for the last word. With none, the shell offers files.
-pub fn run(call: &Call, typed: &str, manual: &Command) -> Result<()> {
+/// Where candidates come from. Most need neither the profiles nor Spark, so those are read on demand.
+pub struct Sources<'a> {
+    pub manual: &'a Command,
+    /// Takes the line's `--profiles-file`.
+    pub library: &'a dyn Fn(Option<PathBuf>) -> Rc<Library>,
+    pub version: &'a dyn Fn() -> Version,
+}
+
+/// A line for each candidate for the last word. With none, the shell offers files.
+pub fn lines(typed: &str, sources: Sources) -> String {
     // The mark keeps the last word, even an empty one.
-    let Ok(mut words) = shell_words::split(&format!("{typed}_")) else { return Ok(()) };
-    if words.len() < 2 {
-        return Ok(());
-    }
-    let mut current = words.pop().unwrap_or_default();
-    current.pop();
-    let name = words.remove(0);
-    let shim = name.rsplit('/').next().and_then(Program::named);
-    let place = Place { call, manual, shim, words: &words };
+    let words = shell_words::split(&format!("{typed}_")).unwrap_or_default();
+    let [name, words @ .., current] = &words[..] else { return String::new() };
+    let current = current.strip_suffix('_').unwrap_or(current);
+    let place = Place { sources, shim: name.rsplit('/').next().and_then(Program::named), words };
     let is_safe = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_./:,=@+".contains(c));
-    let fitting =
-        place.candidates(&current).into_iter().filter(|(word, _)| word.starts_with(&current) && is_safe(word));
-    terminal::print_bytes(
-        fitting.map(|(word, meaning)| format!("{word}\t{}\n", escape(&meaning))).collect::<String>().as_bytes(),
-    )
+    let fitting = place.candidates(current).into_iter().filter(|(word, _)| word.starts_with(current) && is_safe(word));
+    fitting.map(|(word, meaning)| format!("{word}\t{}\n", escape(&meaning))).collect()
 }
 
 struct Place<'a> {
-    call: &'a Call,
-    manual: &'a Command,
+    sources: Sources<'a>,
     shim: Option<Program>,
     /// Those before the one being typed.
     words: &'a [String],
@@ -50,20 +46,21 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn candidates(&self, current: &str) -> Vec<Candidate> {
+        let manual = self.sources.manual;
         let first_word = if self.shim.is_none() { self.words.first() } else { None };
-        let subcommand = first_word.and_then(|name| self.manual.find_subcommand(name));
+        let subcommand = first_word.and_then(|name| manual.find_subcommand(name));
         let words: Vec<OsString> = self.words.iter().map(Into::into).collect();
         if subcommand.is_none() && Line::split(self.shim.unwrap_or_default(), &words, own_option).application.is_some()
         {
             return Vec::new();
         }
-        let launches = |command: &&Command| [job::NAME, session::EXEC, session::ENV].contains(&command.get_name());
-        let run = subcommand.filter(launches).map(|_| job::Words::split(&words[1..]));
+        let launches = |command: &&Command| [RUN, EXEC, ENV].contains(&command.get_name());
+        let run = subcommand.filter(launches).map(|_| Words::split(&words[1..]));
         if run.as_ref().is_some_and(|run| run.arguments.is_some()) {
             return Vec::new();
         }
         // A job takes the options of a launch.
-        let command = if run.is_some() { self.manual } else { subcommand.unwrap_or(self.manual) };
+        let command = if run.is_some() { manual } else { subcommand.unwrap_or(manual) };
         let valued = |word: &str| {
             let is_named = |option: &&Arg| {
                 option.get_long().is_some_and(|long| word == format!("--{long}"))
@@ -96,8 +93,7 @@ impl Place<'_> {
             Some(subcommand) => {
                 subcommand.get_positionals().flat_map(|positional| self.values(positional, current)).collect()
             }
-            None if self.shim.is_none() && self.words.is_empty() && !current.is_empty() => self
-                .manual
+            None if self.shim.is_none() && self.words.is_empty() && !current.is_empty() => manual
                 .get_subcommands()
                 .map(|subcommand| (subcommand.get_name().to_owned(), about(subcommand.get_about())))
                 .collect(),
@@ -106,28 +102,23 @@ impl Place<'_> {
     }
 
     fn values(&self, option: &Arg, current: &str) -> Vec<Candidate> {
-        let plain = |words: &[&str]| words.iter().map(|&word| (word.to_owned(), String::new())).collect();
         let earlier_items = &current[..current.rfind(',').map_or(0, |comma| comma + 1)];
         match option.get_long().unwrap_or(option.get_id().as_str()) {
             "profile" => prefixed(earlier_items, self.names(|name| !name.is_job())),
             "job" => self.names(|name| name.is_job()),
             "name" if option.is_positional() => prefixed(earlier_items, self.names(|_| true)),
-            "var" => {
-                self.library().variable_names().into_iter().map(|name| (format!("{name}="), String::new())).collect()
-            }
-            "cluster" | "shape" => plain(&self.library().cluster_names().collect::<Vec<_>>()),
-            "allow" => prefixed(earlier_items, plain(&check::names())),
-            "master" => plain(&["local", "yarn", "spark://", "k8s://"]),
-            "deploy-mode" => plain(&["client", "cluster"]),
+            "var" => plain(self.library().variable_names().into_iter().map(|name| format!("{name}="))),
+            "cluster" | "shape" => plain(self.library().cluster_names()),
+            "allow" => prefixed(earlier_items, plain(check::names())),
+            "master" => plain(["local", "yarn", "spark://", "k8s://"]),
+            "deploy-mode" => plain(["client", "cluster"]),
             "conf" => self.properties(current),
-            _ => {
-                option.get_possible_values().iter().map(|value| (value.get_name().to_owned(), String::new())).collect()
-            }
+            _ => plain(option.get_possible_values().iter().map(|value| value.get_name())),
         }
     }
 
     fn properties(&self, current: &str) -> Vec<Candidate> {
-        let version = self.install().version();
+        let version = (self.sources.version)();
         let Some((key, _)) = current.split_once('=') else {
             let default =
                 |key| catalog::entry(key, version).and_then(|entry| entry.default).unwrap_or_default().to_owned();
@@ -141,7 +132,7 @@ impl Place<'_> {
             Some(Kind::Choice(choices)) => choices.iter().collect(),
             _ => Vec::new(),
         };
-        values.into_iter().map(|value| (format!("{key}={value}"), String::new())).collect()
+        prefixed(&format!("{key}="), plain(values))
     }
 
     fn names(&self, is_wanted: fn(&Name) -> bool) -> Vec<Candidate> {
@@ -150,14 +141,14 @@ impl Place<'_> {
         names.map(|name| (name.text().to_owned(), library.description(name).unwrap_or_default())).collect()
     }
 
-    fn install(&self) -> Install {
-        self.call.install(false).unwrap_or_default()
-    }
-
     fn library(&self) -> Rc<Library> {
         let named = self.words.windows(2).rfind(|pair| pair[0] == "--profiles-file").map(|pair| (&pair[1]).into());
-        self.call.library(Options::profiles_file(named, &self.call.env))
+        (self.sources.library)(named)
     }
+}
+
+fn plain(words: impl IntoIterator<Item = impl Into<String>>) -> Vec<Candidate> {
+    words.into_iter().map(|word| (word.into(), String::new())).collect()
 }
 
 fn prefixed(prefix: &str, candidates: Vec<Candidate>) -> Vec<Candidate> {

@@ -1,10 +1,8 @@
-//! `sparkrig shims`.
+//! Links Spark's program names to sparkrig.
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
-
-use clap::Args;
+use std::path::Path;
 
 use crate::base::error::{Error, Result};
 use crate::base::prose::{listed, quote};
@@ -12,13 +10,7 @@ use crate::base::text::{escape, paragraph};
 use crate::spark::line::Program;
 use crate::sys::terminal;
 
-#[derive(Args)]
-pub struct Arguments {
-    /// The folder for the links, which is made if need be
-    dir: PathBuf,
-}
-
-pub fn run(Arguments { dir }: &Arguments) -> Result<()> {
+pub fn link(dir: &Path) -> Result<()> {
     let failed = |cause| {
         Error::new(format!("cannot make links in {}: {cause}", dir.display()))
             .fix("name a folder that you may write to")
