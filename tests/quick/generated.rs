@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use clap::{Arg, Command};
+use serde_json::Value;
 use snapbox::{Data, IntoData, assert_data_eq};
 use sparkrig::testing::{CHECKS, Check, check_names, schema};
 
@@ -54,14 +56,29 @@ fn json_schema() {
     assert_current("sparkrig.schema.json", format!("{:#}\n", schema(&check_names())));
 }
 
+/// A page of the reference starts with text of its own, which ends at a mark that names `source`.
+#[track_caller]
+fn assert_reference_current(page: &str, source: &str, made: &str) {
+    let file = format!("docs/reference/{page}");
+    let mark = format!("<!-- What follows is made from {source}. -->\n");
+    let committed = std::fs::read_to_string(Path::new(REPOSITORY).join(&file)).unwrap();
+    let (introduction, _) = committed.split_once(&mark).unwrap();
+    assert_current(&file, format!("{introduction}{mark}{made}"));
+}
+
+fn wrapped(text: &str) -> String {
+    textwrap::fill(text, textwrap::Options::new(120).word_splitter(textwrap::WordSplitter::NoHyphenation))
+}
+
+fn cell(text: &str) -> String {
+    text.replace("\n\n", ". ").trim_end_matches('.').replace('|', "\\|").replace('*', "\\*")
+}
+
 #[test]
 fn reference_of_checks() {
-    const MARK: &str = "<!-- What follows is made from src/check. -->\n";
-    let committed = std::fs::read_to_string(format!("{REPOSITORY}/docs/checks.md")).unwrap();
-    let mut page = format!("{}{MARK}", committed.split_once(MARK).unwrap().0);
+    let mut page = String::new();
     for Check { name, finds, wrong, right, with, .. } in CHECKS {
-        let finds =
-            textwrap::fill(finds, textwrap::Options::new(120).word_splitter(textwrap::WordSplitter::NoHyphenation));
+        let finds = wrapped(finds);
         let with =
             with.map(|(file, text)| format!("With this in `{file}`:\n\n```text\n{text}```\n\n")).unwrap_or_default();
         _ = write!(
@@ -69,5 +86,112 @@ fn reference_of_checks() {
             "\n## {name}\n\n{finds}\n\n{with}```sh\nsparkrig {wrong}  # found\nsparkrig {right}  # passes\n```\n"
         );
     }
-    assert_current("docs/checks.md", page);
+    assert_reference_current("checks.md", "src/check", &page);
+}
+
+fn option_row(option: &Arg) -> String {
+    let mut does = cell(&option.get_long_help().or(option.get_help()).unwrap().to_string());
+    let choices = option.get_possible_values();
+    let choices: Vec<_> = choices.iter().map(|choice| format!("`{}`", choice.get_name())).collect();
+    if !choices.is_empty() {
+        _ = write!(does, ". One of {}", choices.join(", "));
+    }
+    if option.get_action().takes_values()
+        && let Some(default) = option.get_default_values().first()
+    {
+        _ = write!(does, ". The default is `{}`", default.display());
+    }
+    format!("| `{option}` | {does} |\n")
+}
+
+fn option_table(command: &Command, heading: Option<&str>) -> String {
+    let options = command.get_arguments().filter(|option| option.get_id() != "help" && !option.is_hide_set());
+    let options = options.filter(|option| heading.is_none() || option.get_help_heading() == heading);
+    let rows: String = options.map(option_row).collect();
+    if rows.is_empty() { rows } else { format!("\n| Option | Meaning |\n| --- | --- |\n{rows}") }
+}
+
+#[test]
+fn reference_of_options() {
+    let mut manual = sparkrig::testing::manual().disable_help_flag(true);
+    manual.build();
+    let mut headings: Vec<_> = manual.get_arguments().filter_map(Arg::get_help_heading).collect();
+    headings.dedup();
+    let mut page = String::new();
+    for heading in headings {
+        _ = write!(page, "\n## {heading}\n{}", option_table(&manual, Some(heading)));
+    }
+    for command in manual.get_subcommands_mut() {
+        let usage = command.render_usage().to_string();
+        let usage = usage.trim_start_matches("Usage: ");
+        let about = command.get_about().unwrap();
+        _ = write!(page, "\n## sparkrig {}\n\n{about}.\n\n```text\n{usage}\n```\n", command.get_name());
+        page += &option_table(command, None);
+        if let Some(more) = command.get_after_help() {
+            _ = write!(page, "\n{}\n", wrapped(&more.to_string()));
+        }
+    }
+    assert_reference_current("options.md", "src/cli", &page);
+}
+
+/// The first of several forms is the usual one. The others are a list of it, or a variable in its place.
+fn type_of(field: &Value) -> String {
+    if let Some([usual, other]) = field["anyOf"].as_array().map(Vec::as_slice) {
+        let or_list = if other["type"] == "array" { " or list" } else { "" };
+        return format!("{}{or_list}", type_of(usual));
+    }
+    let name = match field["type"].as_str() {
+        Some("array") if field["items"]["type"] == "object" => "list of tables",
+        Some("array") => "list",
+        Some("object") => "table",
+        Some(scalar) => scalar,
+        None if field["enum"].is_array() => "string",
+        None => "table",
+    };
+    name.to_owned()
+}
+
+/// The fields that `table` shares with `described` are only named.
+fn field_table(title: &str, table: &Value, described: &Value) -> String {
+    let mut section = format!("\n## {title}\n\n| Field | Type | Meaning |\n| --- | --- | --- |\n");
+    let mut shared = Vec::new();
+    for (name, field) in table["properties"].as_object().unwrap() {
+        if described["properties"][name] == *field {
+            shared.push(format!("`{name}`"));
+            continue;
+        }
+        let members = field["properties"].as_object().into_iter().flatten();
+        let members = members.map(|(member, field)| (format!("{name}.{member}"), field));
+        for (name, field) in std::iter::once((name.clone(), field)).chain(members) {
+            _ = writeln!(
+                section,
+                "| `{name}` | {} | {} |",
+                type_of(field),
+                cell(field["description"].as_str().unwrap())
+            );
+        }
+    }
+    if !shared.is_empty() {
+        _ = write!(
+            section,
+            "\n{}\n",
+            wrapped(&format!("It also has these fields of a profile: {}.", shared.join(", ")))
+        );
+    }
+    section
+}
+
+#[test]
+fn reference_of_profile_fields() {
+    let file = schema(&check_names());
+    let named = |field: &str| &file["properties"][field]["additionalProperties"];
+    let profile = named("profile");
+    let sections = [
+        field_table("The top of the file", &file, &Value::Null),
+        field_table("`[profile.NAME]`", profile, &Value::Null),
+        field_table("`[[profile.NAME.when]]`", &profile["properties"]["when"]["items"], profile),
+        field_table("`[job.NAME]`", named("job"), profile),
+        field_table("`[cluster.NAME]`", named("cluster"), &Value::Null),
+    ];
+    assert_reference_current("profile-fields.md", "src/profile", &sections.concat());
 }
