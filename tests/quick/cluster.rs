@@ -1,12 +1,12 @@
 //! Detection, on replies recorded from real managers, and on servers that go wrong.
 
-mod faults;
-mod holding_back;
+mod errors;
+pub mod holding_back;
 mod kubernetes;
 mod managers;
 mod never_worse;
 mod properties;
-mod server;
+pub mod server;
 mod signals;
 mod standalone;
 mod yarn;

@@ -1,6 +1,7 @@
-//! The worked examples of `docs/sizing.md`.
+//! The worked examples of the sizing rule.
 
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 use sparkrig::testing::line::{Line, Program};
 use sparkrig::testing::size::Mib;
 use sparkrig::testing::{DriverLimits, Facts, Inputs, plan};
@@ -137,6 +138,9 @@ fn dynamic_allocation_gets_a_maximum_and_no_count() {
         (won(&many, "spark.dynamicAllocation.maxExecutors"), findings(&many)),
         ("40 sizing".into(), vec!["warning does-not-fit".into()])
     );
+    let standalone = "--master spark://m:7077 --cluster 2x4x9g --profile dynamic --total-executor-cores 4";
+    let many = machine().plan(&format!("{standalone} --conf spark.dynamicAllocation.minExecutors=9 app.py"));
+    assert_eq!(won(&many, "spark.dynamicAllocation.maxExecutors"), "9 sizing");
 }
 
 #[test]
@@ -163,18 +167,6 @@ fn only_resize_replaces_the_sites_sizes() {
     assert_eq!(
         won(&site.plan(&format!("{TEXTBOOK} --resize --executor-memory 8g app.py")), "spark.executor.memory"),
         "8g flag"
-    );
-}
-
-#[test]
-fn yarns_stated_limits_bind_a_declared_shape() {
-    let property = |name, value| {
-        format!("<property><name>yarn.scheduler.maximum-allocation-{name}</name><value>{value}</value></property>")
-    };
-    let limits = format!("<configuration>{}{}</configuration>", property("mb", 8192), property("vcores", 4));
-    assert_eq!(
-        executors(&machine().file("hadoop/yarn-site.xml", limits).plan(&format!("{TEXTBOOK} app.py"))),
-        "49 x 3 x 7424"
     );
 }
 
@@ -228,15 +220,25 @@ fn a_local_heap_is_at_most_half_of_what_each_limit_leaves() {
 
 #[test]
 fn nothing_is_filled_where_it_might_be_wrong() {
-    for (set, reason) in [
-        ("--master yarn --conf spark.executor.resource.gpu.amount=1", "other resources (gpu)"),
-        ("--master k8s://k --conf spark.kubernetes.executor.podTemplateFile=pod.yaml", "pod template"),
-        ("--master yarn --conf spark.executor.memoryOverhead=lots", "cannot be read"),
-    ] {
+    let lines = [
+        "--master yarn --conf spark.executor.resource.gpu.amount=1",
+        "--master k8s://k --conf spark.kubernetes.executor.podTemplateFile=pod.yaml",
+        "--master yarn --conf spark.executor.memoryOverhead=lots",
+    ];
+    let notes = lines.map(|set| {
         let plan = machine().plan(&format!("--cluster 10x16x64g {set} app.py"));
         assert_eq!(won(&plan, "spark.executor.cores"), "unset");
-        assert!(plan["notes"].to_string().contains(reason), "{}", plan["notes"]);
-    }
+        format!("{}\n", plan["notes"])
+    });
+    assert_data_eq!(
+        notes.concat(),
+        str![[r#"
+["no executor is sized, since each asks for other resources (gpu)"]
+["no executor is sized, since they come from a pod template"]
+["no executor is sized, since spark.executor.memoryOverhead cannot be read"]
+
+"#]]
+    );
     for off in ["--no-sizing", "--conf spark.sparkrig.sizing=false"] {
         assert_eq!(won(&machine().plan(&format!("{TEXTBOOK} {off} app.py")), "spark.executor.cores"), "unset");
     }
@@ -244,19 +246,48 @@ fn nothing_is_filled_where_it_might_be_wrong() {
 
 #[test]
 fn a_malformed_shape_is_refused_with_its_cause() {
-    for (shape, cause) in [
-        ("0x16x64g", "nodes, not 0"),
-        ("10x0x64g", "cores, not 0"),
-        ("10x16x64", "has no unit"),
-        ("10x16", "three parts"),
-        ("-1x16x64g", "not a possible number of nodes"),
-        ("99999999999999999999x16x64g", "not a possible number of nodes"),
-        ("10x16x99999999999999t", "too large"),
-    ] {
-        Sandbox::empty().run(&format!("size {shape}")).exits(1).says(cause);
-        machine().run(&format!("--master yarn --cluster {shape} app.py")).exits(1).says(cause);
-    }
-    Sandbox::empty().run("size 10x16x64g --shuffle-size 100").exits(1).says("has no unit");
+    let shapes = [
+        "0x16x64g",
+        "10x0x64g",
+        "10x16x64",
+        "10x16",
+        "-1x16x64g",
+        "99999999999999999999x16x64g",
+        "10x16x99999999999999t",
+    ];
+    let refusals = shapes.map(|shape| {
+        let refusal = Sandbox::empty().run(&format!("size {shape}")).exits(1).output();
+        assert_eq!(machine().run(&format!("--master yarn --cluster {shape} app.py")).exits(1).output(), refusal);
+        refusal
+    });
+    assert_data_eq!(
+        refusals.concat(),
+        str![[r#"
+sparkrig: error: `0x16x64g` is not a cluster's shape: a cluster has from 1 to 100000 nodes, not 0
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+sparkrig: error: `10x0x64g` is not a cluster's shape: a node has from 1 to 10000 cores, not 0
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+sparkrig: error: `10x16x64` is not a cluster's shape: the memory `64` has no unit, such as m or g
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+sparkrig: error: `10x16` is not a cluster's shape: it must have three parts
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+sparkrig: error: `-1x16x64g` is not a cluster's shape: `-1` is not a possible number of nodes
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+sparkrig: error: `99999999999999999999x16x64g` is not a cluster's shape: `99999999999999999999` is not a possible number of nodes
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+sparkrig: error: `10x16x99999999999999t` is not a cluster's shape: the memory `99999999999999t` is too large to count in bytes
+  fix: write NODESxCORESxMEMORY, with the cores and memory of one node, as in 10x16x64g
+
+"#]]
+    );
+    assert_data_eq!(
+        Sandbox::empty().run("size 10x16x64g --shuffle-size 100").exits(1).output(),
+        str![[r#"
+sparkrig: error: invalid value '100' for '--shuffle-size <SIZE>': it has no unit, such as m or g
+  fix: `sparkrig size --help` lists its options
+
+"#]]
+    );
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use proptest::option;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use sparkrig::testing::line::{Line, Program};
 use sparkrig::testing::master::Manager;
 use sparkrig::testing::shape::Limits;
 use sparkrig::testing::size::{self, Mib, Unit};
-use sparkrig::testing::{Action, Choices, Declared, Facts, Inputs, Record, Source, plan};
+use sparkrig::testing::{Declared, Record, Source};
+
+use crate::cluster::holding_back::plan_on;
 
 #[derive(Clone, Debug)]
 struct Case {
@@ -48,28 +49,17 @@ fn cases() -> impl Strategy<Value = Case> {
 }
 
 fn plan(case: &Case) -> Record {
-    let master = match case.manager {
-        Manager::Yarn => "yarn",
-        Manager::Kubernetes => "k8s://k",
-        Manager::Standalone => "spark://m:7077",
-    };
-    let mut words = vec!["--master".to_owned(), master.to_owned()];
-    words.extend(case.in_cluster_mode.then(|| "--deploy-mode=cluster".to_owned()));
-    words.extend(case.set.iter().map(|(key, value)| format!("--conf={key}={value}")));
-    words.extend(
-        case.set
-            .iter()
-            .any(|(key, _)| key.contains("offHeap"))
-            .then(|| "--conf=spark.memory.offHeap.enabled=true".to_owned()),
-    );
-    let words: Vec<_> = words.into_iter().chain(["local:///app.jar".to_owned()]).map(Into::into).collect();
-    let shape = format!("{}x{}x{}m", case.nodes, case.cores, case.memory);
-    let choices = Choices { action: Action::DryRun, cluster: Some(shape.clone()), ..Choices::default() };
-    let inputs = Inputs { line: Line::split(Program::Submit, &words, |_| None), choices, ..Inputs::default() };
+    let mut words: Vec<_> = case.set.iter().map(|(key, value)| format!("--conf={key}={value}")).collect();
+    if case.in_cluster_mode {
+        words.push("--deploy-mode=cluster".to_owned());
+    }
+    if case.set.iter().any(|(key, _)| key.contains("offHeap")) {
+        words.push("--conf=spark.memory.offHeap.enabled=true".to_owned());
+    }
+    let declared = format!("{}x{}x{}m", case.nodes, case.cores, case.memory);
     let limits = Limits { memory_step: Mib(if case.manager == Manager::Yarn { 1024 } else { 1 }), ..Limits::default() };
-    let facts =
-        Facts { shape: Some(Ok(shape.parse::<Declared>().unwrap().shape(case.manager, limits))), ..Facts::default() };
-    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record
+    let shape = declared.parse::<Declared>().unwrap().shape(case.manager, limits);
+    plan_on(&shape, Some(&declared), &format!("{} local:///app.jar", words.join(" ")))
 }
 
 /// Places the containers one at a time, with none of the product's arithmetic.

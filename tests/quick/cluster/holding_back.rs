@@ -1,12 +1,13 @@
 //! What plain detection holds back, and `--cluster auto` lifts.
 
+use snapbox::{assert_data_eq, str};
 use sparkrig::testing::line::{Line, Program};
 use sparkrig::testing::master::Manager::{self, Kubernetes, Standalone, Yarn};
 use sparkrig::testing::shape::{Limits, Nodes, Room, Shape};
 use sparkrig::testing::size::Mib;
 use sparkrig::testing::{Action, Choices, Declared, Facts, Inputs, Record, Source, plan};
 
-use super::standalone::{master, user};
+use super::standalone::{idle_master, user};
 use crate::code::jar::{class, jar};
 use crate::support::{Sandbox, won};
 
@@ -65,7 +66,12 @@ fn a_shared_cluster_gives_half_within_bounds() {
     }
     let shape = idle_yarn("10x16x64g");
     assert_eq!(filled(&shape, Some("auto"), "app.jar"), "driver.memory=4g cores=5 instances=29 memory=19g");
-    assert!(note(&shape, "app.jar").ends_with("auto would give 29 executors x 5 cores x 19g heap and a driver of 4g"));
+    assert_data_eq!(
+        note(&shape, "app.jar"),
+        str![
+            "on a shared cluster sizing takes 14 of the 29 executors that fit now and leaves the driver's memory alone; --cluster auto would give 29 executors x 5 cores x 19g heap and a driver of 4g"
+        ]
+    );
 }
 
 #[test]
@@ -90,8 +96,12 @@ fn the_usual_executor_is_filled_only_if_enough_of_them_start_now() {
     for manager in [Yarn, Kubernetes] {
         let full = busy(manager, &[(6, [8, 36], [6, 6])]);
         assert_eq!(filled(&full, None, "app.jar"), "");
-        let note = note(&full, "app.jar");
-        assert!(note.contains("there is room for 0 now; --cluster auto would give"), "{note}");
+        assert_data_eq!(
+            note(&full, "app.jar"),
+            str![
+                "no executor is sized, since the job needs [..], and there is room for 0 now; --cluster auto would give [..]"
+            ]
+        );
 
         let one_free = busy(manager, &[(5, [8, 36], [6, 6]), (1, [8, 36], [8, 30])]);
         assert_eq!(filled(&one_free, None, "app.jar"), "cores=4 instances=1 memory=16g");
@@ -115,7 +125,12 @@ fn small_nodes_never_get_fewer_than_sparks_two_executors() {
 fn nothing_is_filled_for_nodes_that_cannot_be_seen() {
     let shape = Shape { is_free_room_estimated: true, ..busy(Kubernetes, &[(10, [16, 64], [16, 64])]) };
     assert_eq!(filled(&shape, None, "app.jar"), "");
-    assert!(note(&shape, "app.jar").contains("the free room on the nodes cannot be seen"));
+    assert_data_eq!(
+        note(&shape, "app.jar"),
+        str![
+            "no executor is sized, since the free room on the nodes cannot be seen; --cluster auto would give 30 executors x 5 cores x 19g heap and a driver of 4g"
+        ]
+    );
 }
 
 #[test]
@@ -139,22 +154,19 @@ fn standalone_gets_only_a_heap_that_leaves_every_core_usable() {
     ] {
         assert_eq!(filled(&idle, None, line), expected, "{line}");
     }
-    assert!(note(&idle, "app.jar").contains("auto would give 6 executors x 3 cores x 14g heap"));
+    assert_data_eq!(
+        note(&idle, "app.jar"),
+        str![
+            "on a shared cluster sizing fills only the heap, so that Spark can take every free core; --cluster auto would give 6 executors x 3 cores x 14g heap and a driver of 4g"
+        ]
+    );
     assert_eq!(filled(&busy(Standalone, &[(1, [8, 16], [2, 15])]), None, "app.jar"), "memory=2304m");
     assert_eq!(filled(&busy(Standalone, &[(1, [8, 16], [2, 1])]), None, "app.jar"), "");
 }
 
-fn idle_standalone() -> super::server::Server {
-    master("alive", |state| {
-        for worker in state["workers"].as_array_mut().unwrap() {
-            (worker["coresfree"], worker["memoryfree"]) = (worker["cores"].clone(), worker["memory"].clone());
-        }
-    })
-}
-
 #[test]
 fn a_profiles_limit_and_parallelism_count_standalones_cores() {
-    let server = idle_standalone();
+    let server = idle_master();
     let user = user(&server).file("job.py", "").profiles("[profile.small.sizing]\nmax_executors = 1");
     let keys = ["spark.executor.cores", "spark.cores.max", "spark.default.parallelism"];
     let plan = |profiles: &str| user.plan(&format!("{profiles} job.py"));
@@ -166,7 +178,7 @@ fn a_profiles_limit_and_parallelism_count_standalones_cores() {
 
 #[test]
 fn an_application_that_may_size_itself_is_left_to() {
-    let server = idle_standalone();
+    let server = idle_master();
     let computed = "import sys\nfrom pyspark.sql import SparkSession\n\
                     SparkSession.builder.config('spark.executor.memory', sys.argv[1]).getOrCreate()";
     let user = user(&server)
@@ -177,19 +189,32 @@ fn an_application_that_may_size_itself_is_left_to() {
         .file("sizes.jar", jar(&[("a/Main.class", class("spark.executor.memory"))]))
         .file("plain.jar", jar(&[("a/Main.class", class("hello"))]));
     let is_sized = |user: &Sandbox, line: &str| user.plan(line)["properties"].to_string().contains("\"sizing\"");
-    for (application, reason) in [
-        ("job.py", "job.py:3 may set"),
-        ("--class a.Main sizes.jar", "jar mentions"),
-        ("packaged.py", "not fully read"),
-        ("s3a://bucket/job.py", "not fully read"),
-        ("job.R", "not fully read"),
-        ("--class a.Main broken.jar", "not fully read"),
-        ("--class a.Main hdfs:///job.jar", "not fully read"),
-    ] {
+    let applications = [
+        "job.py",
+        "--class a.Main sizes.jar",
+        "packaged.py",
+        "s3a://bucket/job.py",
+        "job.R",
+        "--class a.Main broken.jar",
+        "--class a.Main hdfs:///job.jar",
+    ];
+    let notes = applications.map(|application| {
         assert!(!is_sized(&user, application) && is_sized(&user, &format!("--cluster auto {application}")));
-        let notes = user.plan(application)["notes"].to_string();
-        assert!(notes.contains(reason) && notes.contains("auto would give 2 executors x 4 cores"), "{notes}");
-    }
+        format!("{}\n", user.plan(application)["notes"])
+    });
+    assert_data_eq!(
+        notes.concat(),
+        str![[r#"
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since job.py:3 may set spark.executor.memory; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since the application's code was not fully read[..] the jar mentions spark.executor.memory; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since the application's code was not fully read[..]; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since the application's code was not fully read[..]; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since the application's code was not fully read[..]; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since the application's code was not fully read[..]; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+["no Spark is installed, so this assumes Spark 4.3","no executor is sized, since the application's code was not fully read[..]; --cluster auto would give 2 executors x 4 cores x 5504m heap and a driver of 4g"]
+
+"#]]
+    );
     let plain = user.plan("--class a.Main plain.jar");
     assert_eq!(won(&plain, "spark.executor.memory"), "5504m sizing");
     assert!(!plain["notes"].to_string().contains("--no-sizing"));

@@ -2,6 +2,7 @@ use std::fs;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 
 use super::server::{kinds, recorded, recorded_json};
 use crate::support::Sandbox;
@@ -115,13 +116,22 @@ fn nodes_are_not_judged_for_a_pod_template_which_may_tolerate_taints() {
 
 #[test]
 fn a_limit_that_cannot_be_read_ends_detection() {
-    user("*/resourcequotas) echo 'Error from server (InternalError): etcd' >&2; exit 1 ;;")
-        .run("cluster")
-        .exits(1)
-        .says("etcd");
-    user(&format!("*--raw*) {FORBIDDEN} ;;")).run("cluster").exits(1).says("you may not list nodes");
-    user("*/nodes*) echo '<html>' ;;").run("cluster").exits(1).says("the reply is not the API's");
-    user("").env("PATH", "/nonexistent").run("cluster").exits(1).says("kubectl is not on PATH");
+    let users = [
+        user("*/resourcequotas) echo 'Error from server (InternalError): etcd' >&2; exit 1 ;;"),
+        user(&format!("*--raw*) {FORBIDDEN} ;;")),
+        user("*/nodes*) echo '<html>' ;;"),
+        user("").env("PATH", "/nonexistent"),
+    ];
+    assert_data_eq!(
+        users.map(|user| user.run("cluster").exits(1).output()).concat(),
+        str![[r#"
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: Error from server (InternalError): etcd
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: you may not list nodes; you may not list the quotas of namespace default; you may not list the limit ranges of namespace default
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: the reply is not the API's
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: kubectl is not on PATH
+
+"#]]
+    );
 }
 
 #[test]
@@ -141,16 +151,25 @@ fn late_pods_leave_the_nodes_alone_and_no_process_behind() {
 
 #[test]
 fn credentials_go_only_to_their_own_server_over_verified_tls() {
-    for (context, cause) in
-        [("there", "is for another server"), ("careless", "does not verify TLS"), ("none", "has no context")]
-    {
-        let user = user("");
-        user.run(&format!("cluster --conf spark.kubernetes.context={context}")).exits(1).says(cause);
-        assert!(!calls(&user).contains("--raw"));
-    }
     let user = user("");
-    user.run("cluster --master k8s://127.0.0.1:6444").exits(1).says("spark.kubernetes.context=there is for this one");
-    user.run("cluster --conf spark.kubernetes.namespace=../secrets").exits(1).says("not the name of a namespace");
+    let options = [
+        "--conf spark.kubernetes.context=there",
+        "--conf spark.kubernetes.context=careless",
+        "--conf spark.kubernetes.context=none",
+        "--master k8s://127.0.0.1:6444",
+        "--conf spark.kubernetes.namespace=../secrets",
+    ];
+    assert_data_eq!(
+        options.map(|option| user.run(&format!("cluster {option}")).exits(1).output()).concat(),
+        str![[r#"
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: kubectl's context there is for another server; spark.kubernetes.context=here is for this one
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: kubectl's context careless does not verify TLS
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: kubectl has no context none; spark.kubernetes.context=here is for this one
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6444: kubectl's context here is for another server; spark.kubernetes.context=there is for this one
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: spark.kubernetes.namespace is not the name of a namespace
+
+"#]]
+    );
     assert!(!calls(&user).contains("--raw"));
 }
 
@@ -197,9 +216,18 @@ fn the_driver_has_its_own_nodes() {
         )
     };
     assert_eq!(launch(large, small, "--driver-memory 40g --num-executors 1 --executor-memory 25g"), "");
-    let too_large = launch(small, large, "--driver-memory 40g");
-    assert!(too_large.starts_with("no driver will start") && too_large.contains("allows 29220m"), "{too_large}");
-    assert!(launch(small, small, "--driver-memory 4g --num-executors 1 --executor-memory 25g").starts_with("0 exec"));
+    assert_data_eq!(
+        launch(small, large, "--driver-memory 40g"),
+        str![
+            "no driver will start: it needs spark.driver.memory 40g (--driver-memory) + spark.driver.memoryOverhead 4g (Spark's default) = 44g, and the largest node that it may run on allows 29220m"
+        ]
+    );
+    assert_data_eq!(
+        launch(small, small, "--driver-memory 4g --num-executors 1 --executor-memory 25g"),
+        str![
+            "0 executors will start of the 1 that spark.executor.instances=1 (--num-executors) asks for: each needs 1 core and spark.executor.memory 25g (--executor-memory) + spark.executor.memoryOverhead 2560m (Spark's default) = 28160m, and the nodes hold 0 beside the driver"
+        ]
+    );
     // The pool may scale up from zero, and a template may tolerate the taint of the largest node.
     assert_eq!(launch("pool=spot", small, "--driver-memory 900g"), "");
     let template = "--conf spark.kubernetes.driver.podTemplateFile=pod.yaml";
@@ -300,13 +328,26 @@ fn an_autoscaler_lifts_no_limit_of_the_namespace_and_changes_no_size() {
     let scaling = with_node("", "labels", json!({"karpenter.sh/nodepool": "spark"}));
     assert_eq!(scaling.plan("--cluster auto job.py")["sizing"], user("").plan("--cluster auto job.py")["sizing"]);
     let team = "--conf spark.kubernetes.namespace=team";
-    assert!(misfit(&scaling, &format!("{team} --executor-memory 100g")).contains("LimitRange modest"));
-    assert!(misfit(&scaling, &format!("{team} --cluster auto --num-executors 200")).contains("ResourceQuota budget"));
+    let misfits = ["--executor-memory 100g", "--cluster auto --num-executors 200"]
+        .map(|sizes| misfit(&scaling, &format!("{team} {sizes}")));
+    assert_data_eq!(
+        misfits.join("\n"),
+        str![[r#"
+no executor will start: it needs spark.executor.memory 100g (--executor-memory) + spark.executor.memoryOverhead 10g (Spark's default) = 110g, and LimitRange modest allows 6g
+10 executors will start of the 200 that spark.executor.instances=200 (--num-executors) asks for: each needs 1 core and spark.executor.memory 1664m (sizing) + spark.executor.memoryOverhead 384m (Spark's default) = 2g, and ResourceQuota budget allows 10
+"#]]
+    );
 }
 
 #[test]
 fn a_token_that_kubectl_quotes_is_not_printed() {
     let user = user("--kubeconfig*) echo 'invalid header field value \"hunter2 and\"' >&2; exit 1 ;;");
     let ran = user.run("cluster --conf spark.kubernetes.authenticate.oauthToken=hunter2");
-    ran.exits(1).says("invalid header").never_says("hunter2");
+    assert_data_eq!(
+        ran.exits(1).never_says("hunter2").output(),
+        str![[r#"
+sparkrig: error: cannot ask Kubernetes at https://127.0.0.1:6443: invalid header field value "... and"
+
+"#]]
+    );
 }

@@ -189,7 +189,7 @@ proptest! {
         let plain = Application { conf: Default::default(), is_python, in_cluster_mode };
         let filled = behind_the_alias(&cluster, &plain);
         let before = cluster.play(&plain)[0];
-let after = cluster.play(&filled)[0];
+        let after = cluster.play(&filled)[0];
         prop_assert!(after.has_started && after.heap_per_task >= before.heap_per_task.map(|heap| 2 * heap), "{:?}", filled);
         let times = if cluster.manager == Manager::Standalone { 1 } else { 3 };
         prop_assert!(after.cores >= times * before.cores, "{:?}", filled);

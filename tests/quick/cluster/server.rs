@@ -44,6 +44,11 @@ impl Server {
         Self::new(move |_, stream| reply(stream, &head, &body))
     }
 
+    /// The text with this server's port as `[PORT]`.
+    pub fn masked(&self, text: &str) -> String {
+        text.replace(&format!(":{}", self.port), ":[PORT]")
+    }
+
     pub fn requests(&self) -> Vec<String> {
         self.requests.lock().unwrap().clone()
     }

@@ -1,4 +1,5 @@
 use serde_json::json;
+use snapbox::{assert_data_eq, str};
 
 use super::server::{Server, kinds, recorded_json};
 use crate::support::Sandbox;
@@ -10,6 +11,15 @@ pub fn master(reply: &str, edit: impl Fn(&mut serde_json::Value)) -> Server {
     state["url"] = "spark://its-own-name:7077".into();
     edit(&mut state);
     Server::always("200 OK", &state.to_string())
+}
+
+pub fn idle_master() -> Server {
+    master("alive", |state| {
+        for worker in state["workers"].as_array_mut().unwrap() {
+            worker["coresfree"] = worker["cores"].clone();
+            worker["memoryfree"] = worker["memory"].clone();
+        }
+    })
 }
 
 pub fn user(server: &Server) -> Sandbox {
@@ -30,23 +40,58 @@ fn only_living_workers_count_with_what_they_have_left() {
 fn a_standby_is_passed_over_and_named_when_alone() {
     let standby = master("standby", |_| {});
     let alive = master("alive", |_| {});
-    user(&standby).run("cluster").exits(1).says("the master is STANDBY");
-    user(&standby).env("SPARK_MASTER_WEBUI_PORT", alive.port.to_string()).run("cluster").succeeds().says("nodes = 2");
+    assert_data_eq!(
+        standby.masked(&user(&standby).run("cluster").exits(1).output()),
+        str![[r#"
+sparkrig: error: cannot ask the master's web UI at http://127.0.0.1:[PORT]: the master is STANDBY
+  fix: if the web UI is on another port, set spark.master.ui.port
+
+"#]]
+    );
+    let knows_both = user(&standby).env("SPARK_MASTER_WEBUI_PORT", alive.port.to_string());
+    assert_data_eq!(
+        knows_both.run("cluster").succeeds().output(),
+        str![[r#"
+standalone cluster, master spark://127.0.0.1:7077
+
+Nodes
+  count  each offers  free now, in all
+  2      4 cores, 6g  6 cores, 0m
+
+Limits on one executor
+  Only the nodes.
+
+Your share
+  The whole cluster.
+
+# To declare this cluster, paste into sparkrig.toml:
+[cluster.standalone]
+master = "spark://127.0.0.1:7077"
+nodes = 2
+# With the 1 core and 1g that sizing keeps back from a declared node.
+cores = 5
+memory = "7g"
+
+"#]]
+    );
 }
 
 #[test]
 fn another_masters_page_is_not_taken_for_ours() {
     let server = master("alive", |state| state["url"] = "spark://127.0.0.1:7078".into());
-    user(&server).run("cluster").exits(1).says("belongs to another master");
+    assert_data_eq!(
+        server.masked(&user(&server).run("cluster").exits(1).output()),
+        str![[r#"
+sparkrig: error: cannot ask the master's web UI at http://127.0.0.1:[PORT]: it belongs to another master, spark://127.0.0.1:7078
+  fix: if the web UI is on another port, set spark.master.ui.port
+
+"#]]
+    );
 }
 
 #[test]
 fn the_snippet_declares_a_cluster_that_sizes_alike() {
-    let server = master("alive", |state| {
-        for worker in state["workers"].as_array_mut().unwrap() {
-            (worker["coresfree"], worker["memoryfree"]) = (worker["cores"].clone(), worker["memory"].clone());
-        }
-    });
+    let server = idle_master();
     let user = user(&server).file("job.py", "");
     let page = user.run("cluster").succeeds().stdout;
     user.write("sparkrig.toml", &page[page.find("# To declare").unwrap()..]);

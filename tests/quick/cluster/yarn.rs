@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 
 use super::server::{Server, kinds, recorded, recorded_json, reply};
 use crate::support::{REPOSITORY, Sandbox, findings};
@@ -102,9 +103,45 @@ fn older_releases_state_shares_in_percent_and_no_maximum_allocation() {
     );
 
     let secretive = manager("capacity", false, older);
-    user(site(&address(&secretive))).run("cluster").exits(1).says("maximum allocation");
+    assert_data_eq!(
+        user(site(&address(&secretive))).run("cluster").exits(1).output(),
+        str![[r#"
+sparkrig: error: neither the ResourceManager nor yarn-site.xml tells YARN's maximum allocation
+
+"#]]
+    );
     let informed = site(&format!("{} yarn.scheduler.maximum-allocation-mb=4096", address(&secretive)));
-    user(informed).run("cluster").succeeds().says("4g").says("this machine's copy is used");
+    assert_data_eq!(
+        user(informed).run("cluster").succeeds().output(),
+        str![[r#"
+YARN cluster, master yarn
+
+Nodes
+  count  each offers   free now, in all
+  2      8 cores, 16g  13 cores, 23g
+
+Limits on one executor
+  at most      4g       yarn.scheduler.maximum-allocation-mb
+  at most      8 cores  the largest node
+  in steps of  1g
+  placed by    memory   alone
+
+Your share
+  The whole cluster.
+
+Notes
+  - cannot read YARN's settings (HTTP 403 Forbidden), so this machine's copy is used
+
+# To declare this cluster, paste into sparkrig.toml:
+[cluster.yarn]
+master = "yarn"
+nodes = 2
+# With the 1 core and 1g that sizing keeps back from a declared node.
+cores = 9
+memory = "17g"
+
+"#]]
+    );
 }
 
 #[test]
@@ -124,7 +161,14 @@ fn nodes_that_are_not_running_or_under_another_label_are_left_out() {
 fn a_standby_leads_only_to_a_manager_that_the_configuration_names() {
     let active = manager("capacity", true, |_, _| {});
     let standby = Server::always(&format!("307 Temporary Redirect\r\nLocation: http://127.0.0.1:{}/", active.port), "");
-    user(site(&address(&standby))).run("cluster").exits(1).says("it is a standby for");
+    let refusal = user(site(&address(&standby))).run("cluster").exits(1).output();
+    assert_data_eq!(
+        active.masked(&standby.masked(&refusal)),
+        str![[r#"
+sparkrig: error: cannot ask the ResourceManager at http://127.0.0.1:[PORT]: it is a standby for http://127.0.0.1:[PORT]
+
+"#]]
+    );
     assert_eq!(active.requests(), [""; 0]);
 
     let both = format!(
@@ -156,35 +200,49 @@ fn hadoops_files_are_read_as_hadoop_reads_them() {
 }
 
 #[test]
-fn a_broken_file_is_named_with_its_fault() {
+fn a_broken_file_is_named_with_its_cause() {
     let include = |href| {
         format!("<configuration><include xmlns=\"http://www.w3.org/2001/XInclude\" href=\"{href}\"/></configuration>")
     };
-    for (yarn_site, fault) in [
-        ("<configuration><property></configuration>".into(), "at 1:26"),
-        ("<html/>".into(), "not a Hadoop configuration"),
-        ("<configuration>".repeat(100_000), "nest too deeply"),
-        (include("yarn-site.xml"), "includes itself"),
-        (include("absent.xml"), "absent.xml, which is not a file"),
-    ] {
-        user(yarn_site).run("cluster").exits(1).says("[ROOT]/hadoop/yarn-site.xml").says(fault);
-    }
-    user(site("")).run("cluster").exits(1).says("names no ResourceManager");
+    let files = [
+        "<configuration><property></configuration>".into(),
+        "<html/>".into(),
+        "<configuration>".repeat(100_000),
+        include("yarn-site.xml"),
+        include("absent.xml"),
+        site(""),
+    ];
+    assert_data_eq!(
+        files.map(|yarn_site| user(yarn_site).run("cluster").exits(1).output()).concat(),
+        str![[r#"
+sparkrig: error: cannot read [ROOT]/hadoop/yarn-site.xml: expected 'property' tag, not 'configuration' at 1:26
+sparkrig: error: cannot read [ROOT]/hadoop/yarn-site.xml: it is not a Hadoop configuration
+sparkrig: error: cannot read [ROOT]/hadoop/yarn-site.xml: its elements nest too deeply
+sparkrig: error: cannot read [ROOT]/hadoop/yarn-site.xml: it includes itself, or over 64 files
+sparkrig: error: cannot read [ROOT]/hadoop/yarn-site.xml: it includes [ROOT]/hadoop/absent.xml, which is not a file
+sparkrig: error: Hadoop's configuration names no ResourceManager
+  fix: point HADOOP_CONF_DIR at the cluster's yarn-site.xml
+
+"#]]
+    );
 }
 
 #[test]
 fn a_declared_shape_obeys_the_limits_that_the_files_state() {
-    let heap_and_cores = |user: &Sandbox, options: &str| {
+    let sized = |user: &Sandbox, options: &str| {
         let sizing = user.plan(&format!("--cluster 10x16x64g {options} job.py"))["sizing"].clone();
-        json!([sizing["heap_mib"], sizing["cores"]])
+        format!("{} x {} x {}", sizing["executors"], sizing["cores"], sizing["heap_mib"])
     };
     let user = user(site("yarn.scheduler.maximum-allocation-mb=12288"));
-    assert_eq!(heap_and_cores(&user, ""), json!([10240, 5]));
-    assert_eq!(heap_and_cores(&user, "--conf spark.hadoop.yarn.scheduler.maximum-allocation-vcores=3")[1], 3);
+    assert_data_eq!(sized(&user, ""), str!["29 x 5 x 10240"]);
+    assert_data_eq!(
+        sized(&user, "--conf spark.hadoop.yarn.scheduler.maximum-allocation-vcores=3"),
+        str!["49 x 3 x 10240"]
+    );
     let queues =
         "yarn.scheduler.capacity.root.teams.queues=small yarn.scheduler.capacity.root.teams.maximum-allocation-mb=8192";
     let user = user.file("hadoop/capacity-scheduler.xml", site(queues));
-    assert_eq!(heap_and_cores(&user, "--queue small")[0], 7424);
+    assert_data_eq!(sized(&user, "--queue small"), str!["29 x 5 x 7424"]);
 }
 
 #[test]
@@ -257,13 +315,59 @@ fn labelled(labels: [&'static str; 2], settings: &str) -> Sandbox {
 fn a_label_that_is_not_exclusive_lends_its_nodes_beyond_the_share() {
     let user = labelled(["CORE", ""], "");
     assert_eq!(kinds(&user.run("cluster --format json").json()), ["2x8000x16384"]);
-    assert!(misfit(&user, 9, "").starts_with("7 executors will start"));
-    assert!(misfit(&user, 9, "--conf spark.yarn.executor.nodeLabelExpression=CORE").starts_with("4 executors"));
     // The queue's 10g hold the master and two executors, and the borrowed node holds four.
-    let in_queue = misfit(&user, 9, "--queue small");
-    assert!(in_queue.starts_with("6 executors") && in_queue.contains("and the borrowed nodes"), "{in_queue}");
-    user.run("cluster --queue small").says("Also the free room on 1 node");
-    assert!(misfit(&labelled(["gpu", ""], ""), 9, "").starts_with("3 executors will start"));
+    let lent = ["", "--conf spark.yarn.executor.nodeLabelExpression=CORE", "--queue small"]
+        .map(|options| misfit(&user, 9, options));
+    assert_data_eq!(
+        lent.join("\n"),
+        str![[r#"
+7 executors will start of the 9 that spark.executor.instances=9 (--num-executors) asks for: each needs 1 core and spark.executor.memory 3200m (--executor-memory) + spark.executor.memoryOverhead 384m (Spark's default) = 3584m, which YARN rounds up to 4g, and the nodes hold 7 beside the application master, and only 4 while others run
+4 executors will start of the 9 that spark.executor.instances=9 (--num-executors) asks for: each needs 1 core and spark.executor.memory 3200m (--executor-memory) + spark.executor.memoryOverhead 384m (Spark's default) = 3584m, which YARN rounds up to 4g, and the nodes hold 4 beside the application master, and only 2 while others run
+6 executors will start of the 9 that spark.executor.instances=9 (--num-executors) asks for: each needs 1 core and spark.executor.memory 3200m (--executor-memory) + spark.executor.memoryOverhead 384m (Spark's default) = 3584m, which YARN rounds up to 4g, and queue root.teams.small and the borrowed nodes allow 6 beside the application master, and only 4 while others run
+"#]]
+    );
+    assert_data_eq!(
+        misfit(&labelled(["gpu", ""], ""), 9, ""),
+        str![
+            "3 executors will start of the 9 that spark.executor.instances=9 (--num-executors) asks for: each needs 1 core and spark.executor.memory 3200m (--executor-memory) + spark.executor.memoryOverhead 384m (Spark's default) = 3584m, which YARN rounds up to 4g, and the nodes hold 3 beside the application master, and only 2 while others run"
+        ]
+    );
+    assert_data_eq!(
+        user.run("cluster --queue small").succeeds().output(),
+        str![[r#"
+YARN cluster, master yarn
+
+Nodes
+  count  each offers   free now, in all
+  2      8 cores, 16g  13 cores, 23g
+
+Nodes for the application master
+  count  each offers   free now, in all
+  1      8 cores, 16g  7 cores, 12g
+
+Limits on one executor
+  at most      3584m    the maximum allocation of queue root.teams.small
+  at most      4 cores  yarn.scheduler.maximum-allocation-vcores
+  at least     1g
+  at least     1 core
+  in steps of  1g
+  placed by    memory   alone
+
+Your share
+  queue root.teams.small
+  memory  10g  10g free now
+  Also the free room on 1 node whose label is not exclusive.
+
+# To declare this cluster, paste into sparkrig.toml:
+[cluster.yarn]
+master = "yarn"
+nodes = 2
+# With the 1 core and 1g that sizing keeps back from a declared node.
+cores = 9
+memory = "17g"
+
+"#]]
+    );
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! How a run ended, why it failed, and which memory ran out.
 
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 
-use super::logs::{FULL_CONTAINER, FULL_HEAP, GIB, MIB, Story, Task, review, task};
+use super::logs::{FULL_CONTAINER, FULL_HEAP, GIB, MIB, Story, Task, described, review, task};
 use crate::support::Sandbox;
 
 const KILLS_HARD: &str = "executor.defaultJavaOptions=-XX:OnOutOfMemoryError='kill_-9_%p'";
@@ -62,45 +63,50 @@ fn a_failure_has_its_root_error_its_stage_and_the_fix_for_its_cause() {
         "o.a.s.SparkException: write failed\n\tat x\nCaused by: java.io.IOException: No space left on device\n\tat y";
     let table = "java.lang.UnsupportedOperationException: Can not build a HashedRelation that is larger than 8G";
     let broadcast = "Cannot broadcast the table that is larger than 8.0 GiB: 9 GiB.";
-    for (story, message, fix) in [
-        (started("").throw(python), "in stage 1: KeyError: 'day'", "Python code"),
-        (
-            started("").end_job(Some(fetch)),
-            "in stage 7: o.a.s.shuffle.FetchFailedException: Failed to connect",
-            "fetch",
-        ),
-        (started("").end_job(Some(results)), "in stage 0: Total size of results", "maxResultSize=2g"),
-        (started("").throw(disk), "in stage 1: java.io.IOException: No space left on device", "a disk is full"),
-        (
-            started("").throw("SparkOutOfMemoryError: error while calling spill() : No space left on device"),
-            "spill()",
-            "a disk is full",
-        ),
-        (
-            started("").throw("SparkException: Python worker exited unexpectedly (crashed)"),
-            "crashed",
-            "executor's own log",
-        ),
-        (started("").die("Container from a bad node: c. Exit status: 1."), "Exit status: 1", "executor's own log"),
-        (
-            started("").die("exit code 137\nThe API gave the following message: Evicted for a quota"),
-            ": Evicted for",
-            "run it again",
-        ),
-        (started("").throw(table), "HashedRelation", "autoBroadcastJoinThreshold=-1"),
-        (query_failed(started(""), broadcast), "the run failed: Cannot broadcast", "autoBroadcastJoinThreshold=-1"),
-        (started("").die("Exit status: -100. Container released on a *lost* node."), "*lost* node", "run it again"),
-        (
-            started("").throw("java.lang.ArithmeticException: / by zero"),
-            "ArithmeticException: / by zero",
-            "driver's output",
-        ),
-    ] {
-        let findings = review(story.log())["findings"].clone();
-        let says = |field: &str, text| findings[0][field].as_str().unwrap().contains(text);
-        assert!(says("check", "failed") && says("message", message) && says("fix", fix), "{findings:#}");
-        assert_eq!(findings.as_array().unwrap().len(), 1, "{findings:#}");
-    }
+    let stories = [
+        started("").throw(python),
+        started("").end_job(Some(fetch)),
+        started("").end_job(Some(results)),
+        started("").throw(disk),
+        started("").throw("SparkOutOfMemoryError: error while calling spill() : No space left on device"),
+        started("").throw("SparkException: Python worker exited unexpectedly (crashed)"),
+        started("").die("Container from a bad node: c. Exit status: 1."),
+        started("").die("exit code 137\nThe API gave the following message: Evicted for a quota"),
+        started("").throw(table),
+        query_failed(started(""), broadcast),
+        started("").die("Exit status: -100. Container released on a *lost* node."),
+        started("").throw("java.lang.ArithmeticException: / by zero"),
+    ];
+    assert_data_eq!(
+        stories.map(|story| described(&review(story.log())["findings"])).concat(),
+        str![[r#"
+failed: the run failed in stage 1: KeyError: 'day'
+  fix: fix the Python code or its input; the driver's output has the whole traceback
+failed: the run failed in stage 7: o.a.s.shuffle.FetchFailedException: Failed to connect
+  fix: an executor could not fetch shuffle data: read the log of the executor that held it; if that was only slow, raise spark.shuffle.io.maxRetries and spark.shuffle.io.retryWait
+failed: the run failed in stage 0: Total size of results (2 GiB) is bigger than spark.driver.maxResultSize
+  fix: write the result to storage and collect less, or set spark.driver.maxResultSize=2g and spark.driver.memory=4g
+failed: the run failed in stage 1: java.io.IOException: No space left on device
+  fix: a disk is full: give the nodes more local disk space (spark.local.dir, or YARN's local folders), or spread the shuffle over more nodes
+failed: the run failed in stage 1: SparkOutOfMemoryError: error while calling spill() : No space left on device
+  fix: a disk is full: give the nodes more local disk space (spark.local.dir, or YARN's local folders), or spread the shuffle over more nodes
+failed: the run failed in stage 1: SparkException: Python worker exited unexpectedly (crashed)
+  fix: an executor or a Python worker died, and the executor's own log says why; the usual causes are native code, a kill from outside and too little overhead
+failed: the run failed in stage 1: Container from a bad node: c. Exit status: 1.
+  fix: an executor or a Python worker died, and the executor's own log says why; the usual causes are native code, a kill from outside and too little overhead
+failed: the run failed in stage 1: Evicted for a quota
+  fix: executors were taken away or lost: run it again; if nodes are often taken away, use steadier nodes or another queue, or raise spark.task.maxFailures
+failed: the run failed in stage 1: java.lang.UnsupportedOperationException: Can not build a HashedRelation that is larger than 8G
+  fix: one side of a join is too large to broadcast or hash: remove any broadcast or shuffle_hash hint, and set spark.sql.autoBroadcastJoinThreshold=-1
+failed: the run failed: Cannot broadcast the table that is larger than 8.0 GiB: 9 GiB.
+  fix: one side of a join is too large to broadcast or hash: remove any broadcast or shuffle_hash hint, and set spark.sql.autoBroadcastJoinThreshold=-1
+failed: the run failed in stage 1: Exit status: -100. Container released on a *lost* node.
+  fix: executors were taken away or lost: run it again; if nodes are often taken away, use steadier nodes or another queue, or raise spark.task.maxFailures
+failed: the run failed in stage 1: java.lang.ArithmeticException: / by zero
+  fix: read the driver's output, which has the whole error
+
+"#]]
+    );
 }
 
 #[test]
@@ -113,7 +119,12 @@ fn a_failed_or_cancelled_run_earns_no_advice_to_shrink() {
     }
     let uncommitted = review(query_failed(roomy(), "java.io.IOException: Failed to rename").log());
     assert_eq!(uncommitted["suggested"], json!({}));
-    assert!(uncommitted["notes"][0].as_str().unwrap().ends_with("with it: java.io.IOException: Failed to rename"));
+    assert_data_eq!(
+        uncommitted["notes"].to_string(),
+        str![[
+            r#"["its last query failed, and the application may have failed with it: java.io.IOException: Failed to rename"]"#
+        ]]
+    );
 }
 
 #[test]

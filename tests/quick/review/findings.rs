@@ -1,8 +1,9 @@
 //! Each finding, on both sides of its threshold.
 
 use serde_json::{Value, json};
+use snapbox::{assert_data_eq, str};
 
-use super::logs::{MIB, Story, Task, real_text, review, task};
+use super::logs::{MIB, Story, Task, described, real_text, review, task};
 
 #[track_caller]
 fn earns(story: Story, checks: &[&str], suggested: Value) {
@@ -113,16 +114,13 @@ fn unused_memory_needs_peaks_and_leaves_room_for_the_tasks() {
 }
 
 #[test]
-fn out_of_memory_raises_whichever_ran_out() {
+fn out_of_memory_is_found_in_a_run_that_did_not_fail() {
     let throwing = |class: &str| {
         let failure = Some(json!({"Reason": "ExceptionFailure", "Class Name": class, "Description": null}));
         cluster("").stage(&[(16, Task { failure, ..task(5) })])
     };
     earns(throwing("java.lang.OutOfMemoryError"), &["out-of-memory"], json!({"spark.executor.memory": "16g"}));
     earns(throwing("java.io.IOException"), &[], json!({}));
-    let killed =
-        cluster("").stage(&[(16, task(5))]).lose_executor("Container killed by YARN for exceeding memory limits");
-    earns(killed, &["out-of-memory"], json!({"spark.executor.memoryOverhead": "1664m"}));
 }
 
 #[test]
@@ -165,11 +163,13 @@ fn a_long_stage_with_too_few_tasks_is_found_in_a_busy_run_too() {
     let busy = || cluster("sql.shuffle.partitions=8").stage_of("FileScanRDD", "", &[(64, task(60))]);
     let narrow = busy().stage(&[(8, Task { read: 4000 * MIB, ..task(200) })]);
     earns(narrow.clone(), &["idle-cores"], json!({"spark.sql.shuffle.partitions": "32"}));
-    assert!(
-        review(narrow.log())["findings"][0]["message"]
-            .as_str()
-            .unwrap()
-            .ends_with("stage 1 ran only 8 tasks for 3m20s")
+    assert_data_eq!(
+        described(&review(narrow.log())["findings"]),
+        str![[r#"
+idle-cores: 16 cores granted, busy 77% of the time; stage 1 ran only 8 tasks for 3m20s
+  fix: give every core a task: spark.sql.shuffle.partitions=32
+
+"#]]
     );
     earns(busy().stage_of("JDBCRDD", "", &[(8, task(200))]), &["idle-cores"], json!({}));
     earns(busy().stage(&[(8, task(50))]), &[], json!({}));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use snapbox::{assert_data_eq, str};
 
-use super::logs::{DAY, FULL_CONTAINER, FULL_HEAP, GIB, MIB, Story, Task, real, task};
+use super::logs::{DAY, FULL_CONTAINER, FULL_HEAP, GIB, MIB, Story, Task, described, real, task};
 use crate::support::{Sandbox, won};
 
 const SIZES: &str = "executor.instances=4 executor.cores=4 executor.memory=16g";
@@ -55,12 +55,7 @@ impl Nightly {
     }
 
     fn warnings(&self, options: &str) -> String {
-        self.plan(options)["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| format!("{}\n  fix: {}\n", it["message"].as_str().unwrap(), it["fix"].as_str().unwrap()))
-            .collect()
+        described(&self.plan(options)["findings"])
     }
 }
 
@@ -124,7 +119,7 @@ fn runs_that_did_far_less_or_failed_or_cannot_be_read_shrink_nothing() {
     assert_data_eq!(
         job.warnings(""),
         str![[r#"
-cannot read some earlier runs, so no size shrinks: events/app-2 is corrupt: line 4 is not valid JSON (at column 2)
+size-from: cannot read some earlier runs, so no size shrinks: events/app-2 is corrupt: line 4 is not valid JSON (at column 2)
   fix: copy the log again, byte for byte, from where Spark wrote it
 
 "#]]
@@ -155,7 +150,7 @@ fn memory_grows_at_once_after_a_failure_and_stops_after_two_growths() {
         assert_data_eq!(
             job.warnings(""),
             str![[r#"
-sizing has stopped growing spark.executor.memory: it grew twice, to 28g, and the job still ran out of that memory
+size-from: sizing has stopped growing spark.executor.memory: it grew twice, to 28g, and the job still ran out of that memory
   fix: set a larger size yourself, or look for one large key, row or file: `sparkrig review last` shows the stage
 
 "#]]
@@ -182,7 +177,7 @@ fn where_the_heap_cannot_grow_fewer_tasks_share_it() {
     assert_data_eq!(
         job.ran("executor.cores=1", dying(FULL_HEAP)).warnings(""),
         str![[r#"
-earlier runs show that the job needs spark.executor.memory=31g, but there is room only for 16g
+size-from: earlier runs show that the job needs spark.executor.memory=31g, but there is room only for 16g
   fix: run it on larger machines, or make it hold less data at once
 
 "#]]
@@ -252,7 +247,7 @@ fn a_set_value_that_blocks_what_was_learned_is_named_with_its_place() {
     assert_data_eq!(
         warning,
         str![[r#"
-earlier runs show that the job needs spark.executor.memory=8g, but spark.executor.memory=4g (--executor-memory) is set
+size-from: earlier runs show that the job needs spark.executor.memory=8g, but spark.executor.memory=4g (--executor-memory) is set
   fix: remove --executor-memory from the line
 
 "#]]
@@ -268,7 +263,7 @@ earlier runs show that the job needs spark.executor.memory=8g, but spark.executo
     assert_data_eq!(
         warning,
         str![[r#"
-earlier runs show that the job can do with spark.executor.memory=8g, but spark.executor.memory=16g (spark-defaults.conf:3) is set
+size-from: earlier runs show that the job can do with spark.executor.memory=8g, but spark.executor.memory=16g (spark-defaults.conf:3) is set
   fix: add --resize, or resize = true under a profile's sizing, which replaces the value from spark-defaults.conf:3
 
 "#]]
@@ -327,8 +322,23 @@ sparkrig: error: [ROOT]/sparkrig.toml:2: from cannot be `latest`
 fn a_launch_records_itself_only_where_there_is_an_event_log() {
     let job = Nightly::new();
     let launched = job.site.run("--cluster 4x9x32g --size-from none etl.py").succeeds();
-    assert!(launched.stdout.contains("spark.sparkrig.run.profiles=default\n"), "{}", launched.stdout);
-    assert!(launched.stdout.contains("spark.sparkrig.run.filled=spark.executor.cores=4,spark.executor.memory="));
+    assert_data_eq!(
+        &launched.stdout,
+        str![[r#"
+--conf
+spark.executor.cores=4
+--conf
+spark.executor.instances=7
+--conf
+spark.executor.memory=13g
+--conf
+spark.sparkrig.run.filled=spark.executor.cores=4,spark.executor.memory=13g,spark.executor.instances=7
+--conf
+spark.sparkrig.run.profiles=default
+etl.py
+
+"#]]
+    );
     assert!(!launched.output().contains("pollingInterval") && !launched.stderr.contains("spark.sparkrig"));
     job.site
         .run("--cluster 4x9x32g --conf spark.eventLog.enabled=false etl.py")
@@ -342,10 +352,11 @@ fn learned_sizes_are_filled_even_if_the_cluster_does_not_answer() {
     job.site.write("hadoop/yarn-site.xml", "<configuration");
     let plan = job.ran("executor.memory=4g", dying(FULL_HEAP)).site.plan("etl.py");
     assert_eq!(size(&plan), "4x4x8g");
-    assert!(
-        plan["notes"].to_string().contains("learned sizes are not checked against the cluster"),
-        "{}",
-        plan["notes"]
+    assert_data_eq!(
+        plan["notes"].to_string(),
+        str![[
+            r#"["learned sizes are not checked against the cluster: cannot read [ROOT]/hadoop/yarn-site.xml: the document does not have a root node; --cluster 10x16x64g declares a shape"]"#
+        ]]
     );
 }
 
@@ -396,7 +407,7 @@ fn code_that_replaces_a_filled_size_and_a_cap_on_executors_are_named_too() {
     assert_data_eq!(
         warning,
         str![[r#"
-earlier runs show that the job needs spark.executor.memory=8g, but the last run had 4g, which its code set in place of sizing's
+size-from: earlier runs show that the job needs spark.executor.memory=8g, but the last run had 4g, which its code set in place of sizing's
   fix: remove spark.executor.memory from the application's code
 
 "#]]
@@ -408,7 +419,7 @@ earlier runs show that the job needs spark.executor.memory=8g, but the last run 
     assert_data_eq!(
         warning,
         str![[r#"
-earlier runs show that the job needs spark.executor.instances=8, but max_executors is 4
+size-from: earlier runs show that the job needs spark.executor.instances=8, but max_executors is 4
   fix: raise or remove max_executors under the profile's sizing
 
 "#]]

@@ -104,9 +104,9 @@ proptest! {
     #[test]
     fn sizes_fit_the_cluster_settle_and_do_not_return_to_one_that_failed(case in cases()) {
         let folder = Sandbox::empty();
-let mut history = History::default();
+        let mut history = History::default();
         let mut sizes = Vec::new();
-let mut failed = Vec::<(Size, &str)>::new();
+        let mut failed = Vec::<(Size, &str)>::new();
         for (day, &percent) in case.days.iter().chain(&[100; STEADY_DAYS]).enumerate() {
             let plan = plan(&case, &history);
             let summary = plan.summary.as_ref().unwrap();

@@ -29,6 +29,15 @@ pub fn review(log: impl AsRef<[u8]>) -> Value {
     Sandbox::empty().file("log", log).run("review log --format json").succeeds().json()
 }
 
+/// Findings in JSON, as a person reads them.
+pub fn described(findings: &Value) -> String {
+    let describe = |finding: &Value| {
+        let [check, message, fix] = ["check", "message", "fix"].map(|field| finding[field].as_str().unwrap());
+        format!("{check}: {message}\n  fix: {fix}\n")
+    };
+    findings.as_array().unwrap().iter().map(describe).collect()
+}
+
 /// An imagined run. Stages follow one another, and each task takes the first free core.
 #[derive(Clone)]
 pub struct Story {

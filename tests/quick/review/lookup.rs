@@ -1,6 +1,6 @@
 //! Ids and `last`, in a folder and on a History Server.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::Write;
 use std::net::TcpListener;
 
 use flate2::write::DeflateEncoder;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use snapbox::{assert_data_eq, str};
 
 use super::logs::{Story, task};
+use crate::cluster::server::{Server, reply};
 use crate::support::{Sandbox, findings};
 
 fn run_of(id: &str, name: &str, user: &str, start: u64) -> Story {
@@ -113,20 +114,13 @@ sparkrig: error: hdfs:///logs/app-1 is not on this machine's file system
 
 /// Answers each of these paths, and 404 to others.
 fn serve(replies: Vec<(&'static str, &'static str, Vec<u8>)>) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let request: Vec<_> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
-            let path = request[0].split([' ', '?']).nth(1).unwrap().trim_start_matches("/api/v1/applications");
-            let reply = replies.iter().find(|reply| reply.0 == path);
-            let (status, body) = reply.map_or(("404 Not Found", &[][..]), |(_, status, body)| (status, body));
-            let head = format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
-            let _ = stream.write_all(&[head.as_bytes(), body].concat());
-        }
+    let server = Server::new(move |path, stream| {
+        let found = replies.iter().find(|reply| reply.0 == path.trim_start_matches("/api/v1/applications"));
+        let (status, body) = found.map_or(("404 Not Found", &[][..]), |(_, status, body)| (status, body));
+        reply(stream, status, "");
+        let _ = stream.write_all(body);
     });
-    url
+    format!("http://127.0.0.1:{}", server.port)
 }
 
 fn zipped(name: &str, log: &str) -> Vec<u8> {
@@ -180,16 +174,38 @@ fn a_history_server_gives_the_last_attempt_by_id_or_as_last() {
     assert_eq!(found(&sandbox, &format!("app-1 --history-server {url}/history/app-1/jobs"))["id"], "app-1");
     assert_eq!(found(&sandbox, &format!("last --history-server {url}"))["id"], "app-1");
     assert_eq!(found(&sandbox, "download.zip")["id"], "app-1");
-    sandbox.run(&format!("review app-9 --history-server {url}")).exits(1).says("has no application app-9");
+    let absent = sandbox.run(&format!("review app-9 --history-server {url}")).exits(1);
+    assert_data_eq!(
+        absent.output().replace(&url, "[URL]"),
+        str![[r#"
+sparkrig: error: the History Server at [URL] has no application app-9
+  fix: check the id and the URL; a new log shows within spark.history.fs.update.interval
+
+"#]]
+    );
 }
 
 #[test]
 fn a_server_that_gives_no_log_is_named_without_its_password() {
     let url = serve(vec![("", "200 OK", "<html>".into()), ("/app-1", "401 Unauthorized", Vec::new())]);
-    let url = url.replace("//", "//ana:hunter2@");
-    let asked = |log: &str| Sandbox::empty().run(&format!("review {log} --history-server {url}")).exits(1);
-    asked("last").says("is not a Spark History Server").never_says("hunter2");
-    asked("app-1").says("answered 401").never_says("hunter2");
+    let with_password = url.replace("//", "//ana:hunter2@");
+    let asked = |log: &str| {
+        Sandbox::empty()
+            .run(&format!("review {log} --history-server {with_password}"))
+            .exits(1)
+            .never_says("hunter2")
+            .output()
+    };
+    assert_data_eq!(
+        ["last", "app-1"].map(asked).concat().replace(&url, "[URL]"),
+        str![[r#"
+sparkrig: error: [URL] is not a Spark History Server: its reply does not describe applications
+  fix: check the URL; the usual port is 18080
+sparkrig: error: the History Server at [URL] answered 401 Unauthorized
+  fix: download the log in its web page, and give the zip file instead
+
+"#]]
+    );
 }
 
 #[test]
@@ -284,42 +300,25 @@ fn a_folder_that_cannot_be_known_is_not_guessed() {
     let refusal = |folder: &str, more: &str| {
         site.run(&format!("review last --conf spark.eventLog.dir={folder} {more}")).exits(1).output()
     };
-    assert_data_eq!(
+    let on_yarn = "--conf spark.master=yarn --conf spark.submit.deployMode=cluster";
+    let refusals = [
         refusal("/logs/${env:UNSET}", ""),
+        refusal("/logs/${env:TOKEN}", ""),
+        refusal("${spark.eventLog.dir}", ""),
+        refusal("${env:A}", on_yarn),
+        refusal("con${env:A}", &format!("{on_yarn} --conf spark.yarn.appMasterEnv.A=f")),
+    ];
+    assert_data_eq!(
+        refusals.concat(),
         str![[r#"
 sparkrig: error: spark.eventLog.dir holds ${env:UNSET}, whose value is not known here
   fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
-
-"#]]
-    );
-    assert_data_eq!(
-        refusal("/logs/${env:TOKEN}", ""),
-        str![[r#"
 sparkrig: error: spark.eventLog.dir holds ${env:TOKEN}, whose value is not known here
   fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
-
-"#]]
-    );
-    assert_data_eq!(
-        refusal("${spark.eventLog.dir}", ""),
-        str![[r#"
 sparkrig: error: the references in spark.eventLog.dir go in a circle
   fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
-
-"#]]
-    );
-    let on_yarn = "--conf spark.master=yarn --conf spark.submit.deployMode=cluster";
-    assert_data_eq!(
-        refusal("${env:A}", on_yarn),
-        str![[r#"
 sparkrig: error: spark.eventLog.dir is a here, which does not exist, and the driver's machine may give it another value
   fix: give the folder with --conf spark.eventLog.dir=FOLDER, or add --history-server URL
-
-"#]]
-    );
-    assert_data_eq!(
-        refusal("con${env:A}", &format!("{on_yarn} --conf spark.yarn.appMasterEnv.A=f")),
-        str![[r#"
 sparkrig: error: conf has no run that belongs to you
   fix: launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
 

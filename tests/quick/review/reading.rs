@@ -16,6 +16,12 @@ fn refusal(log: impl AsRef<[u8]>) -> Ran {
     Sandbox::empty().file("log", log).run("review log").exits(1)
 }
 
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
 fn rolling(files: &[(&str, &str)]) -> Value {
     let sandbox =
         files.iter().fold(Sandbox::empty(), |sandbox, (name, text)| sandbox.file(&format!("log/{name}"), text));
@@ -40,9 +46,7 @@ fn every_codec_reads_like_plain_text() {
     for codec in CODECS {
         assert_eq!(review(real(codec)), plain, "{codec}");
     }
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(real_text().as_bytes()).unwrap();
-    assert_eq!(review(gzip.finish().unwrap()), plain);
+    assert_eq!(review(gzipped(&real_text())), plain);
 }
 
 /// With its fields sorted, no line suits the skimmer, so this also holds that to the JSON parser.
@@ -94,12 +98,20 @@ fn a_rolling_log_is_read_in_order_from_its_last_compaction() {
 
     let head = lines[..6].concat();
     let compacted = rolling(&[&files[..], &[("events_6_app.compact", &head)]].concat());
-    assert!(compacted["notes"][0].as_str().unwrap().contains("compacted"));
+    assert_data_eq!(
+        compacted["notes"].to_string(),
+        str![[
+            r#"["the History Server compacted this log and dropped its finished jobs, so the figures cover only what is left"]"#
+        ]]
+    );
     assert!(compacted["measured"]["tasks"].as_u64() < Some(10));
     assert_eq!(compacted["measured"]["busy_fraction"], Value::Null);
 
     files.remove(4);
-    assert!(rolling(&files)["notes"][0].as_str().unwrap().contains("is missing"));
+    assert_data_eq!(
+        rolling(&files)["notes"].to_string(),
+        str![[r#"["a file of this rolling log is missing or cut short, so the figures cover only what is left"]"#]]
+    );
 }
 
 #[test]
@@ -112,36 +124,32 @@ fn the_stages_that_stand_out_survive_thousands_of_others() {
 
 #[test]
 fn other_files_are_named_as_such() {
-    for other in ["26/12/01 INFO SparkContext: Running\n", "{\"level\":\"INFO\"}\n", "{\n  \"a\": 1\n}\n", "\0\0\0"] {
-        refusal(other).says("log is not a Spark event log");
-    }
+    let files = [
+        "26/12/01 INFO SparkContext: Running\n",
+        "{\"level\":\"INFO\"}\n",
+        "{\n  \"a\": 1\n}\n",
+        "\0\0\0",
+        "{\"Event\":\"login\"}\n",
+        "",
+    ];
+    let paths = ["conf", "no/such"].map(|path| Sandbox::empty().run(&format!("review {path}")).exits(1).output());
     assert_data_eq!(
-        refusal("{\"Event\":\"login\"}\n").output(),
+        files.map(|file| refusal(file).output()).concat() + &paths.concat(),
         str![[r#"
+sparkrig: error: log is not a Spark event log: it starts with neither JSON nor a zstd, lz4, lzf or snappy stream of it
+  fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
+sparkrig: error: log is not a Spark event log: its first line is not a JSON object with an Event
+  fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
+sparkrig: error: log is not a Spark event log: its first line is not a JSON object with an Event
+  fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
+sparkrig: error: log is not a Spark event log: it starts with neither JSON nor a zstd, lz4, lzf or snappy stream of it
+  fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
 sparkrig: error: log is not a Spark event log: none of its events is Spark's
   fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
-
-"#]]
-    );
-    assert_data_eq!(
-        refusal("").output(),
-        str![[r#"
 sparkrig: error: log is empty: it holds no whole event
   fix: if the run has only just started, try again later: Spark writes its log in blocks
-
-"#]]
-    );
-    assert_data_eq!(
-        Sandbox::empty().run("review conf").exits(1).output(),
-        str![[r#"
 sparkrig: error: conf is not a Spark event log: the folder holds no events_N_ID file of a rolling log
   fix: give a file or folder that Spark wrote in spark.eventLog.dir, an application's id, or `last`
-
-"#]]
-    );
-    assert_data_eq!(
-        Sandbox::empty().run("review no/such").exits(1).output(),
-        str![[r#"
 sparkrig: error: cannot read no/such: No such file or directory (os error 2)
 
 "#]]
@@ -175,7 +183,14 @@ sparkrig: error: log is corrupt: line 4 is not an event as Spark writes it (at c
 fn an_event_over_the_limit_is_refused() {
     let frame = |text: &[u8]| zstd::encode_all(text, 1).unwrap();
     let head = frame(format!("{}{{\"Event\":\"com.vendor.Plan\",\"plan\":\"", Story::new("").so_far()).as_bytes());
-    refusal([head, frame(&[b'x'; 1 << 20]).repeat(257)].concat()).says("line 4 of log is over 256 MiB");
+    assert_data_eq!(
+        refusal([head, frame(&[b'x'; 1 << 20]).repeat(257)].concat()).output(),
+        str![[r#"
+sparkrig: error: line 4 of log is over 256 MiB, the most for one event
+  fix: if it is a query's plan, lower spark.sql.maxPlanStringLength
+
+"#]]
+    );
 }
 
 #[test]
@@ -216,14 +231,9 @@ fn the_rolled_folder_of_databricks_opens_whole() {
     let log = Story::new("").executors(1, 1).stage(&[(3, task(1))]).stage(&[(4, task(1))]).log();
     let lines: Vec<_> = log.split_inclusive('\n').collect();
     let part = |lines: &[&str]| format!("{}\n{}", r#"{"Event":"DBCEventLoggingListenerMetadata"}"#, lines.concat());
-    let gzipped = |text: String| {
-        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-        std::io::Write::write_all(&mut encoder, text.as_bytes()).unwrap();
-        encoder.finish().unwrap()
-    };
     let sandbox = Sandbox::empty()
         .file("logs/eventlog", part(&lines[11..]))
-        .file("logs/eventlog-2024-01-01--11-00.gz", gzipped(part(&lines[6..11])))
-        .file("logs/eventlog-2024-01-01--10-00.gz", gzipped(part(&lines[..6])));
+        .file("logs/eventlog-2024-01-01--11-00.gz", gzipped(&part(&lines[6..11])))
+        .file("logs/eventlog-2024-01-01--10-00.gz", gzipped(&part(&lines[..6])));
     assert_eq!(sandbox.run("review logs --format json").succeeds().json(), review(log));
 }
