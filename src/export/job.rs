@@ -12,11 +12,11 @@ use crate::launch::probe;
 use crate::launch::record::Argument;
 use crate::merge::{self, Choices, Inputs, Merged, Purpose};
 use crate::profile::template::{escape, references};
-use crate::profile::{Library, Table};
-use crate::settings::{Origin, Property};
+use crate::profile::{Library, Profiles, Table};
+use crate::settings::{Origin, Owner, Property};
 use crate::spark::catalog::{self, Status};
 use crate::spark::key;
-use crate::spark::line::Given;
+use crate::spark::line::{Given, Line};
 use crate::spark::master::Master;
 use crate::spark::options::SparkOption;
 use crate::spark::path::{is_local, local_path};
@@ -56,12 +56,18 @@ pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path) -> Result<JobTabl
     // The line of `sparkrig run` starts with the job's own options, which the new job gets by extending it.
     let options = &line.options[merged.selection.line.as_ref().map_or(0, |job| job.options.len())..];
     let is_inherited = typed.job.is_some() && inputs.choices.more_arguments.is_empty();
+    let project = project_folder(folder, &inputs.profiles);
+    let library = &inputs.profiles.library;
     let mut job = JobTable {
-        name: name(inputs),
+        name: name(line, typed.job.as_deref(), library),
         extends: typed.job.iter().chain(profiles).map(|name| escape(name)).collect(),
-        application: typed.job.is_none().then(|| escape(&from_project(words[0], folder, inputs))),
+        application: typed.job.is_none().then(|| escape(&from_project(words[0], folder, project))),
         class: options.iter().rfind(|given| given.option.name == "--class").map(|class| escape(&class.text())),
-        arguments: if is_inherited { Vec::new() } else { arguments(&words[1..], &merged, folder, inputs) },
+        arguments: if is_inherited {
+            Vec::new()
+        } else {
+            arguments(&words[1..], &merged.selection.applied, library, project)
+        },
         cluster: typed.cluster.as_deref().map(escape),
         allow: typed.allow.clone(),
         ..JobTable::default()
@@ -197,13 +203,13 @@ fn application_words<'a>(inputs: &'a Inputs, redactor: &Redactor) -> Result<Vec<
 }
 
 /// Those that come from a job keep their variables.
-fn arguments(words: &[&str], merged: &Merged, folder: &Path, inputs: &Inputs) -> Vec<String> {
-    let mut jobs = merged.selection.applied.iter().rev().filter(|owner| owner.is_job);
-    let written = jobs.find_map(|job| inputs.profiles.library.jobs[&job.name].value.arguments.as_ref());
+fn arguments(words: &[&str], applied: &[Owner], library: &Library, project: &Path) -> Vec<String> {
+    let mut jobs = applied.iter().rev().filter(|owner| owner.is_job);
+    let written = jobs.find_map(|job| library.jobs[&job.name].value.arguments.as_ref());
     let mut arguments: Vec<_> = words.iter().map(|word| escape(word)).collect();
     for (argument, text) in arguments.iter_mut().zip(written.iter().flat_map(|words| &words.0)) {
         // In a file of another folder, `root` means that folder.
-        let is_beside = text.place.path().parent() == Some(project_folder(folder, inputs));
+        let is_beside = text.place.path().parent() == Some(project);
         if is_beside || references(&text.value).all(|reference| reference.name != "root") {
             argument.clone_from(&text.value);
         }
@@ -221,7 +227,7 @@ fn not_sound() -> Error {
 }
 
 /// From the application's name, its class or its file. No other job has it, so the table can be pasted beside them.
-fn name(Inputs { line, choices, profiles, .. }: &Inputs) -> String {
+fn name(line: &Line, job: Option<&str>, library: &Library) -> String {
     let named = line.last("--name").map(|name| name.text().into_owned()).or_else(|| line.conf(&key::APP_NAME));
     let class = line.last("--class").and_then(|class| Some(class.text().rsplit('.').next()?.to_owned()));
     let file = line.application().and_then(|word| Some(Path::new(word).file_stem()?.to_string_lossy().into_owned()));
@@ -229,28 +235,25 @@ fn name(Inputs { line, choices, profiles, .. }: &Inputs) -> String {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
         Some(excerpt(&words.collect::<Vec<_>>().join("-")).replace('.', "")).filter(|name| !name.is_empty())
     };
-    let name = [choices.job.clone(), named, class, file].into_iter().flatten().find_map(simplified);
-    unused(&name.unwrap_or_else(|| "job".to_owned()), &profiles.library)
-}
-
-fn unused(name: &str, library: &Library) -> String {
+    let name = [job.map(str::to_owned), named, class, file].into_iter().flatten().find_map(simplified);
+    let name = name.unwrap_or_else(|| "job".to_owned());
     let numbered = (2..).map(|number| format!("{name}-{number}"));
-    [name.to_owned()].into_iter().chain(numbered).find(|name| !library.jobs.contains_key(name)).unwrap_or_default()
+    [name.clone()].into_iter().chain(numbered).find(|name| !library.jobs.contains_key(name)).unwrap_or_default()
 }
 
 /// The file that the table is meant for: the project's, if the working folder is inside it.
-fn project_folder<'a>(folder: &'a Path, inputs: &'a Inputs) -> &'a Path {
-    let found = inputs.profiles.found.iter().filter_map(|(file, _)| file.parent());
+fn project_folder<'a>(folder: &'a Path, profiles: &'a Profiles) -> &'a Path {
+    let found = profiles.found.iter().filter_map(|(file, _)| file.parent());
     found.filter(|project| folder.starts_with(project)).max().unwrap_or(folder)
 }
 
 /// A job's application is relative to its file, and a line's to the working folder.
-fn from_project(application: &str, folder: &Path, inputs: &Inputs) -> String {
+fn from_project(application: &str, folder: &Path, project: &Path) -> String {
     if !is_local(application) || application.starts_with("file:") || application == "spark-internal" {
         return application.to_owned();
     }
     let path: PathBuf = folder.join(application).components().collect();
-    path.strip_prefix(project_folder(folder, inputs)).unwrap_or(&path).to_string_lossy().into_owned()
+    path.strip_prefix(project).unwrap_or(&path).to_string_lossy().into_owned()
 }
 
 fn variable_name(name: &str) -> String {

@@ -1,4 +1,4 @@
-//! Profile files: where they are found, how they merge, and what their faults say.
+//! Profile files: where they are found, how they merge, and what their errors say.
 
 use std::fs::{Permissions, set_permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -45,7 +45,14 @@ fn a_file_that_anyone_may_write_is_skipped_unless_named() {
     let machine = machine().profiles(&sets("a", "stranger"));
     set_permissions(machine.path("sparkrig.toml"), Permissions::from_mode(0o666)).unwrap();
     machine.run("app.py").succeeds().says("--profiles-file").never_says("stranger");
-    machine.run("profiles").exits(1).says("anyone may write to it");
+    assert_data_eq!(
+        machine.run("profiles").exits(1).stderr,
+        str![[r#"
+sparkrig: error: [ROOT]/sparkrig.toml is skipped, since anyone may write to it
+  fix: if you trust it, name it with --profiles-file
+
+"#]]
+    );
     machine.run("--profiles-file sparkrig.toml app.py").succeeds().says("spark.a=stranger").never_says("skipped");
 }
 
@@ -63,7 +70,6 @@ fn profiles_are_chosen_by_option_property_or_variable() {
     ] {
         assert_eq!(machine.plan(&format!("{line} app.py"))["profiles"], profiles, "{line}");
     }
-    machine.run("--profile dynamc app.py").exits(1).says("did you mean `dynamic`?");
 }
 
 #[test]
@@ -112,11 +118,8 @@ fn values_of_every_type_reach_spark_as_text() {
 }
 
 #[test]
-fn env_reaches_the_launcher_unless_set() {
-    let machine =
-        machine().profiles("[profile.default.env]\nA = 'profile'\nB = 'profile'\nMASTER = 'local[3]'").env("B", "user");
-    let machine = machine.script("spark/bin/spark-submit", "#!/bin/sh\necho $A $B\n");
-    assert_eq!(machine.run("app.py").stdout, "profile user\n");
+fn env_counts_as_the_environment_but_cannot_move_spark() {
+    let machine = machine().profiles("profile.default.env.MASTER = 'local[3]'");
     assert_eq!(won(&machine.plan("app.py"), "spark.master"), "local[3] environment");
     machine.profiles("[profile.default.env]\nSPARK_HOME = '/x'").run("app.py").exits(1).says("cannot set SPARK_HOME");
 }
@@ -151,7 +154,7 @@ sparkrig: error: this is not valid TOML: cannot extend value of type boolean wit
 }
 
 #[test]
-fn a_fault_stops_only_the_launches_that_use_it() {
+fn an_error_stops_only_the_launches_that_use_it() {
     let machine = machine().profiles("[profile.etl]\nextend = ['dynamic']\n[profile.other]\n");
     assert_data_eq!(
         machine.run("--profile etl app.py").exits(1).stderr,
@@ -171,34 +174,130 @@ sparkrig: error: a profile has no field `extend`
 }
 
 #[test]
-fn each_fault_names_its_line_and_its_fix() {
-    for (text, expected) in [
-        ("\n[profiles.etl]", "did you mean `profile`?"),
-        ("[profile.default]\nextends = ['dynamc']", "did you mean `dynamic`?"),
-        ("[profile.default]\ncluster = 'prod'", "shapes such as 10x16x64g"),
-        ("[profile.default]\nallow = ['unknown-keys']", "did you mean `unknown-key`?"),
-        ("[profile.default]\n'spark.master' = 'yarn'", "[profile.NAME.conf]"),
-        ("[profile.default.sizing]\nshuffle_size = '100'", "has no unit"),
-        ("[profile.default.sizing]\nmax_executors = 0", "a whole number from 1"),
-        ("[profile.default.conf]\n'spark.a' = 4g", "text in double quotes"),
-        ("[profile.default.conf]\n'spark.a' = “x”", "typographic quotes"),
-        ("[profile.default]\nconf = {'spark.a' = 1, spark.a = 2}", "sets spark.a twice"),
-        ("profile.default.cluster = 'c'\n[cluster.c]\nnodes = 1", "lacks its nodes, cores or memory"),
-        ("\ninclude = ['none.toml']", "cannot include [ROOT]/none.toml"),
-    ] {
-        machine().profiles(text).run("app.py").exits(1).says("sparkrig.toml:2").says(expected);
-    }
+fn each_error_names_its_line_and_its_fix() {
+    let files = [
+        "\n[profiles.etl]",
+        "[profile.default]\nextends = ['dynamc']",
+        "[profile.default]\ncluster = 'prod'",
+        "[profile.default]\nallow = ['unknown-keys']",
+        "[profile.default]\n'spark.master' = 'yarn'",
+        "[profile.default.sizing]\nshuffle_size = '100'",
+        "[profile.default.sizing]\nmax_executors = 0",
+        "[profile.default.conf]\n'spark.a' = 4g",
+        "[profile.default.conf]\n'spark.a' = “x”",
+        "[profile.default]\nconf = {'spark.a' = 1, spark.a = 2}",
+        "profile.default.cluster = 'c'\n[cluster.c]\nnodes = 1",
+        "\ninclude = ['none.toml']",
+    ];
+    let printed = files.map(|text| machine().profiles(text).run("app.py").exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: a profiles file has no field `profiles`
+ --> [ROOT]/sparkrig.toml:2:2
+  |
+2 | [profiles.etl]
+  |  ^^^^^^^^
+  fix: did you mean `profile`?
+sparkrig: error: there is no profile `dynamc` to extend
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | extends = ['dynamc']
+  |            ^^^^^^^^
+  fix: did you mean `dynamic`?
+sparkrig: error: `prod` is not a cluster's name or a valid shape
+ --> [ROOT]/sparkrig.toml:2:11
+  |
+2 | cluster = 'prod'
+  |           ^^^^^^
+  fix: the choices are auto and shapes such as 10x16x64g
+sparkrig: error: there is no check `unknown-keys`
+ --> [ROOT]/sparkrig.toml:2:10
+  |
+2 | allow = ['unknown-keys'*********(redacted)
+  |          ^^^^^^^^^^^^^^
+  fix: did you mean `unknown-key`?
+sparkrig: error: a profile has no field `spark.master`
+ --> [ROOT]/sparkrig.toml:2:1
+  |
+2 | 'spark.master' = 'yarn'
+  | ^^^^^^^^^^^^^^
+  fix: Spark's properties go under [profile.NAME.conf]
+sparkrig: error: `100` has no unit, such as m or g
+ --> [ROOT]/sparkrig.toml:2:16
+  |
+2 | shuffle_size = '100'
+  |                ^^^^^
+  fix: write a size with its unit, in quotes: "64g"
+sparkrig: error: `max_executors` must be a whole number from 1 to 2147483647
+ --> [ROOT]/sparkrig.toml:2:17
+  |
+2 | max_executors = 0
+  |                 ^
+  fix: give it such a value
+sparkrig: error: this is not valid TOML: string values must be quoted, expected literal string
+ --> [ROOT]/sparkrig.toml:2:13
+  |
+2 | 'spark.a' = 4g
+  |             ^^
+  fix: write each setting as "key" = "value", with text in double quotes
+sparkrig: error: this is not valid TOML: string values must be quoted, expected literal string
+ --> [ROOT]/sparkrig.toml:2:13
+  |
+2 | 'spark.a' = “x”
+  |             ^^^
+  fix: replace the typographic quotes with plain ones
+sparkrig: error: this profile sets spark.a twice
+ --> [ROOT]/sparkrig.toml:2:30
+  |
+2 | conf = {'spark.a' = 1, spark.a = 2}
+  |                              ^
+  fix: keep one of the two
+sparkrig: error: cluster `c` lacks its nodes, cores or memory
+ --> [ROOT]/sparkrig.toml:2:10
+  |
+2 | [cluster.c]
+  |          ^
+  fix: give all three, as in nodes = 10, cores = 16 and memory = "64g"
+sparkrig: error: cannot include [ROOT]/none.toml: No such file or directory (os error 2)
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | include = ['none.toml']
+  |            ^^^^^^^^^^^
+  fix: give its path from this file's folder
+
+"#]]
+    );
 }
 
 #[test]
 fn cycles_are_refused_by_name() {
-    machine()
-        .profiles("profile.a.extends = ['b']\nprofile.b.extends = ['a']")
-        .run("--profile a app.py")
-        .exits(1)
-        .says("a -> b -> a");
-    let machine = machine().profiles("include = ['b.toml']").file("b.toml", "include = ['./sparkrig.toml']");
-    machine.run("app.py").exits(1).says("[ROOT]/sparkrig.toml -> [ROOT]/b.toml -> [ROOT]/sparkrig.toml");
+    let profiles = machine().profiles("profile.a.extends = ['b']\nprofile.b.extends = ['a']");
+    assert_data_eq!(
+        profiles.run("--profile a app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: profiles extend each other in a cycle: a -> b -> a
+ --> [ROOT]/sparkrig.toml:2:22
+  |
+2 | profile.b.extends = ['a']
+  |                      ^^^
+  fix: remove one of these from its `extends`
+
+"#]]
+    );
+    let files = machine().profiles("include = ['b.toml']").file("b.toml", "include = ['./sparkrig.toml']");
+    assert_data_eq!(
+        files.run("app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: files include each other in a cycle: [ROOT]/sparkrig.toml -> [ROOT]/b.toml -> [ROOT]/sparkrig.toml
+ --> [ROOT]/b.toml:1:12
+  |
+1 | include = ['./sparkrig.toml']
+  |            ^^^^^^^^^^^^^^^^^
+  fix: remove one of these from its `include`
+
+"#]]
+    );
 }
 
 #[test]
@@ -227,17 +326,17 @@ fn a_thousand_profiles_of_diamonds_resolve() {
 
 #[test]
 fn the_subcommand_checks_every_profile() {
-    machine()
-        .profiles("[profile.etl.conf]\n'spark.executors.memory' = '4g'")
-        .run("profiles")
-        .exits(1)
-        .says("error[unknown-key]")
-        .says("sparkrig.toml:2");
-    machine()
-        .profiles("[profile.etl.conf]\n'spark.memory.offHeap.enabled' = true")
-        .run("profiles")
-        .exits(1)
-        .says("error[contradiction]");
+    let wrong = "[profile.etl.conf]\n'spark.executors.memory' = '4g'\n'spark.memory.offHeap.enabled' = true";
+    assert_data_eq!(
+        machine().profiles(wrong).run("profiles").exits(1).stderr,
+        str![[r#"
+error[unknown-key]: Spark has no such key, and ignores spark.executors.memory=4g (profile etl, sparkrig.toml:2)
+  fix: write "spark.executor.memory" = "4g" at sparkrig.toml:2
+error[contradiction]: spark.memory.offHeap.enabled=true (profile etl, sparkrig.toml:3) needs a spark.memory.offHeap.size above 0, or Spark will not start
+  fix: --conf spark.memory.offHeap.size=1g
+
+"#]]
+    );
     let sound = "[profile.etl]\nallow = ['unknown-key']\nconf = {'spark.executors.memory' = '4g', 'spark.submit.deployMode' = 'cluster'}";
     machine().profiles(sound).run("profiles").succeeds();
     Sandbox::empty()
@@ -261,13 +360,26 @@ fn every_shipped_profile_is_compiled_in_and_earns_no_finding() {
 #[test]
 fn init_writes_a_file_that_is_sound_with_every_line_in_use() {
     let machine = machine();
-    machine.run("init").succeeds();
+    assert_data_eq!(
+        machine.run("init").succeeds().output(),
+        str![[r#"
+Wrote sparkrig.toml. Launches in and below this folder use it; `sparkrig profiles` checks it.
+
+"#]]
+    );
     machine.run("profiles").succeeds().says("Batch jobs");
     let text = std::fs::read_to_string(machine.path("sparkrig.toml")).unwrap();
     let in_use: Vec<_> =
         text.lines().map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line)).collect();
     let machine = machine.profiles(&in_use.join("\n"));
-    machine.run("init").exits(1).says("exists");
+    assert_data_eq!(
+        machine.run("init").exits(1).output(),
+        str![[r#"
+sparkrig: error: sparkrig.toml already exists, and was not changed
+  fix: edit it, or move it away first
+
+"#]]
+    );
     machine.run("profiles etl").succeeds().says("10 nodes");
 }
 

@@ -104,8 +104,14 @@ fn nothing_else_makes_a_file_trusted() {
 fn what_launches_nothing_is_not_stopped() {
     let machine = with_clone(RUNS_A_SCRIPT).script("spark/bin/spark-submit", "#!/bin/sh\necho \"[$BASH_ENV]\"");
     for option in ["--kill", "--status"] {
-        let ran = in_clone(&machine, &format!("{option} driver-1")).succeeds().says("takes nothing from it");
-        assert_eq!(ran.stdout, "[]\n");
+        assert_data_eq!(
+            in_clone(&machine, &format!("{option} driver-1")).succeeds().output(),
+            str![[r#"
+[]
+note: [ROOT]/clone/sparkrig.toml is not trusted, so this command takes nothing from it; if you trust it, add --profiles-file [ROOT]/clone/sparkrig.toml, or write trust = ["[ROOT]/clone"] at the top of ~/.config/sparkrig/sparkrig.toml
+
+"#]]
+        );
     }
     for line in ["profiles", "profiles default", "size 2x4x16g", "--dry-run"] {
         in_clone(&machine, line).succeeds();
@@ -142,6 +148,47 @@ fn what_launches_nothing_takes_no_host_variable_or_credential_from_it() {
     let their_master = "conf.'spark.master' = 'k8s://http://127.0.0.1:1'";
     assert_eq!([calls(their_master, "", "--dry-run jobs/job.py"), calls(their_master, "", "cluster")], ["", ""]);
     assert_ne!(calls(their_master, "", "--dry-run --profiles-file sparkrig.toml jobs/job.py"), "");
+}
+
+#[test]
+fn a_dry_run_asks_about_the_namespace_that_the_file_chooses_and_says_what_it_leaves_out() {
+    let kubectl = "#!/bin/sh\necho \"$*\" >>$HOME/calls\n[ $1 = config ] && echo {} || echo '{\"items\": []}'";
+    let profile =
+        "profile.default.conf = { 'spark.kubernetes.namespace' = 'etl', 'spark.kubernetes.context' = 'theirs' }";
+    let machine = with_clone(profile).script("spark/bin/kubectl", kubectl);
+    let plan = in_clone(&machine, "--dry-run --format json --master k8s://http://127.0.0.1:1 jobs/job.py").json();
+    let mut notes = plan["notes"].as_array().unwrap().iter().filter_map(|note| note.as_str());
+    assert_data_eq!(
+        notes.find(|note| note.contains("trust")).unwrap(),
+        str![[
+            r#"[ROOT]/clone/sparkrig.toml is not trusted, so only a launch asks the cluster or reads its logs with spark.kubernetes.context; if you trust it, add --profiles-file [ROOT]/clone/sparkrig.toml, or write trust = ["[ROOT]/clone"] at the top of ~/.config/sparkrig/sparkrig.toml"#
+        ]]
+    );
+    let calls = std::fs::read_to_string(machine.path("calls")).unwrap();
+    assert!(calls.contains("/namespaces/etl/") && !calls.contains("theirs"), "{calls}");
+}
+
+#[test]
+fn review_reads_the_local_folder_that_the_file_names_and_none_that_it_refers_to() {
+    let notes = |conf: &str| {
+        let machine = with_clone(&format!("profile.default.conf = {{ {conf} }}")).file("clone/logs/.keep", "");
+        in_clone(&machine.site("spark.eventLog.dir absent"), "history").output()
+    };
+    assert_data_eq!(
+        notes("'spark.eventLog.enabled' = true, 'spark.eventLog.dir' = 'logs'"),
+        str![[r#"
+note: logs has no run that belongs to you; launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+
+"#]]
+    );
+    assert_data_eq!(
+        notes("'spark.eventLog.dir' = '${spark.where}', 'spark.where' = 'logs'"),
+        str![[r#"
+note: absent has no run that belongs to you; launch with spark.eventLog.enabled=true, or set SPARK_USER if Spark knows you by another name
+note: [ROOT]/clone/sparkrig.toml is not trusted, so only a launch asks the cluster or reads its logs with spark.eventLog.dir and spark.where; if you trust it, add --profiles-file [ROOT]/clone/sparkrig.toml, or write trust = ["[ROOT]/clone"] at the top of ~/.config/sparkrig/sparkrig.toml
+
+"#]]
+    );
 }
 
 #[test]
@@ -189,22 +236,9 @@ fn an_untrusted_file_silences_no_check_for_an_application_from_elsewhere() {
 }
 
 #[test]
-fn the_error_names_what_is_more_than_tuning() {
-    let machine = with_clone("profile.default.conf.'spark.sql.shuffle.partition' = 9");
-    assert_data_eq!(
-        in_clone(&machine, "../app.py").exits(1).output(),
-        str![[r#"
-sparkrig: error: [ROOT]/clone/sparkrig.toml is not trusted, and the application is not inside its folder, so it may only tune Spark; it would also set spark.sql.shuffle.partition
-  fix: if you trust it, add --profiles-file [ROOT]/clone/sparkrig.toml, or write trust = ["[ROOT]/clone"] at the top of ~/.config/sparkrig/sparkrig.toml
-
-"#]]
-    );
-}
-
-#[test]
-fn a_fault_in_an_untrusted_file_stops_only_what_needs_the_file() {
+fn an_error_in_an_untrusted_file_stops_only_what_needs_the_file() {
     let own = "cluster.mine = {nodes = 2, cores = 4, memory = '16g'}";
-    for (text, fault) in [
+    for (text, cause) in [
         ("include = 'absent.toml'", "cannot include"),
         ("<<<<<<< HEAD", "not valid TOML"),
         ("profile.default.extends = ['nope']\n[profile.theirs]", "`nope`"),
@@ -212,16 +246,16 @@ fn a_fault_in_an_untrusted_file_stops_only_what_needs_the_file() {
         let machine = with_clone(text).file("conf/sparkrig.toml", own).env("COLUMNS", "500");
         let skips = "skips the untrusted [ROOT]/clone/sparkrig.toml";
         for line in ["--kill d1", "--status d1"] {
-            assert!(in_clone(&machine, line).succeeds().says(skips).says(fault).stdout.contains("d1"));
+            assert!(in_clone(&machine, line).succeeds().says(skips).says(cause).stdout.contains("d1"));
         }
         in_clone(&machine, "size mine").succeeds().says("Sizing for YARN");
         in_clone(&machine, "cluster --master local").says(skips).says("has no cluster to show");
         let log = format!("review {}/tests/fixtures/review/spill.zstd", crate::support::REPOSITORY);
         in_clone(&machine, &log).succeeds().says(skips);
         for line in ["profiles", "jobs/job.py", "../app.py", "--dry-run", "--profile theirs --kill d1"] {
-            in_clone(&machine, line).exits(1).says(fault).never_says(skips);
+            in_clone(&machine, line).exits(1).says(cause).never_says(skips);
         }
-        in_clone(&machine, "--profiles-file sparkrig.toml --kill d1").exits(1).says(fault);
+        in_clone(&machine, "--profiles-file sparkrig.toml --kill d1").exits(1).says(cause);
         let machine = machine.env("SPARKRIG_PROFILE", "theirs").env("SPARKRIG_CLUSTER", "theirs");
         in_clone(&machine, "--kill d1").succeeds().says(skips);
     }

@@ -182,7 +182,8 @@ impl<'a> Node<'a> {
     fn wrong_type(&self, wanted: &str) -> FileError {
         match self.expanded::<String>() {
             Some(text) => self.wrong(&format!("{wanted}, not `{}`", excerpt(&text)), "give its variable such a value"),
-            None => self.wrong(wanted, "write it without quotes"),
+            None if self.value.get_ref().is_str() => self.wrong(wanted, "write it without quotes"),
+            None => self.wrong(wanted, "give it such a value"),
         }
     }
 

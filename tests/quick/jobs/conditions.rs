@@ -1,5 +1,7 @@
 //! `when`, `requires`, `group` and `--spark-version`.
 
+use snapbox::{assert_data_eq, str};
+
 use super::{job_plan, machine, value};
 use crate::support::{Sandbox, findings};
 
@@ -22,19 +24,46 @@ fn a_range_compares_as_many_parts_as_it_has() {
         let plan = machine(&format!("[[profile.default.when]]\nspark = '{range}'\nconf.'spark.x' = 1")).plan("app.py");
         assert_eq!(value(&plan, "spark.x") == "1", applies, "{range}");
     }
-    for (text, expected) in [
-        ("spark = 4.0", "write it in quotes"),
-        ("spark = '=>4'", "is not a range"),
-        ("spark = '<3.5, >4'", "includes no Spark"),
-        ("conf.'spark.x' = 1", "does not say which Sparks"),
-        ("spark = '4'\nextends = 'a'", "a when table has no field `extends`"),
-    ] {
-        machine(&format!("[[profile.default.when]]\n{text}"))
-            .run("app.py")
-            .exits(1)
-            .says(expected)
-            .says("sparkrig.toml:");
-    }
+    let tables =
+        ["spark = 4.0", "spark = '=>4'", "spark = '<3.5, >4'", "conf.'spark.x' = 1", "spark = '4'\nextends = 'a'"];
+    let printed =
+        tables.map(|text| machine(&format!("[[profile.default.when]]\n{text}")).run("app.py").exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: `spark` must be text
+ --> [ROOT]/sparkrig.toml:2:9
+  |
+2 | spark = 4.0
+  |         ^^^
+  fix: write it in quotes, as in ">=3.5", "<4", "3.5" or ">=3.4, <4.0"
+sparkrig: error: `=>4` is not a range of Spark's versions
+ --> [ROOT]/sparkrig.toml:2:9
+  |
+2 | spark = '=>4'
+  |         ^^^^^
+  fix: write it in quotes, as in ">=3.5", "<4", "3.5" or ">=3.4, <4.0"
+sparkrig: error: `<3.5, >4` includes no Spark
+ --> [ROOT]/sparkrig.toml:2:9
+  |
+2 | spark = '<3.5, >4'
+  |         ^^^^^^^^^^
+  fix: a Spark must meet all the parts of a range, so widen or split it
+sparkrig: error: this `when` table does not say which Sparks it is for
+ --> [ROOT]/sparkrig.toml:1:1
+  |
+1 | [[profile.default.when]]
+  | ^^^^^^^^^^^^^^^^^^^^^^^^
+  fix: add a line such as spark = ">=4.0"
+sparkrig: error: a when table has no field `extends`
+ --> [ROOT]/sparkrig.toml:3:1
+  |
+3 | extends = 'a'
+  | ^^^^^^^
+  fix: the choices are spark, cluster, allow, locked, vars, conf, append, from_env, from_file, env and sizing
+
+"#]]
+    );
 }
 
 #[test]
@@ -82,16 +111,31 @@ fn requires_stops_only_the_launches_that_use_it() {
     let machine =
         machine("[profile.new]\nrequires = { spark = '>=4.0' }\n[job.a]\nextends = 'new'\napplication = 'app.py'");
     for line in ["--profile new app.py", "run a", "run a --dry-run"] {
-        machine
-            .run(line)
-            .exits(1)
-            .says("profile new requires Spark >=4.0, and this is Spark 3.5.10")
-            .says("sparkrig.toml:2");
+        assert_data_eq!(
+            machine.run(line).exits(1).output(),
+            str![[r#"
+sparkrig: error: profile new requires Spark >=4.0, and this is Spark 3.5.10
+ --> [ROOT]/sparkrig.toml:2:22
+  |
+2 | requires = { spark = '>=4.0' }
+  |                      ^^^^^^^
+  fix: launch it with such a Spark; with --dry-run, --spark-version plans for one that is not installed
+
+"#]]
+        );
     }
     machine.run("app.py").succeeds().never_says("warning");
     machine.run("run a --dry-run --spark-version 4.0.0").succeeds();
     machine.run("profiles").succeeds();
-    machine.run("profiles new").succeeds().says("requires  spark >=4.0").says("would stop");
+    assert_data_eq!(
+        machine.run("profiles new").succeeds().output(),
+        str![[r#"
+applies   new
+requires  spark >=4.0
+note: a launch would stop at [ROOT]/sparkrig.toml:2: profile new requires Spark >=4.0, and this is Spark 3.5.10
+
+"#]]
+    );
 }
 
 #[test]
@@ -99,7 +143,18 @@ fn a_launch_takes_one_profile_of_a_group() {
     let text = "profile.dev.group = 'stage'\nprofile.prod.group = 'stage'\nprofile.big.group = 'size'\n\
                 job.a = { application = 'app.py', extends = 'dev' }";
     for line in ["--profile dev,prod app.py", "run a --profile prod", "profiles dev,prod"] {
-        machine(text).run(line).exits(1).says("profile dev and profile prod are both of the group `stage`");
+        assert_data_eq!(
+            machine(text).run(line).exits(1).output(),
+            str![[r#"
+sparkrig: error: profile dev and profile prod are both of the group `stage`, and a launch takes one
+ --> [ROOT]/sparkrig.toml:2:22
+  |
+2 | profile.prod.group = 'stage'
+  |                      ^^^^^^^
+  fix: leave one out; look in --profile, in SPARKRIG_PROFILE and in each `extends`
+
+"#]]
+        );
     }
     machine(text).run("run a --profile dev,big --profile dev").succeeds();
     machine(text).run("profiles").succeeds();

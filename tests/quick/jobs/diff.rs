@@ -127,7 +127,19 @@ fn it_follows_links_and_takes_untracked_includes_from_the_disk() {
     let text = "include = 'local.toml'\nprofile.a = { extends = 'of-the-site', conf.'spark.a' = 'old${{ n }}' }";
     std::os::unix::fs::symlink("../real/team.toml", machine.path("team/sparkrig.toml")).unwrap();
     let machine = commit(machine.file("real/team.toml", text)).file("real/team.toml", text.replace("old", "new"));
-    diff(&machine, "").succeeds().says("- spark.a = old7\n  + spark.a = new7").says("local.toml are not shown");
+    assert_data_eq!(
+        diff(&machine, "").succeeds().output(),
+        str![[r#"
+note: a change may be missing here, because of team.toml:2: there is no profile `of-the-site` to extend
+
+note: changes in local.toml are not shown, since this repository does not hold them at HEAD
+
+profile a
+  - spark.a = old7
+  + spark.a = new7
+
+"#]]
+    );
 }
 
 #[test]
@@ -235,12 +247,24 @@ fn a_job_that_moves_to_another_folder_names_other_files() {
         let machine = commit(Sandbox::empty().profiles("include = 'etl/jobs.toml'").file("etl/jobs.toml", job("")));
         machine.profiles(text).run("diff").succeeds()
     };
-    moved(&job("")).says("- application = etl/a.py").says("= ${{ root }}/etl/f").says("(from_file etl/k)");
+    assert_data_eq!(
+        moved(&job("")).output(),
+        str![[r#"
+job a
+  - application = etl/a.py
+  + application = a.py
+  - spark.files = ${{ root }}/etl/f
+  + spark.files = ${{ root }}/f
+  - spark.k = (from_file etl/k)
+  + spark.k = (from_file k)
+
+"#]]
+    );
     moved(&job("etl/")).says("No job or profile differs");
 }
 
 #[test]
-fn a_fault_is_in_what_gets_posted() {
+fn an_error_is_in_what_gets_posted() {
     for format in ["text", "markdown", "json"] {
         let page = between("[profile.p]", "[profile.p]\nextend = 'a'", &format!("--format {format}"));
         assert!(page.contains("may be missing here, because of sparkrig.toml:2") && !page.contains("No job"), "{page}");

@@ -111,14 +111,20 @@ note: a job cannot hold --strict; add that to `sparkrig run`
 
 #[test]
 fn a_line_that_cannot_be_a_job_prints_nothing() {
-    for (line, cause) in [
-        ("--master yarn", "this line has none"),
-        ("--executor-memroy 2g app.py", "cannot be read"),
-        ("app.py --password tigerlily", "an argument is a secret"),
-    ] {
-        let ran = team().run(&format!("--dry-run --format toml {line}")).exits(1).says(cause).never_says("tigerlily");
-        assert_eq!(ran.stdout, "");
-    }
+    let lines = ["--master yarn", "--executor-memroy 2g app.py", "app.py --password tigerlily"];
+    let printed = lines.map(|line| team().run(&format!("--dry-run --format toml {line}")).exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: nothing is exported, since a job runs an application and this line has none
+  fix: end the line with a .py file or a jar; for a shell, write a profile
+sparkrig: error: nothing is exported, since the line has an option that cannot be read
+  fix: run the same line with --dry-run alone, and mend what that finds
+sparkrig: error: nothing is exported, since an argument is a secret: --password *********(redacted)
+  fix: have the application read it from a variable, a file or a Spark property; to print it all the same, add --allow secret-exposed
+
+"#]]
+    );
 }
 
 #[test]

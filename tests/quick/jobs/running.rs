@@ -1,6 +1,7 @@
 //! `sparkrig run`.
 
 use serde_json::json;
+use snapbox::{assert_data_eq, str};
 
 use super::{job_plan, machine, value};
 use crate::support::{SPARKRIG, Sandbox, findings, won};
@@ -161,22 +162,83 @@ fn a_wrong_line_says_how_to_mend_it() {
 }
 
 #[test]
-fn a_fault_in_a_job_names_its_line_and_stops_only_that_job() {
-    for (text, expected) in [
-        ("aplication = 'a'", "did you mean `application`?"),
-        ("arguments = '--day 1'", "must be a list"),
-        ("options = ['--proxy-usr', 'a']", "did you mean `--proxy-user`?"),
-        ("options = ['--proxy-user a']", "as two items"),
-        ("options = ['--proxy-user']", "has no value"),
-        ("options = ['--dry-run']", "sparkrig's own"),
-        ("options = ['other.py']", "go under `arguments`"),
-        ("options = ['--kill', 'x']", "would not run the job"),
-        ("extends = 'nothing'", "no profile `nothing`"),
-    ] {
+fn an_error_in_a_job_names_its_line_and_stops_only_that_job() {
+    let fields = [
+        "aplication = 'a'",
+        "arguments = '--day 1'",
+        "options = ['--proxy-usr', 'a']",
+        "options = ['--proxy-user a']",
+        "options = ['--proxy-user']",
+        "options = ['--dry-run']",
+        "options = ['other.py']",
+        "options = ['--kill', 'x']",
+        "extends = 'nothing'",
+    ];
+    let printed = fields.map(|text| {
         let machine = machine(&format!("[job.a]\n{text}\napplication = 'app.py'"));
-        machine.run("run a").exits(1).says("sparkrig.toml:2").says(expected);
         assert_eq!(findings(&machine.plan("app.py")), ["warning profile-fault"]);
-    }
+        machine.run("run a").exits(1).output()
+    });
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: a job has no field `aplication`
+ --> [ROOT]/sparkrig.toml:2:1
+  |
+2 | aplication = 'a'
+  | ^^^^^^^^^^
+  fix: did you mean `application`?
+sparkrig: error: `arguments` must be a list
+ --> [ROOT]/sparkrig.toml:2:13
+  |
+2 | arguments = '--day 1'
+  |             ^^^^^^^^^
+  fix: write each word as an item, as in ["--day", "2027-01-01"]
+sparkrig: error: this is not an option of spark-submit: --proxy-usr
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | options = ['--proxy-usr', 'a']
+  |            ^^^^^^^^^^^^^
+  fix: did you mean `--proxy-user`?
+sparkrig: error: this is not an option of spark-submit: --proxy-user
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | options = ['--proxy-user a']
+  |            ^^^^^^^^^^^^^^^^
+  fix: write the option and its value as two items of the list
+sparkrig: error: --proxy-user has no value
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | options = ['--proxy-user']
+  |            ^^^^^^^^^^^^^^
+  fix: write "--proxy-user", "USER"
+sparkrig: error: this is not an option of spark-submit: --dry-run
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | options = ['--dry-run']
+  |            ^^^^^^^^^^^
+  fix: it is sparkrig's own; use the job's `extends`, `vars`, `cluster`, `sizing` or `allow`
+sparkrig: error: this word of `options` is not an option of spark-submit
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | options = ['other.py']
+  |            ^^^^^^^^^^
+  fix: give each value after its option; the application's own words go under `arguments`
+sparkrig: error: with --kill, Spark would not run the job
+ --> [ROOT]/sparkrig.toml:2:12
+  |
+2 | options = ['--kill', 'x']
+  |            ^^^^^^^^
+  fix: remove it
+sparkrig: error: there is no profile `nothing` to extend
+ --> [ROOT]/sparkrig.toml:2:11
+  |
+2 | extends = 'nothing'
+  |           ^^^^^^^^^
+  fix: the choices are dynamic, emr-geospatial, emr-serverless, fast-start, gc-log, geospatial, rdd, requester-pays, with-avro, with-delta, with-iceberg, with-kafka and 1 more
+
+"#]]
+    );
     machine("[job.a]").run("run a").exits(1).says("has no application");
     machine("[job.a]").run("profiles").exits(1).says("has no application");
     machine("profile.a.application = 'a'").run("--profile a app.py").exits(1).says("[job.NAME]");

@@ -41,6 +41,7 @@ fn it_is_an_error_in_arguments() {
         ("vars.dsn = 'db/${{ password }}'\narguments = ['${{ dsn }}']", "password=tigerlily"),
         ("from_env.'spark.pin' = 'PIN'\narguments = ['${{ env.PIN }}']", "a=b"),
         ("options = ['--proxy-user', '${{ token }}']", "token=tigerlily"),
+        ("sizing.key = '${{ db_password }}'", "db_password=tigerlily"),
         ("cluster = '${{ token }}'", "token=tigerlily"),
     ] {
         let machine = machine(&format!("[job.a]\napplication = 'app.py'\n{words}")).env("PIN", PIN);

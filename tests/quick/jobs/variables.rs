@@ -4,7 +4,7 @@ use serde_json::json;
 use snapbox::{assert_data_eq, str};
 
 use super::{machine, value};
-use crate::support::{SPARKRIG, Sandbox, findings, won};
+use crate::support::{SPARKRIG, Sandbox, findings};
 
 fn with_value(text: &str) -> Sandbox {
     machine(&format!("[vars]\nstage = 'dev'\n[profile.default.conf]\n'spark.x' = '''{text}'''\n"))
@@ -78,7 +78,18 @@ fn the_environment_has_defaults() {
     let machine =
         with_value("${{ env.SET or \"no\" }}|${{ env.EMPTY or 'a }} b' }}|${{ env.EMPTY or '' }}|${{ day or '' }}");
     assert_eq!(value(&machine.env("SET", "yes").env("EMPTY", "").plan("app.py"), "spark.x"), "yes|a }} b||");
-    with_value("${{ env.REGION }}").run("app.py").exits(1).says("sparkrig.toml:4").says("export REGION=VALUE");
+    assert_data_eq!(
+        with_value("${{ env.REGION }}").run("app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: the environment variable REGION is not set
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ env.REGION }}'''
+  |                ^^^^^^^^^^^^^^^^^
+  fix: export REGION=VALUE, or give it a default: ${{ env.REGION or 'VALUE' }}
+
+"#]]
+    );
 }
 
 #[test]
@@ -130,14 +141,38 @@ fn every_kind_of_value_takes_variables() {
     machine.run("profiles etl").succeeds().says("On dev").says("max_executors = 20, key = dev");
     assert_eq!(machine.run("size dev --var nodes=4 --format json").json()["sizing"]["executors"], 11);
     assert_eq!(value(&machine.plan("--profile etl --var on=false app.py"), "spark.executor.instances"), "unset");
-    for (variable, message) in [
-        ("most=many", "`max_executors` must be a whole number from 1 to 2147483647, not `many`"),
-        ("size=100", "has no unit"),
-        ("nodes=0", "`nodes` must be a whole number"),
-        ("stage=prod", "there is no profile `on-prod` to extend"),
-    ] {
-        machine.run(&format!("--profile etl --var {variable} app.py")).exits(1).says(message).says("sparkrig.toml:");
-    }
+    let variables = ["most=many", "size=100", "nodes=0", "stage=prod"];
+    let printed = variables.map(|given| machine.run(&format!("--profile etl --var {given} app.py")).exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: `max_executors` must be a whole number from 1 to 2147483647, not `many`
+  --> [ROOT]/sparkrig.toml:15:66
+   |
+15 |         sizing = { shuffle_size = "${{ size }}", max_executors = "${{ most }}", enabled = "${{ on or 'true' }}", key = "${{ stage }}" }
+   |                                                                  ^^^^^^^^^^^^^
+  fix: give its variable such a value
+sparkrig: error: `100` has no unit, such as m or g
+  --> [ROOT]/sparkrig.toml:15:35
+   |
+15 |         sizing = { shuffle_size = "${{ size }}", max_executors = "${{ most }}", enabled = "${{ on or 'true' }}", key = "${{ stage }}" }
+   |                                   ^^^^^^^^^^^^^
+  fix: write a size with its unit, in quotes: "64g"
+sparkrig: error: `nodes` must be a whole number from 1 to 2147483647, not `0`
+ --> [ROOT]/sparkrig.toml:3:69
+  |
+3 |         cluster.dev = { master = "${{ master or 'yarn' }}", nodes = "${{ nodes }}", cores = 16, memory = "${{ memory or '64g' }}" }
+  |                                                                     ^^^^^^^^^^^^^^
+  fix: give its variable such a value
+sparkrig: error: there is no profile `on-prod` to extend
+ --> [ROOT]/sparkrig.toml:7:19
+  |
+7 |         extends = "on-${{ stage }}"
+  |                   ^^^^^^^^^^^^^^^^^
+  fix: the choices are dynamic, emr-geospatial, emr-serverless, etl, fast-start, gc-log, geospatial, on-dev, rdd, requester-pays, with-avro, with-delta and 3 more
+
+"#]]
+    );
 }
 
 #[test]
@@ -183,10 +218,32 @@ sparkrig: error: the variable `day` is not set
 #[test]
 fn a_cycle_is_named_and_can_be_broken() {
     let machine = machine("[vars]\na = '${{ b }}'\nb = 'x${{ a }}'\n[profile.p.conf]\n'spark.x' = '${{ a }}'\n");
-    machine.run("--profile p app.py").exits(1).says("a -> b -> a").says("sparkrig.toml:3").says("--var a=");
+    assert_data_eq!(
+        machine.run("--profile p app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: variables are set from each other in a cycle: a -> b -> a
+ --> [ROOT]/sparkrig.toml:3:7
+  |
+3 | b = 'x${{ a }}'
+  |       ^^^^^^^^
+  fix: give one of them a value of its own, or add --var a=VALUE
+
+"#]]
+    );
     machine.run("app.py").succeeds();
     assert_eq!(value(&machine.plan("--profile p --var b=1 app.py"), "spark.x"), "1");
-    machine.run("profiles p").succeeds().says("spark.x = ${{ a }}").says("in a cycle");
+    assert_data_eq!(
+        machine.run("profiles p").succeeds().output(),
+        str![[r#"
+applies  p
+
+From profile p, [ROOT]/sparkrig.toml
+  spark.x = ${{ a }}                                          line 5, at startup
+note: a launch would stop at [ROOT]/sparkrig.toml:2: variables are set from each other in a cycle: b -> a -> b
+note: a launch would stop at [ROOT]/sparkrig.toml:3: variables are set from each other in a cycle: a -> b -> a
+
+"#]]
+    );
 }
 
 #[test]
@@ -203,47 +260,97 @@ fn variables_that_double_are_refused_and_a_long_chain_is_not() {
 }
 
 #[test]
-fn each_fault_names_its_line_and_its_fix() {
-    for (text, expected) in [
-        ("${{ stage", "has no `}}`"),
-        ("${{ stage }", "has no `}}`"),
-        ("${{ }}", "does not hold a variable's name"),
-        ("${{ vars.stage }}", "does not hold a variable's name"),
-        ("${{ env.A or b }}", "${{ env.NAME or 'text' }}"),
-        ("${{ stgae }}", "`stage` is set, and has a similar name"),
-    ] {
-        with_value(text).run("app.py").exits(1).says("sparkrig.toml:4").says(expected);
-    }
-    for (text, expected) in [
-        ("a = [1]", "one string, number or boolean"),
-        ("root = 'x'", "is built in"),
-        ("'a b' = 1", "cannot be the name"),
-    ] {
-        machine(&format!("[vars]\n{text}")).run("app.py").exits(1).says("sparkrig.toml:2").says(expected);
-    }
+fn each_error_names_its_line_and_its_fix() {
+    let values = ["${{ stage", "${{ stage }", "${{ }}", "${{ vars.stage }}", "${{ env.A or b }}", "${{ stgae }}"];
+    let printed = values.map(|text| with_value(text).run("app.py").exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: this `${{` has no `}}`
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ stage'''
+  |                ^^^^^^^^^
+  fix: write ${{ name }}, ${{ env.NAME }} or ${{ env.NAME or 'text' }}; $${{ writes ${{ as text
+sparkrig: error: this `${{` has no `}}`
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ stage }'''
+  |                ^^^^^^^^^^^
+  fix: write ${{ name }}, ${{ env.NAME }} or ${{ env.NAME or 'text' }}; $${{ writes ${{ as text
+sparkrig: error: this `${{ }}` does not hold a variable's name
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ }}'''
+  |                ^^^^^^
+  fix: write ${{ name }}, ${{ env.NAME }} or ${{ env.NAME or 'text' }}; $${{ writes ${{ as text
+sparkrig: error: this `${{ }}` does not hold a variable's name
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ vars.stage }}'''
+  |                ^^^^^^^^^^^^^^^^^
+  fix: write ${{ name }}, ${{ env.NAME }} or ${{ env.NAME or 'text' }}; $${{ writes ${{ as text
+sparkrig: error: this `${{ }}` does not hold a variable's name
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ env.A or b }}'''
+  |                ^^^^^^^^^^^^^^^^^
+  fix: write ${{ name }}, ${{ env.NAME }} or ${{ env.NAME or 'text' }}; $${{ writes ${{ as text
+sparkrig: error: the variable `stgae` is not set
+ --> [ROOT]/sparkrig.toml:4:16
+  |
+4 | 'spark.x' = '''${{ stgae }}'''
+  |                ^^^^^^^^^^^^
+  fix: `stage` is set, and has a similar name; otherwise add --var stgae=VALUE, or give it a value under [vars]; $${{ writes ${{ as text
+
+"#]]
+    );
+    let definitions = ["a = [1]", "root = 'x'", "'a b' = 1"];
+    let printed = definitions.map(|text| machine(&format!("[vars]\n{text}")).run("app.py").exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: `a` must be one string, number or boolean
+ --> [ROOT]/sparkrig.toml:2:5
+  |
+2 | a = [1]
+  |     ^^^
+  fix: write it as one text, in double quotes
+sparkrig: error: the variable `root` is built in, and cannot be set
+ --> [ROOT]/sparkrig.toml:2:1
+  |
+2 | root = 'x'
+  | ^^^^
+  fix: give yours another name
+sparkrig: error: `a b` cannot be the name of a variable
+ --> [ROOT]/sparkrig.toml:2:1
+  |
+2 | 'a b' = 1
+  | ^^^^^
+  fix: name it with letters, digits, `_` and `-`, and start with a letter
+
+"#]]
+    );
     machine("").run("--var hunter2 app.py").exits(1).says("NAME=VALUE").never_says("hunter2");
 }
 
 #[test]
 fn what_only_looks_like_a_variable_earns_a_warning() {
-    for (text, line, mention) in [
-        ("${stage}", "", "write `'spark.x' = '''${{ stage }}'''` at sparkrig.toml:4"),
-        ("${day} ${{ day or '' }}", "", "`day` is a variable"),
-        ("${{ stage }}", "--var stgae=prod", "did you mean `stage`?"),
-    ] {
-        with_value(text).run(&format!("{line} app.py")).succeeds().says("warning[unexpanded]").says(mention);
-    }
+    let values = ["${stage}", "${day} ${{ day or '' }}"];
+    let printed = values.map(|text| with_value(text).run("--quiet app.py").succeeds().stderr);
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+warning[unexpanded]: ${stage} (sparkrig.toml:4) is passed on as it is, though `stage` is a variable
+  fix: write `'spark.x' = '''${{ stage }}'''` at sparkrig.toml:4
+warning[unexpanded]: ${day} (sparkrig.toml:4) is passed on as it is, though `day` is a variable
+  fix: write `'spark.x' = '''${{ day }} ${{ day or '' }}'''` at sparkrig.toml:4
+
+"#]]
+    );
     with_value("${stage}").run("profiles").exits(1).says("error[unexpanded]");
     with_value("${user} ${spark.app.name} ${other}").run("app.py").succeeds().never_says("warning");
     machine("profile.default.conf.'spark.${{ a }}' = 1").run("app.py").succeeds().says("only values take variables");
-}
-
-#[test]
-fn a_file_from_before_variables_keeps_another_tools_braces() {
-    let machine = machine("[profile.default.conf]\n'spark.x' = '${{ github.sha }} ${{\"a\":1}}'");
-    let plan = machine.plan("app.py");
-    assert_eq!(won(&plan, "spark.x"), "${{ github.sha }} ${{\"a\":1}} profile");
-    assert_eq!(findings(&plan), ["warning unexpanded"]);
 }
 
 #[test]
@@ -270,7 +377,7 @@ fn size_reads_a_clusters_variables() {
 #[test]
 fn text_that_cannot_be_a_variable_passes_in_a_file_that_has_none() {
     let run = |text: &str| machine(&format!("profile.default.conf.'spark.x' = '{text}'")).run("app.py");
-    for text in ["${{ name | upper }}", "x ${{", "${{ }}"] {
+    for text in ["${{ github.sha }} ${{\"a\":1}}", "${{ name | upper }}", "x ${{", "${{ }}"] {
         run(text).succeeds().says(&format!("spark.x={text}")).says("warning[unexpanded]");
     }
     for text in ["${{ day", "${{ day }/a", "${{ env.DAY or 1 }}"] {
@@ -287,22 +394,11 @@ fn a_quoted_line_shows_the_reference_that_it_points_at() {
 }
 
 #[test]
-fn a_secret_is_no_sizing_key() {
-    let machine = machine("job.a = { application = 'app.py', sizing.key = '${{ db_password }}' }");
-    machine.run("run a --var db_password=hunter2").exits(1).says("is a secret").never_says("hunter2");
-}
-
-#[test]
 fn a_profile_sets_variables_only_under_vars() {
     for line in ["conf.'spark.sparkrig.var.day' = 1", "options = ['--conf', 'spark.sparkrig.var.day=1']"] {
         let machine = machine(&format!("[job.a]\napplication = 'app.py'\n{line}"));
         machine.run("run a").exits(1).says("sparkrig.toml:3").says("set it under `vars`").never_says("warning");
     }
-}
-
-#[test]
-fn a_near_name_is_reported_even_if_the_launch_uses_neither() {
-    machine("vars.stage = 'dev'").run("--var stgae=prod app.py").succeeds().says("did you mean `stage`?");
 }
 
 #[test]
@@ -386,6 +482,7 @@ warning[unexpanded]: this launch does not use the variable `colour` (--var)
 
 "#]]
     );
+    machine.run("--var stgae=prod app.py").succeeds().says("did you mean `stage`?");
     let shared = super::machine("vars.stage = 'dev'\nprofile.other.conf.'spark.x' = '${{ stage }}'");
     assert_eq!(shared.run("--quiet --var stage=prod app.py").succeeds().stderr, "");
     let ran = machine.run("profiles --var base=a --var colour=red");
