@@ -46,7 +46,8 @@ pub fn main() -> ExitCode {
 
 fn run(call: &Call) -> Result<ExitCode> {
     if let Some(stand_in) = crate::session::current(&call.env) {
-        return session::leave(&stand_in, call);
+        let subcommand = call.first_word().filter(|&word| subcommand::is_named(word) || word == subcommand::COMPLETE);
+        match crate::session::leave(&stand_in, &call.arguments, call.program(), subcommand, &call.env)? {}
     }
     let nesting = Nesting::read(call.program(), call.words(), &call.env)?;
     match call.first_word() {

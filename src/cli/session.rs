@@ -10,9 +10,9 @@ use super::{job, print, subcommand, submit};
 use crate::base::error::{Error, Result};
 use crate::launch::choices;
 use crate::launch::exec::{self, Nesting};
-use crate::launch::words::{self, ENV, EXEC, RUN, Words};
+use crate::launch::words::{self, ENV, EXEC, Words};
 use crate::merge::Request;
-use crate::session::{self, Form, PYTHON_SESSION, Role, Session, StandIn};
+use crate::session::{self, Form, PYTHON_SESSION, Session};
 use crate::sys::terminal;
 
 pub fn exec(call: &Call, nesting: &Nesting) -> Result<ExitCode> {
@@ -53,17 +53,7 @@ pub fn env(call: &Call) -> Result<ExitCode> {
     if words.job.is_some() || words.arguments.is_some() {
         return Err(Error::new("`sparkrig env` takes only options").fix("name a profile with --profile NAME"));
     }
-    let line = words::line(&words.options);
-    let (formats, own): (Vec<_>, Vec<_>) =
-        line.own.into_iter().partition(|it| it.as_encoded_bytes().starts_with(b"--format"));
-    let form = match formats.last().map(|format| format.to_str()) {
-        None | Some(Some("--format=shell")) => Form::Shell,
-        Some(Some("--format=json")) => Form::Json,
-        Some(_) => {
-            return Err(Error::new("`sparkrig env` has no such format").fix("use --format shell or --format json"));
-        }
-    };
-    words.options = [own, line.words].concat();
+    let form = Form::take_from(&mut words.options)?;
     let Some(options) = job::read_options(ENV, &words)? else { return Ok(ExitCode::SUCCESS) };
     if options.dry_run {
         return Err(
@@ -81,17 +71,4 @@ fn read(call: &Call, options: &Options, typed: &[OsString], command: &[OsString]
     let (line, choices) = choices::complete(line, options.typed()?, &call.env)?;
     let request = Request { line, choices, env: call.env.clone(), install: call.install(false)? };
     Session::read(request, typed, command)
-}
-
-/// For a call that has arrived under a stand-in.
-pub fn leave(stand_in: &StandIn, call: &Call) -> Result<ExitCode> {
-    let role = match call.first_word() {
-        Some(RUN) => Role::Job,
-        Some(name) if subcommand::is_named(name) || name == subcommand::COMPLETE => Role::Subcommand,
-        _ if call.words().is_empty() && !call.program().is_shell() && !session::is_python_asking(&call.env) => {
-            Role::Subcommand
-        }
-        _ => Role::Launch(call.program()),
-    };
-    match session::leave(stand_in, role, &call.arguments[0], call.words(), &call.env)? {}
 }

@@ -139,8 +139,8 @@ impl Site {
                 .map_err(Unreadable::new)
                 .and_then(|bytes| self.add_text(&String::from_utf8_lossy(&bytes), Some(path)))
         };
-        // A fault in an included file keeps that file's name.
-        added.map_err(|fault| Unreadable { file: fault.file.or_else(|| Some(path.into())), ..fault })
+        // An error in an included file keeps that file's name.
+        added.map_err(|error| Unreadable { file: error.file.or_else(|| Some(path.into())), ..error })
     }
 
     /// Only the text of a `file` may include other files.

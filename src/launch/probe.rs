@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::plan::secrets;
 use crate::app::jar;
+use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::cluster::shape::{Limits, Shape};
 use crate::cluster::{self, Query};
@@ -59,7 +60,7 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
         secrets,
         is_locale_utf8: needs.locale && locale::is_utf8(&merged.env),
         machine: if needs.machine { machine::memory(&merged.env) } else { None },
-        driver_limits: driver_limits(merged, needs),
+        driver_limits: driver_limits(needs, &merged.env),
         earlier_runs: if needs.fills { earlier_runs(inputs, merged, &contact)? } else { None },
     })
 }
@@ -91,16 +92,14 @@ pub fn secrets(merged: &Merged, action: Action) -> SecretValues {
     secrets
 }
 
-fn driver_limits(merged: &Merged, needs: &Needs) -> DriverLimits {
+fn driver_limits(needs: &Needs, env: &Env) -> DriverLimits {
     if !needs.fills || !needs.machine {
         return DriverLimits::default();
     }
     match needs.shape_source {
         ShapeSource::Nothing | ShapeSource::Detected(Scope::Shared) => DriverLimits::default(),
-        ShapeSource::Declared(_) | ShapeSource::Detected(_) => machine::process_limits(&merged.env),
-        ShapeSource::Local => {
-            DriverLimits { available: machine::available(&merged.env), ..machine::process_limits(&merged.env) }
-        }
+        ShapeSource::Declared(_) | ShapeSource::Detected(_) => machine::process_limits(env),
+        ShapeSource::Local => DriverLimits { available: machine::available(env), ..machine::process_limits(env) },
     }
 }
 

@@ -127,7 +127,7 @@ impl Session {
             Some(script) => env.set(search::SCRIPT, script),
             None => env.unset(search::SCRIPT),
         }
-        let path = env.raw("PATH").unwrap_or("/usr/bin:/bin".as_ref());
+        let path = launcher::search_path(&env);
         env.set("PATH", [stand_in.shims().as_os_str(), path].join(":".as_ref()));
         let own = self.own_variables(&stand_in)?;
         let cause = Command::new(program).args(arguments).env_clear().envs(env.iter()).envs(own.iter()).exec();

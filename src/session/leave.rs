@@ -17,16 +17,6 @@ use crate::launch::exec::{self, BUILDER};
 use crate::launch::words;
 use crate::spark::line::{Line, Program, own_option};
 
-/// What a call that arrives under a stand-in is.
-#[derive(Clone, Copy)]
-pub enum Role {
-    Launch(Program),
-    /// Its first word is `run`.
-    Job,
-    /// It takes none of the options.
-    Subcommand,
-}
-
 /// The stand-in that this call was made under. Any other call pays only for a look at two variables.
 pub fn current(env: &Env) -> Option<StandIn> {
     if env.raw(OPTIONS).is_none() && env.raw(THROUGH_HOME).is_none() {
@@ -40,23 +30,30 @@ pub fn is_python_waiting(env: &Env) -> bool {
     env.raw(launcher::OF_SESSION).is_some() && python::is_asking(env)
 }
 
-/// Returns only with the reason that it could not.
-pub fn leave(stand_in: &StandIn, role: Role, called_as: &OsStr, words: &[OsString], env: &Env) -> Result<Infallible> {
+/// Returns only with the reason that it could not. `arguments` start with the name that we were called by.
+pub fn leave(
+    stand_in: &StandIn,
+    arguments: &[OsString],
+    program: Program,
+    subcommand: Option<&str>,
+    env: &Env,
+) -> Result<Infallible> {
     let options = env.text(OPTIONS).and_then(|options| shell_words::split(options).ok()).ok_or_else(|| {
         Error::new(format!("SPARK_HOME is sparkrig's stand-in, but {OPTIONS} has been lost or changed"))
             .fix("pass SPARKRIG_* on together with SPARK_HOME, as with tox's pass_env")
     })?;
     let mut options = Vec::from_iter(options.into_iter().map(OsString::from));
     let is_through_home = env.raw(THROUGH_HOME).is_some();
-    let mut words = words.to_vec();
+    let mut words = arguments[1..].to_vec();
+    let asks_for_help = words.is_empty() && !program.is_shell() && !python::is_asking(env);
     let mut real = without_stand_in(stand_in, env);
     let restored = replaced::restore(&mut real);
     let has_remote = restored.iter().any(|name| name == REMOTE) || words::line(&options).has("--remote");
     if is_through_home && let Some(of_pipeline) = line::of_pipeline(&words, has_remote) {
         words = of_pipeline;
     }
-    match role {
-        Role::Launch(program) => {
+    match subcommand {
+        None if !asks_for_help => {
             let launch = Line::split(program, &words, own_option);
             if is_through_home && python::is_asking(env) {
                 line::require_application(&launch)?;
@@ -68,12 +65,13 @@ pub fn leave(stand_in: &StandIn, role: Role, called_as: &OsStr, words: &[OsStrin
             }
             words.splice(launch.first_option..launch.first_option, options);
         }
-        Role::Job => _ = words.splice(1..1, options),
-        Role::Subcommand => real.set(RESTORED, restored.join(" ")),
+        Some(words::RUN) => _ = words.splice(1..1, options),
+        // These take none of the options.
+        _ => real.set(RESTORED, restored.join(" ")),
     }
     let real = with_real_home(real, stand_in, env)?;
     let this_program = std::env::current_exe().map_err(|cause| exec::cannot_execute("sparkrig".as_ref(), &cause))?;
-    let cause = Command::new(&this_program).arg0(called_as).args(words).env_clear().envs(real.iter()).exec();
+    let cause = Command::new(&this_program).arg0(&arguments[0]).args(words).env_clear().envs(real.iter()).exec();
     Err(exec::cannot_execute(&this_program, &cause))
 }
 

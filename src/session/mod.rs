@@ -15,8 +15,6 @@ mod replaced;
 mod stand_in;
 
 pub use enter::{Session, dry_run_line};
-pub use leave::{Role, current, is_python_waiting, leave};
+pub use leave::{current, is_python_waiting, leave};
 pub use line::PYTHON_SESSION;
 pub use printed::Form;
-pub use python::is_asking as is_python_asking;
-pub use stand_in::StandIn;

@@ -1,7 +1,7 @@
 //! What `sparkrig env` prints, and what it must not.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::command_env::CommandEnv;
@@ -11,6 +11,7 @@ use crate::base::env::{Env, is_variable_name};
 use crate::base::error::{Error, Result};
 use crate::base::prose::{excerpt, listed, quote};
 use crate::base::secret::Redactor;
+use crate::launch::words;
 use crate::merge::{Choices, key_and_value};
 use crate::spark::line::Line;
 
@@ -18,6 +19,21 @@ use crate::spark::line::Line;
 pub enum Form {
     Shell,
     Json,
+}
+
+impl Form {
+    /// Takes `--format` out of the options of `env`, since it has other values there than for a launch.
+    pub fn take_from(options: &mut Vec<OsString>) -> Result<Self> {
+        let line = words::line(options);
+        let (formats, own): (Vec<_>, Vec<_>) =
+            line.own.into_iter().partition(|it| it.as_encoded_bytes().starts_with(b"--format"));
+        *options = [own, line.words].concat();
+        match formats.last().map(|format| format.to_str()) {
+            None | Some(Some("--format=shell")) => Ok(Self::Shell),
+            Some(Some("--format=json")) => Ok(Self::Json),
+            Some(_) => Err(Error::new("`sparkrig env` has no such format").fix("use --format shell or --format json")),
+        }
+    }
 }
 
 /// One with no value is to be unset.

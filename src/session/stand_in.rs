@@ -2,7 +2,6 @@
 
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{OpenOptionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -21,7 +20,7 @@ const HOMES: &str = "sparkrig/homes";
 const SHIMS: &str = ".sparkrig-shims";
 /// A link to the real home.
 const REAL: &str = ".sparkrig-real";
-/// An empty file, which says that the real home was chosen and not just found.
+/// A file that is there only to say that the real home was chosen and not just found.
 const FIXED: &str = ".sparkrig-fixed";
 /// Spark's launcher is a bash script, and bash first loads the file that `BASH_ENV` names. This one brings back a
 /// session whose program has changed `SPARK_HOME`, as `findspark.init(path)` does.
@@ -50,20 +49,16 @@ impl StandIn {
                 .fix("set XDG_DATA_HOME to a folder that you may write to")
         };
         let program = std::env::current_exe().map_err(failed)?;
-        let contents = Contents { program, real: home.path.as_deref(), is_fixed: home.is_fixed };
         let data =
             env.path("XDG_DATA_HOME").map(Path::to_owned).or_else(|| Some(env.path("HOME")?.join(".local/share")));
         let data = data.filter(|data| data.is_absolute()).ok_or_else(|| io::Error::other("HOME is not set"));
-        let made = data.and_then(|data| contents.write_once(&data.join(HOMES)));
-        match made {
-            // A container often has no home to write to.
-            Err(_) if lifetime == Lifetime::OneCommand => {
-                tempfile::tempdir().and_then(|temp| contents.write_once(&temp.keep()))
-            }
-            made => made,
+        let write_in = |parent: &Path| write_once(parent, &links(&program, home), &scripts(home));
+        let mut made = data.and_then(|data| write_in(&data.join(HOMES)));
+        // A container often has no home to write to.
+        if made.is_err() && lifetime == Lifetime::OneCommand {
+            made = tempfile::tempdir().and_then(|temp| write_in(&temp.keep()));
         }
-        .map(Self)
-        .map_err(failed)
+        made.map(Self).map_err(failed)
     }
 
     pub fn path(&self) -> &Path {
@@ -108,98 +103,81 @@ pub fn remove_hook(env: &mut Env) {
     env.unset(USERS_BASH_ENV);
 }
 
-struct Contents<'a> {
-    program: PathBuf,
-    real: Option<&'a Path>,
-    is_fixed: bool,
+fn write_once(parent: &Path, links: &[(PathBuf, PathBuf)], scripts: &[(&str, String)]) -> io::Result<PathBuf> {
+    let all = format!("{links:?}{scripts:?}");
+    let [high, low] = [0, 1].map(|seed| XxHash32::oneshot(seed, all.as_bytes()));
+    let folder = parent.join(format!("{high:08x}{low:08x}"));
+    // Looked at first, since it may appear at any moment, and then whole.
+    if folder.exists() {
+        let is_intact =
+            |(name, text): &(&str, String)| fs::read_to_string(folder.join(name)).is_ok_and(|it| it == *text);
+        if links.iter().all(|(name, _)| folder.join(name).is_symlink()) && scripts.iter().all(is_intact) {
+            return Ok(folder);
+        }
+        fs::remove_dir_all(&folder)?;
+    }
+    fs::create_dir_all(parent)?;
+    let fresh = tempfile::tempdir_in(parent)?;
+    for inner in ["bin", SHIMS] {
+        fs::create_dir(fresh.path().join(inner))?;
+    }
+    for (name, text) in scripts {
+        let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(fresh.path().join(name))?;
+        file.write_all(text.as_bytes())?;
+    }
+    links.iter().try_for_each(|(name, target)| symlink(target, fresh.path().join(name)))?;
+    match fs::rename(fresh.path(), &folder) {
+        // Another process may have made the same one meanwhile.
+        Err(cause) if !folder.exists() => Err(cause),
+        _ => Ok(folder),
+    }
 }
 
-impl Contents<'_> {
-    fn write_once(&self, parent: &Path) -> io::Result<PathBuf> {
-        let links = self.links();
-        let scripts = self.scripts();
-        let paths = links.iter().flat_map(|(name, target)| [name, target]).map(|path| path.as_os_str().as_bytes());
-        let all = Vec::from_iter(paths.chain(scripts.iter().map(|(_, text)| text.as_bytes()))).join(&0);
-        let [high, low] = [0, 2].map(|seed| XxHash32::oneshot(seed + u32::from(self.is_fixed), &all));
-        let folder = parent.join(format!("{high:08x}{low:08x}"));
-        // Looked at first, since it may appear at any moment, and then whole.
-        if folder.exists() {
-            let has_links = links.iter().all(|(name, _)| folder.join(name).is_symlink());
-            if has_links
-                && scripts.iter().all(|(name, text)| fs::read_to_string(folder.join(name)).is_ok_and(|it| it == *text))
-            {
-                return Ok(folder);
-            }
-            fs::remove_dir_all(&folder)?;
-        }
-        fs::create_dir_all(parent)?;
-        let fresh = tempfile::tempdir_in(parent)?;
-        for inner in ["bin", SHIMS] {
-            fs::create_dir(fresh.path().join(inner))?;
-        }
-        for (name, text) in scripts {
-            OpenOptions::new()
-                .write(true)
-                .create_new(true)
-                .mode(0o755)
-                .open(fresh.path().join(name))?
-                .write_all(text.as_bytes())?;
-        }
-        links.iter().try_for_each(|(name, target)| symlink(target, fresh.path().join(name)))?;
-        if self.is_fixed {
-            fs::write(fresh.path().join(FIXED), "")?;
-        }
-        match fs::rename(fresh.path(), &folder) {
-            // Another process may have made the same one meanwhile.
-            Err(cause) if !folder.exists() => Err(cause),
-            _ => Ok(folder),
-        }
-    }
+/// Each link's path inside the stand-in, and its target.
+fn links(program: &Path, home: &Home) -> Vec<(PathBuf, PathBuf)> {
+    let mut links = Vec::from(Program::ALL.map(|it| (Path::new(SHIMS).join(it.name()), program.to_owned())));
+    let Some(real) = &home.path else { return links };
+    links.push((REAL.into(), real.clone()));
+    let in_bin = files::file_names(&real.join("bin")).into_iter().map(|name| format!("bin/{name}"));
+    let names = files::file_names(real).into_iter().chain(in_bin);
+    let is_ours = |name: &str| ["bin", "bin/spark-submit", "bin/spark-class"].contains(&name) || name.starts_with('.');
+    links.extend(names.filter(|name| !is_ours(name)).map(|name| (PathBuf::from(&name), real.join(name))));
+    links
+}
 
-    /// Each link's path inside the stand-in, and its target.
-    fn links(&self) -> Vec<(PathBuf, PathBuf)> {
-        let mut links = Vec::from(Program::ALL.map(|it| (Path::new(SHIMS).join(it.name()), self.program.clone())));
-        let Some(real) = self.real else { return links };
-        links.push((REAL.into(), real.to_owned()));
-        let in_bin = files::file_names(&real.join("bin")).into_iter().map(|name| format!("bin/{name}"));
-        let names = files::file_names(real).into_iter().chain(in_bin);
-        let is_ours =
-            |name: &str| ["bin", "bin/spark-submit", "bin/spark-class"].contains(&name) || name.starts_with('.');
-        links.extend(names.filter(|name| !is_ours(name)).map(|name| (PathBuf::from(&name), real.join(name))));
-        links
-    }
-
-    /// They are scripts, because Spark's daemons run them with `bash` in front. A real `spark-submit` that is called by
-    /// its path comes to `spark-class`.
-    fn scripts(&self) -> Vec<(&'static str, String)> {
-        let submit = format!(
-            r#"sparkrig=${{0%/*}}/../{SHIMS}/spark-submit
+/// They are scripts, because Spark's daemons run them with `bash` in front. A real `spark-submit` that is called by
+/// its path comes to `spark-class`.
+fn scripts(home: &Home) -> Vec<(&'static str, String)> {
+    let submit = format!(
+        r#"sparkrig=${{0%/*}}/../{SHIMS}/spark-submit
 [ -e "$sparkrig" ] || {{ echo 'sparkrig has moved or is gone: run `sparkrig env` again' >&2; exit 127; }}
 export {THROUGH_HOME}=1
 exec "$sparkrig" "$@""#
-        );
-        let class = format!(
-            r#"case $1 in
+    );
+    let class = format!(
+        r#"case $1 in
   {SUBMIT_CLASS}) shift ;;
   {PIPELINES_CLASS}) ;;
   *) SPARK_HOME=$(readlink "${{0%/*}}/../{REAL}") && exec "$SPARK_HOME/bin/spark-class" "$@"; exit 127 ;;
 esac
 {submit}"#
-        );
-        // Bash before 5.0 has no arguments yet, so the trap waits for the script's first command.
-        let hook = format!(
-            r#"if [ -n "${{{GATEWAY_FILE}-}}" ] && [ -n "${{{OPTIONS}-}}" ]; then
+    );
+    // Bash before 5.0 has no arguments yet, so the trap waits for the script's first command.
+    let hook = format!(
+        r#"if [ -n "${{{GATEWAY_FILE}-}}" ] && [ -n "${{{OPTIONS}-}}" ]; then
   export {CHOSEN_HOME}="${{SPARK_HOME-}}" SPARK_HOME="${{BASH_SOURCE%/*}}"
   trap 'exec "$SPARK_HOME/bin/spark-submit" "$@"' DEBUG
 elif [ -r "${{{USERS_BASH_ENV}-}}" ]; then
   . "${USERS_BASH_ENV}"
 fi"#
-        );
-        let mut scripts = vec![("bin/spark-submit", submit), ("bin/spark-class", class), (HOOK, hook)];
-        if self.real.is_none() {
-            // `pyspark` sources it. The launch loads the real one.
-            scripts.push(("bin/load-spark-env.sh", String::new()));
-        }
-        scripts.into_iter().map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n"))).collect()
+    );
+    let mut scripts = vec![("bin/spark-submit", submit), ("bin/spark-class", class), (HOOK, hook)];
+    if home.path.is_none() {
+        // `pyspark` sources it. The launch loads the real one.
+        scripts.push(("bin/load-spark-env.sh", String::new()));
     }
+    if home.is_fixed {
+        scripts.push((FIXED, String::new()));
+    }
+    scripts.into_iter().map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n"))).collect()
 }

@@ -1,10 +1,12 @@
 //! Runs sizing for a launch, and makes what it fills a layer.
 
 use crate::app::{Code, NOT_READ};
+use crate::base::error::Result;
 use crate::base::prose::listed;
+use crate::cluster::shape::Shape;
 use crate::merge::{Facts, Inputs, Merged, Needs, ShapeSource, Unsettled};
 use crate::settings::{Origin, Setting, Source};
-use crate::sizing::{self, Capacity, Filled, Request, Scope, Sizing};
+use crate::sizing::{self, Advice, Capacity, Filled, Request, Scope, Sizing};
 use crate::spark::key::{self, Key};
 use crate::spark::line::{Kind, Line};
 use crate::spark::master::Master;
@@ -46,7 +48,7 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     let is_standalone = matches!(merged.target.master, Master::Standalone(_));
     let request = Request {
         job: job(inputs, merged),
-        capacity: capacity(needs.shape_source, facts, &mut notes),
+        capacity: capacity(needs.shape_source, facts.shape.as_ref(), facts.advice(), &mut notes),
         options: &needs.options,
         dropped_count: if is_standalone { dropped_count.map(u64::from) } else { None },
         machine: facts.machine,
@@ -81,11 +83,16 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     Sizing { notes, ..sizing }
 }
 
-fn capacity<'a>(source: ShapeSource, facts: &'a Facts, notes: &mut Vec<String>) -> Capacity<'a> {
-    let (shape, scope) = match (source, &facts.shape) {
+fn capacity<'a>(
+    source: ShapeSource,
+    shape: Option<&'a Result<Shape>>,
+    advice: Option<&Advice>,
+    notes: &mut Vec<String>,
+) -> Capacity<'a> {
+    let (shape, scope) = match (source, shape) {
         (ShapeSource::Local, _) => return Capacity::Local,
         (_, Some(Err(error))) => {
-            let is_learned = facts.advice().is_some_and(|advice| advice.suggested.has(&key::EXECUTOR_MEMORY));
+            let is_learned = advice.is_some_and(|advice| advice.suggested.has(&key::EXECUTOR_MEMORY));
             let effect =
                 if is_learned { "learned sizes are not checked against the cluster" } else { "no executor is sized" };
             let cause = error.message.trim_end_matches('.');
