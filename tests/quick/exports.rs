@@ -1,4 +1,4 @@
-//! Jobs for hosted platforms. `tests/real/formats.rs` has each platform's own package judge them.
+//! Exports. `tests/real/formats.rs` has each hosted platform's own package judge its document.
 
 use serde_json::{Value, json};
 use snapbox::{IntoData, assert_data_eq, str};
@@ -39,6 +39,19 @@ fn export_on(machine: &Sandbox, format: &str, line: &str) -> Ran {
 
 fn export(format: &str, line: &str) -> Ran {
     export_on(&machine(), format, line)
+}
+
+/// Each line, and what its export says beyond what every export in this format says.
+fn remarks(format: &str, lines: &[&str]) -> String {
+    let machine = machine();
+    let usage = export_on(&machine, format, "s3://b/a.py").stderr;
+    let of_line = |line: &&str| {
+        let said = export_on(&machine, format, line).stderr;
+        let own: String = said.split_inclusive('\n').filter(|row| !usage.contains(row)).collect();
+        let start: String = line.chars().take(100).collect();
+        format!("$ {}\n{own}", start.replace(char::is_control, "?").trim_end())
+    };
+    lines.iter().map(of_line).collect()
 }
 
 #[test]
@@ -88,7 +101,6 @@ fn what_does_not_arrive_is_named() {
             .never_says("hollyhock");
         export(format, "--profile java s3://b/a.py").says("leaves out the variable JAVA_HOME").never_says("/opt/jdk");
     }
-    export("dataproc", "--class a.Main gs://b/a.py").says("leaves out --class");
 }
 
 #[test]
@@ -283,10 +295,24 @@ fn the_operator_gets_a_valid_name() {
 #[test]
 fn the_operator_warns_of_what_it_refuses() {
     machine().run("--dry-run --format spark-operator s3://b/a.py").says("needs an image");
-    export("spark-operator", "--conf spark.kubernetes.namespace=A_b s3://b/a.py").says("no valid name for a namespace");
-    export("spark-operator", "--deploy-mode client s3://b/a.py").says("leaves out spark.submit.deployMode");
-    let ran = export("spark-operator", "--conf spark.kubernetes.driver.podTemplateFile=pod.yaml s3://b/a.py");
-    ran.says("leaves out spark.kubernetes.driver.podTemplateFile").never_says("pod.yaml");
+    export("spark-operator", "--conf spark.kubernetes.driver.podTemplateFile=pod.yaml s3://b/a.py")
+        .never_says("pod.yaml");
+    let lines = [
+        "--conf spark.kubernetes.namespace=A_b s3://b/a.py",
+        "--deploy-mode client s3://b/a.py",
+        "--conf spark.kubernetes.driver.podTemplateFile=pod.yaml s3://b/a.py",
+    ];
+    assert_data_eq!(remarks("spark-operator", &lines), str![[r#"
+$ --conf spark.kubernetes.namespace=A_b s3://b/a.py
+warning[does-not-fit]: the Spark Operator cannot run in A_b, which is no valid name for a namespace
+  fix: use at most 63 small letters, digits and inner hyphens
+$ --deploy-mode client s3://b/a.py
+note: this export leaves out spark.submit.deployMode, which the Spark Operator sets itself
+$ --conf spark.kubernetes.driver.podTemplateFile=pod.yaml s3://b/a.py
+warning[does-not-fit]: the export for the Spark Operator leaves out spark.kubernetes.driver.podTemplateFile, which a job may not set there
+  fix: remove it, or move it to a profile that this export does not use
+
+"#]].raw());
 }
 
 #[test]
@@ -470,21 +496,56 @@ warning[does-not-fit]: the export for Dataproc Serverless leaves out all of data
 
 #[test]
 fn dataproc_is_judged_by_its_own_limits() {
-    let dataproc = |line: &str| export("dataproc", line);
-    dataproc("--executor-cores 2 gs://b/a.py").says("4, 8 or 16 cores").says("--executor-cores 4");
-    dataproc("--executor-cores 16 --conf spark.driver.maxResultSize=4g gs://b/a.py").never_says("warning");
-    dataproc("--executor-memory 24g gs://b/a.jar").never_says("warning");
-    dataproc("--executor-memory 24g gs://b/a.py").says("4096 to 29696 MiB").says("--executor-memory 20g");
-    dataproc("--executor-memory 24g --conf spark.dataproc.executor.compute.tier=premium gs://b/a.py")
-        .never_says("warning");
-    dataproc("--executor-memory 24g --conf dataproc.tier=premium gs://b/a.py").never_says("warning");
-    dataproc("--driver-memory 2g gs://b/a.jar").says("refuses this driver").says("--driver-memory 3712m");
-    dataproc("--driver-memory 2g gs://b/a.py").says("--driver-memory 4352m");
-    dataproc("--driver-memory 4352m gs://b/a.py").never_says("warning");
-    dataproc("--num-executors 1 gs://b/a.py").says("runs 2 to 2000 executors");
-    let refused = dataproc("--queue q --conf spark.shuffle.service.enabled=true gs://b/a.py");
-    let refused = refused.says("leaves out spark.yarn.queue").says("leaves out spark.shuffle.service.enabled");
-    assert_eq!(refused.json()["runtimeConfig"], Value::Null);
+    let lines = [
+        "--executor-cores 2 gs://b/a.py",
+        "--executor-cores 16 --conf spark.driver.maxResultSize=4g gs://b/a.py",
+        "--executor-memory 24g gs://b/a.jar",
+        "--executor-memory 24g gs://b/a.py",
+        "--executor-memory 24g --conf spark.dataproc.executor.compute.tier=premium gs://b/a.py",
+        "--executor-memory 24g --conf dataproc.tier=premium gs://b/a.py",
+        "--conf spark.executor.memoryOverhead=100g gs://b/a.py",
+        "--driver-memory 2g gs://b/a.jar",
+        "--driver-memory 2g gs://b/a.py",
+        "--driver-memory 4352m gs://b/a.py",
+        "--num-executors 1 gs://b/a.py",
+        "--class a.Main gs://b/a.py",
+        "--queue q --conf spark.shuffle.service.enabled=true gs://b/a.py",
+    ];
+    assert_data_eq!(remarks("dataproc", &lines), str![[r#"
+$ --executor-cores 2 gs://b/a.py
+warning[does-not-fit]: Dataproc Serverless has no worker for spark.executor.cores=2 (--executor-cores); its workers have 4, 8 or 16 cores
+  fix: --executor-cores 4
+$ --executor-cores 16 --conf spark.driver.maxResultSize=4g gs://b/a.py
+$ --executor-memory 24g gs://b/a.jar
+$ --executor-memory 24g gs://b/a.py
+warning[does-not-fit]: Dataproc Serverless refuses this executor: spark.executor.memory=24g (--executor-memory) + 9830m of overhead is 34406m, and a worker of 4 cores has 4096 to 29696 MiB
+  fix: --executor-memory 20g
+$ --executor-memory 24g --conf spark.dataproc.executor.compute.tier=premium gs://b/a.py
+$ --executor-memory 24g --conf dataproc.tier=premium gs://b/a.py
+$ --conf spark.executor.memoryOverhead=100g gs://b/a.py
+warning[does-not-fit]: Dataproc Serverless refuses this executor: spark.executor.memory=9600m (the default of Dataproc Serverless) + 100g of overhead is 112000m, and a worker of 4 cores has 4096 to 29696 MiB
+  fix: lower the overhead
+$ --driver-memory 2g gs://b/a.jar
+warning[does-not-fit]: Dataproc Serverless refuses this driver: spark.driver.memory=2g (--driver-memory) + 384m of overhead is 2432m, and a worker of 4 cores has 4096 to 29696 MiB
+  fix: --driver-memory 3712m
+$ --driver-memory 2g gs://b/a.py
+warning[does-not-fit]: Dataproc Serverless refuses this driver: spark.driver.memory=2g (--driver-memory) + 819m of overhead is 2867m, and a worker of 4 cores has 4096 to 29696 MiB
+  fix: --driver-memory 4352m
+$ --driver-memory 4352m gs://b/a.py
+$ --num-executors 1 gs://b/a.py
+warning[does-not-fit]: Dataproc Serverless runs 2 to 2000 executors, and spark.executor.instances is 1
+  fix: set spark.executor.instances to 2
+$ --class a.Main gs://b/a.py
+warning[does-not-fit]: the export for Dataproc Serverless leaves out --class
+  fix: remove --class
+$ --queue q --conf spark.shuffle.service.enabled=true gs://b/a.py
+warning[does-not-fit]: the export for Dataproc Serverless leaves out spark.shuffle.service.enabled, which a job may not set there
+  fix: remove it, or move it to a profile that this export does not use
+warning[does-not-fit]: the export for Dataproc Serverless leaves out spark.yarn.queue, which a job may not set there
+  fix: remove it, or move it to a profile that this export does not use
+
+"#]].raw());
+    assert_eq!(export("dataproc", lines[lines.len() - 1]).json()["runtimeConfig"], Value::Null);
 }
 
 #[test]
@@ -591,15 +652,31 @@ fn a_step_is_judged_by_emrs_defaults_and_limits() {
     export("emr-step", "--spark-version 3.3.2 --executor-cores 8 --conf spark.task.cpus=2 s3://b/a.py")
         .never_says("warning")
         .never_says("Tracking");
-    for (line, warning) in [
-        (format!("--name {} s3://b/a.py", "é".repeat(257)), "256 characters in a step's name"),
-        (format!("s3://b/a.py {}", "a/".repeat(5120)), "10240 characters in a step's command"),
-        ("s3://b/a.py '\u{1}'".to_owned(), "no control character"),
-        (r#"s3://b/a.py '{"a":{"b":1}}'"#.to_owned(), "double braces"),
-        ("--driver-class-path /opt/a.jar s3://b/a.py".to_owned(), "replaces EMR's own list"),
-    ] {
-        export("emr-step", &line).says(warning);
-    }
+    let lines: [&str; _] = [
+        &format!("s3://b/a.py {}", "a/".repeat(5120)),
+        &format!("--name {} s3://b/a.py", "é".repeat(257)),
+        "s3://b/a.py '\u{1}'",
+        r#"s3://b/a.py '{"a":{"b":1}}'"#,
+        "--driver-class-path /opt/a.jar s3://b/a.py",
+    ];
+    assert_data_eq!(remarks("emr-step", &lines), str![[r#"
+$ s3://b/a.py a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/
+warning[does-not-fit]: EMR takes at most 10240 characters in a step's command, and this job has 10301
+  fix: move settings to the cluster's spark-defaults, and have the job read long arguments from S3
+$ --name ééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééé
+warning[does-not-fit]: EMR takes at most 256 characters in a step's name, and this job has 257
+  fix: shorten the name
+$ s3://b/a.py '?'
+warning[does-not-fit]: EMR takes no control character in a step, and there is one in "\u{1}"
+  fix: write it as an escape, such as \u0001, that the application reads
+$ s3://b/a.py '{"a":{"b":1}}'
+warning[does-not-fit]: YARN reads double braces, backticks and escapes, so it changes '{"a":{"b":1}}'
+  fix: write the argument without them, or use --deploy-mode client
+$ --driver-class-path /opt/a.jar s3://b/a.py
+warning[does-not-fit]: spark.driver.extraClassPath replaces EMR's own list, even if a profile appends it, so EMR's libraries are lost
+  fix: use --jars, or add the list from the cluster's /etc/spark/conf/spark-defaults.conf
+
+"#]].raw());
 }
 
 #[test]
@@ -633,8 +710,19 @@ dynamicAllocation.initialExecutors=0 executor.instances=0
 #[test]
 fn emr_serverless_gets_only_the_references_to_secrets_that_you_write() {
     let ran = export("emr-serverless", "--profile secret s3://b/a.py").never_says("EMR.secret");
-    ran.says("leaves out all of spark.hadoop.fs.s3a.secret.key, since it holds a secret")
-        .says("the secret in the variable DB_PASSWORD");
+    assert_data_eq!(
+        ran.stderr,
+        str![[r#"
+note: pass --application-id and --execution-role-arn to aws beside this file
+warning[does-not-fit]: the export for EMR Serverless leaves out all of spark.hadoop.fs.s3a.secret.key, since it holds a secret
+  fix: have the application fetch it from a secret store, or use the platform's own role or account
+warning[does-not-fit]: the export for EMR Serverless leaves out all of spark.ssl.keyPassword, since it holds a secret
+  fix: have the application fetch it from a secret store, or use the platform's own role or account
+warning[does-not-fit]: the export for EMR Serverless leaves out the secret in the variable DB_PASSWORD
+  fix: have the application fetch it from a secret store, or use the platform's own role or account
+
+"#]]
+    );
     let ran = export("emr-serverless", "--conf spark.db.password=EMR.secret@db s3://b/a.py").never_says("warning");
     assert_eq!(
         ran.json()["jobDriver"]["sparkSubmit"]["sparkSubmitParameters"],
@@ -667,5 +755,136 @@ fn sizes_are_judged_by_what_the_platform_gets() {
     let template = "--conf spark.kubernetes.executor.podTemplateFile=s3a://b/t.yaml --cluster 10x16x64g local:///a.py";
     assert_eq!(export("spark-operator", template).json()["spec"]["executor"]["cores"], 5);
     export("emr-step", "--cluster 3x4x13g --executor-cores 4 --executor-memory 9g s3://b/a.py").never_says("warning");
-    export("dataproc", "--conf spark.executor.memoryOverhead=100g gs://b/a.py").says("refuses this executor");
+}
+
+#[test]
+fn emr_serverless_gets_a_setting_that_needs_quoting_as_an_override() {
+    let line =
+        "--profile gc-log --master yarn --class a.Main --executor-memory 10g --num-executors 3 s3://b/app.jar 'a b'";
+    assert_data_eq!(
+        export("emr-serverless", line).output(),
+        str![[r#"
+{
+  "configurationOverrides": {
+    "applicationConfiguration": [
+      {
+        "classification": "spark-defaults",
+        "properties": {
+          "spark.driver.extraJavaOptions": "-verbose:gc -XX:+PrintGCDetails"
+        }
+      }
+    ]
+  },
+  "jobDriver": {
+    "sparkSubmit": {
+      "entryPoint": "s3://b/app.jar",
+      "entryPointArguments": [
+        "a b"
+      ],
+      "sparkSubmitParameters": "--class a.Main --conf spark.executor.instances=3 --conf spark.executor.memory=10g"
+    }
+  }
+}
+note: this export leaves out spark.master, which EMR Serverless sets itself
+note: pass --application-id and --execution-role-arn to aws beside this file
+
+"#]]
+        .raw()
+    );
+}
+
+#[test]
+fn emr_serverless_is_judged_by_its_own_defaults_and_workers() {
+    let lines = [
+        "--executor-cores 4 --executor-memory 30g s3://b/a.py",
+        "--executor-cores 5 s3://b/a.py",
+        "--executor-cores 8 s3://b/a.py",
+        "--executor-cores 16 s3://b/a.py",
+        "--driver-cores 1 s3://b/a.py",
+        "--profile emr-geospatial s3://b/a.py",
+        "--conf spark.driver.maxResultSize=4g --conf spark.task.cpus=2 s3://b/a.py",
+        "--conf spark.dynamicAllocation.minExecutors=5 s3://b/a.py",
+        "--executor-memory 24g --conf spark.emr-serverless.memoryOverheadFactor=0.5 s3://b/a.py",
+    ];
+    assert_data_eq!(remarks("emr-serverless", &lines), str![[r#"
+$ --executor-cores 4 --executor-memory 30g s3://b/a.py
+warning[does-not-fit]: EMR Serverless refuses this executor: spark.executor.memory=30g (--executor-memory) + 3g of overhead is 33g, and a worker of 4 cores has 8 to 30 GB
+  fix: --executor-memory 27g
+$ --executor-cores 5 s3://b/a.py
+warning[does-not-fit]: EMR Serverless has no worker for spark.executor.cores=5 (--executor-cores); its workers have 1, 2, 4, 8, 16 or 32 cores
+  fix: --executor-cores 4
+$ --executor-cores 8 s3://b/a.py
+$ --executor-cores 16 s3://b/a.py
+warning[does-not-fit]: EMR Serverless refuses this executor: spark.executor.memory=14g (the default of EMR Serverless) + 1433m of overhead is 15769m, and a worker of 16 cores has 32 to 120 GB
+  fix: --conf spark.executor.memory=29g
+$ --driver-cores 1 s3://b/a.py
+warning[does-not-fit]: EMR Serverless refuses this driver: spark.driver.memory=14g (the default of EMR Serverless) + 1433m of overhead is 15769m, and a worker of 1 core has 2 to 8 GB
+  fix: --conf spark.driver.memory=7424m
+$ --profile emr-geospatial s3://b/a.py
+$ --conf spark.driver.maxResultSize=4g --conf spark.task.cpus=2 s3://b/a.py
+$ --conf spark.dynamicAllocation.minExecutors=5 s3://b/a.py
+$ --executor-memory 24g --conf spark.emr-serverless.memoryOverheadFactor=0.5 s3://b/a.py
+warning[does-not-fit]: EMR Serverless refuses this executor: spark.executor.memory=24g (--executor-memory) + 12g of overhead is 36g, and a worker of 4 cores has 8 to 30 GB
+  fix: --executor-memory 20g
+
+"#]].raw());
+}
+
+#[test]
+fn emr_serverless_warns_of_local_files_and_of_what_is_too_long() {
+    let quoted: String = (0..101).map(|n| format!("--conf 'spark.k{n}=a b' ")).collect();
+    let lines = [
+        "--py-files s3://b/a.zip,b.zip s3://b/app.py",
+        "--jars /usr/share/aws/delta/lib/delta.jar local:///app/job.py",
+        &format!("--name {} s3://b/app.py", "é".repeat(257)),
+        &format!("--conf 'spark.x={}' s3://b/app.py", "a ".repeat(513)),
+        &format!("--conf spark.x={} s3://b/app.py", "a/".repeat(52_000)),
+        &format!("s3://b/{}app.py", "a/".repeat(2048)),
+        &format!("s3://b/app.py {}", "a ".repeat(1025)),
+        &format!("{quoted} s3://b/app.py"),
+        &format!("--name {} s3://b/app.py {}", "é".repeat(256), "a ".repeat(1024)),
+    ];
+    assert_data_eq!(remarks("emr-serverless", &lines), str![[r#"
+$ --py-files s3://b/a.zip,b.zip s3://b/app.py
+warning[does-not-fit]: EMR Serverless cannot read b.zip from this machine
+  fix: upload it and give its s3:// URL, or write local:///PATH for a file in your own image
+$ --jars /usr/share/aws/delta/lib/delta.jar local:///app/job.py
+$ --name ééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééé
+warning[does-not-fit]: EMR Serverless takes at most 256 characters in a job's name, and this job has 257
+  fix: shorten the name
+$ --conf 'spark.x=a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a
+warning[does-not-fit]: EMR Serverless takes at most 1024 characters in spark.x, since its value needs quoting, and this job has 1026
+  fix: shorten the value
+$ --conf spark.x=a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a
+warning[does-not-fit]: EMR Serverless takes at most 102400 characters of settings, and this job has 104015
+  fix: have the job read them from a file on S3
+$ s3://b/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a/a
+warning[does-not-fit]: EMR Serverless takes at most 4096 characters in the application's URL, and this job has 4109
+  fix: use a shorter URL
+$ s3://b/app.py a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a a
+warning[does-not-fit]: EMR Serverless takes at most 1024 arguments, and this job has 1025
+  fix: have the job read them from a file on S3
+$ --conf 'spark.k0=a b' --conf 'spark.k1=a b' --conf 'spark.k2=a b' --conf 'spark.k3=a b' --conf 'spar
+warning[does-not-fit]: EMR Serverless takes at most 100 settings that need quoting, and this job has 101
+  fix: have the job read them from a file on S3
+$ --name ééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééééé
+
+"#]].raw());
+}
+
+#[test]
+fn an_export_leaves_secrets_out_and_says_so() {
+    let machine = machine().profiles("[profile.default]\nfrom_env.'spark.pin' = 'PIN'\nconf.'spark.city' = 'Zürich'");
+    let printed = ["properties", "shell"].map(|format| export_on(&machine, format, "app.py").output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+spark.city=Z\u00fcrich
+note: this export leaves out the secrets in spark.pin
+[ROOT]/spark/bin/spark-submit --conf spark.city=Zürich app.py
+note: this export leaves out the secrets in spark.pin
+
+"#]]
+        .raw()
+    );
 }

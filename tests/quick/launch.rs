@@ -5,6 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 use std::process::Stdio;
 
+use snapbox::{IntoData, assert_data_eq, str};
+
 use crate::support::{SPARKRIG, Sandbox, won};
 
 /// Stands in for Spark's own launcher.
@@ -48,7 +50,14 @@ fn words_that_are_not_utf8_arrive_byte_for_byte() {
         .stdout;
     let script = exported.replace("[ROOT]", machine.root().to_str().unwrap());
     assert_eq!(machine.command("bash").args(["-c", &script]).output().unwrap().stdout, launched);
-    machine.finish(machine.command(SPARKRIG).arg("--profile").arg(words[1])).exits(1).says("UTF-8");
+    assert_data_eq!(
+        machine.finish(machine.command(SPARKRIG).arg("--profile").arg(words[1])).exits(1).output(),
+        str![[r#"
+sparkrig: error: invalid UTF-8 was detected in one or more arguments
+  fix: `sparkrig --help` lists the options
+
+"#]]
+    );
 }
 
 #[test]
@@ -67,10 +76,14 @@ fn the_variable_beats_path_which_beats_spark_home() {
         .script("home/bin/spark-submit", &says("home"))
         .script("path/spark-submit", &says("path"))
         .script("named", &says("named"));
-    machine
-        .run("app.py")
-        .exits(127)
-        .says("SPARKRIG_SPARK_SUBMIT (not set), PATH (/usr/bin:/bin) and SPARK_HOME (not set)");
+    assert_data_eq!(
+        machine.run("app.py").exits(127).output(),
+        str![[r#"
+sparkrig: error: found no real spark-submit through SPARKRIG_SPARK_SUBMIT (not set), PATH (/usr/bin:/bin) and SPARK_HOME (not set)
+  fix: install Spark, as with `pip install pyspark`, or set SPARK_HOME
+
+"#]]
+    );
     let home = machine.path("home");
     let named = machine.path("named");
     let machine = machine.env("SPARK_HOME", home);
@@ -79,7 +92,14 @@ fn the_variable_beats_path_which_beats_spark_home() {
     assert_eq!(machine.run("app.py").stdout, "path\n");
     let machine = machine.env("SPARKRIG_SPARK_SUBMIT", named);
     assert_eq!(machine.run("app.py").stdout, "named\n");
-    machine.env("SPARKRIG_SPARK_SUBMIT", "/no/such").run("app.py").exits(127).says("/no/such");
+    assert_data_eq!(
+        machine.env("SPARKRIG_SPARK_SUBMIT", "/no/such").run("app.py").exits(127).output(),
+        str![[r#"
+sparkrig: error: SPARKRIG_SPARK_SUBMIT is /no/such, which is not Spark's launcher or cannot be executed
+  fix: set it to the path of Spark's own spark-submit
+
+"#]]
+    );
 }
 
 #[test]
@@ -151,15 +171,48 @@ fn a_plain_script_in_front_is_followed() {
 fn nothing_is_put_over_a_site_that_cannot_be_seen() {
     let profiles = "[profile.adds.append]\n'spark.jars' = 'a'\n[profile.secret.from_env]\n'spark.pin' = 'HOME'";
     let machine = behind(HIDES_THE_SITE).profiles(profiles);
-    let ran = machine.run("--master yarn --cluster 10x16x64g app.py").succeeds().says("set SPARK_CONF_DIR");
-    assert_eq!(ran.stdout, "--master\nyarn\napp.py\n");
-    for profile in ["adds", "secret"] {
-        machine.run(&format!("--profile {profile} app.py")).exits(1).says("set SPARK_CONF_DIR");
-    }
-    behind("exec ROOT/spark/bin/spark-submit --executor-cores 2 \"$@\"")
-        .run("--master yarn --cluster 10x16x64g app.py")
-        .says("was not read")
-        .never_says("--conf");
+    let line = "--master yarn --cluster 10x16x64g app.py";
+    assert_data_eq!(
+        machine.run(line).succeeds().output(),
+        str![[r#"
+--master
+yarn
+app.py
+sparkrig: Spark 4.3.0 on yarn, declared cluster (10 nodes, 16 cores, 64g)
+  spark.master  yarn  --master
+note: nothing is sized, since the script [ROOT]/vendor/spark-submit was not read, and what it sets is not shown; set SPARK_CONF_DIR to see the site's values
+application: app.py
+
+"#]]
+    );
+    let refusals =
+        ["adds", "secret"].map(|profile| machine.run(&format!("--profile {profile} app.py")).exits(1).output());
+    assert_data_eq!(
+        refusals.concat(),
+        str![[r#"
+sparkrig: error: spark.jars (profile adds, [ROOT]/sparkrig.toml:2) is appended to the site's value, but the launcher's conf folder cannot be located
+  fix: set SPARK_CONF_DIR to the folder that holds spark-defaults.conf, often /etc/spark/conf
+sparkrig: error: spark.pin (profile secret, [ROOT]/sparkrig.toml:4) is a secret, and its private file must also hold the site's defaults, but the launcher's conf folder cannot be located
+  fix: set SPARK_CONF_DIR to the folder that holds spark-defaults.conf, often /etc/spark/conf
+
+"#]]
+    );
+    let unread = behind("exec ROOT/spark/bin/spark-submit --executor-cores 2 \"$@\"");
+    assert_data_eq!(
+        unread.run(line).succeeds().output(),
+        str![[r#"
+--executor-cores
+2
+--master
+yarn
+app.py
+sparkrig: Spark 4.3.0 on yarn, declared cluster (10 nodes, 16 cores, 64g)
+  spark.master  yarn  --master
+note: nothing is sized, since the script [ROOT]/vendor/spark-submit was not read, and what it sets is not shown; set SPARK_CONF_DIR to see the site's values
+application: app.py
+
+"#]]
+    );
 }
 
 #[test]
@@ -209,7 +262,18 @@ fn carriage_returns_are_handed_on_and_left_out_of_the_plan() {
     assert_eq!(plan["findings"], serde_json::json!([]));
     assert!(machine.run(line).succeeds().stdout.ends_with("spark.a\r=b\r\njob.py\r\n"));
     machine.run("--master local --deploy-mode 'client\r' app.py").succeeds().says("without its memory");
-    machine.run("'--verbose\r' app.py").exits(1).says("carriage return");
+    assert_data_eq!(
+        machine.run("'--verbose\r' app.py").exits(1).output(),
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client)
+application: app.py
+error[unknown-option]: Spark refuses the option --verbose with a carriage return in the same word
+  fix: save the script, and any file that it reads, with Unix line ends
+sparkrig: error: nothing was launched
+  fix: fix the errors above, or silence a check with --allow CHECK
+
+"#]]
+    );
     machine.env("SPARK_DRIVER_MEMORY", "1g\r").run("app.py").succeeds().never_says("warning");
 }
 
@@ -237,7 +301,14 @@ fn profiles_are_checked_with_what_they_inherit() {
     let child =
         |setting: &str| machine().profiles(&format!("{base}[profile.child]\nextends = ['base']\nconf.{setting}"));
     child("'spark.memory.offHeap.enabled' = true").run("profiles").succeeds();
-    child("'spark.executor.heartbeatInterval' = '30s'").run("profiles").exits(1).says("spark.network.timeout=20s");
+    assert_data_eq!(
+        child("'spark.executor.heartbeatInterval' = '30s'").run("profiles").exits(1).stderr,
+        str![[r#"
+error[contradiction]: spark.executor.heartbeatInterval=30s (profile child, sparkrig.toml:7) is not below spark.network.timeout=20s (profile base, sparkrig.toml:3), and Spark will not start
+  fix: write "spark.network.timeout" = "120s" at sparkrig.toml:3
+
+"#]]
+    );
 }
 
 #[test]
@@ -245,7 +316,14 @@ fn help_is_a_command() {
     let machine = machine();
     assert_eq!(machine.run("help").succeeds().stdout, machine.run("--help").stdout);
     assert_eq!(machine.run("help size").succeeds().stdout, machine.run("size --help").stdout);
-    machine.run("help sise").exits(1).says("did you mean `size`?");
+    assert_data_eq!(
+        machine.run("help sise").exits(1).output(),
+        str![[r#"
+sparkrig: error: there is no command `sise`
+  fix: did you mean `size`?
+
+"#]]
+    );
 }
 
 #[test]
@@ -277,7 +355,19 @@ fn a_loop_with_no_spark_in_it_ends() {
     let machine =
         first_on_path(Sandbox::empty().script("back/spark-submit", "#!/bin/sh\nshims/spark-submit \"$@\"\n"), "back");
     machine.run("shims shims").succeeds();
-    machine.run("app.py").exits(127).says("only led back to sparkrig");
+    assert_data_eq!(
+        machine.run("app.py").exits(127).output(),
+        str![[r#"
+sparkrig: Spark 4.3 on an unknown master
+note: nothing is sized, since the script [ROOT]/back/spark-submit was not read, and what it sets is not shown; this assumes Spark 4.3
+application: app.py
+warning[missing]: the application app.py does not exist
+  fix: check its name; a relative path starts at the working folder
+sparkrig: error: found no real spark-submit through SPARKRIG_SPARK_SUBMIT (not set), PATH ([ROOT]/back:/usr/bin:/bin) and SPARK_HOME (not set); [ROOT]/back/spark-submit only led back to sparkrig
+  fix: install Spark, as with `pip install pyspark`, or set SPARK_HOME
+
+"#]]
+    );
 }
 
 #[test]
@@ -293,7 +383,6 @@ fn kill_and_version_reach_spark_untraced() {
         format!("sparkrig {}\n--version\n", env!("CARGO_PKG_VERSION"))
     );
     Sandbox::empty().run("--version").succeeds().says("sparkrig 0.");
-    machine.run("--help").succeeds().says("--executor-memory").says("--dry-run");
 }
 
 #[test]
@@ -302,7 +391,14 @@ fn disabled_it_adds_nothing_and_says_what_it_ignores() {
     let ran = machine.run("--quiet --bad app.py --profile x").succeeds();
     assert_eq!((ran.stdout.as_str(), ran.stderr.as_str()), ("--bad\napp.py\n--profile\nx\n", ""));
     let ran = machine.env("SPARKRIG_PROFILE", "y").run("--profile x --shuffle-size=bad app.py").succeeds();
-    assert_eq!(ran.says("ignores --profile, --shuffle-size and SPARKRIG_PROFILE").stdout, "app.py\n");
+    assert_data_eq!(
+        ran.output(),
+        str![[r#"
+app.py
+note: SPARKRIG_DISABLE is set, so sparkrig ignores --profile, --shuffle-size and SPARKRIG_PROFILE
+
+"#]]
+    );
 }
 
 #[test]
@@ -323,7 +419,14 @@ fn a_shim_wraps_its_own_program_and_has_no_subcommands() {
 fn shims_replace_only_their_own_links() {
     let machine = Sandbox::empty().file("bin/pyspark", "mine");
     symlink("/bin/true", machine.path("bin/spark-sql")).unwrap();
-    machine.run("shims bin").exits(1).says("bin/pyspark and [ROOT]/bin/spark-sql");
+    assert_data_eq!(
+        machine.run("shims bin").exits(1).output(),
+        str![[r#"
+sparkrig: error: nothing is changed, since sparkrig did not make [ROOT]/bin/pyspark and [ROOT]/bin/spark-sql
+  fix: use a separate folder for the links, and put that before Spark's on PATH
+
+"#]]
+    );
     assert_eq!(
         (std::fs::read_dir(machine.path("bin")).unwrap().count(), std::fs::read(machine.path("bin/pyspark")).unwrap()),
         (2, b"mine".into())
@@ -338,14 +441,42 @@ fn shims_replace_only_their_own_links() {
 fn a_file_that_cannot_be_used_is_named_with_its_cause() {
     let machine = machine().file("bad.conf", "a 1\nspark.local.dir C:\\users\n");
     std::fs::File::create(machine.path("huge")).unwrap().set_len((16 << 20) + 1).unwrap();
-    machine.run("--properties-file bad.conf app.py").exits(1).says("bad.conf:2").says("four hex digits");
-    machine.run("--properties-file none.conf app.py").exits(1).says("none.conf: No such file");
-    machine.run("--properties-file conf app.py").exits(1).says("only a regular file");
-    for line in ["--properties-file huge", "--profiles-file huge", "--profiles-file /dev/zero"] {
-        machine.run(&format!("{line} app.py")).exits(1).says("limit of 16 MiB");
-    }
     machine.write("crowded.conf", "a\n".repeat(100_001));
-    machine.run("--properties-file crowded.conf app.py").exits(1).says("more keys than the limit of 100000");
+    let options = [
+        "--properties-file bad.conf",
+        "--properties-file none.conf",
+        "--properties-file conf",
+        "--properties-file huge",
+        "--properties-file crowded.conf",
+        "--profiles-file huge",
+        "--profiles-file /dev/zero",
+    ];
+    let printed = options.map(|option| machine.run(&format!("{option} app.py")).exits(1).output());
+    assert_data_eq!(
+        printed.concat(),
+        str![[r#"
+sparkrig: error: Spark refuses this file: `\u` must be followed by four hex digits
+ --> [ROOT]/bad.conf:2:19
+  |
+2 | spark.local.dir C:\users
+  |                   ^^
+  fix: write each backslash twice, or use `/` in paths
+sparkrig: error: cannot read none.conf: No such file or directory (os error 2)
+  fix: check its path, its permissions and that it is the file you mean
+sparkrig: error: cannot read conf: --properties-file takes only a regular file
+  fix: check its path, its permissions and that it is the file you mean
+sparkrig: error: cannot read huge: it is larger than the limit of 16 MiB
+  fix: check its path, its permissions and that it is the file you mean
+sparkrig: error: [ROOT]/crowded.conf has more keys than the limit of 100000
+  fix: check that it is the properties file you mean
+sparkrig: error: cannot read [ROOT]/huge: it is larger than the limit of 16 MiB
+  fix: check its path, its permissions and that it is the file you mean
+sparkrig: error: cannot read /dev/zero: it is larger than the limit of 16 MiB
+  fix: check its path, its permissions and that it is the file you mean
+
+"#]]
+        .raw()
+    );
     machine.site("\\u").file("own.conf", "").run("--properties-file own.conf app.py").succeeds();
 }
 
@@ -353,16 +484,26 @@ fn a_file_that_cannot_be_used_is_named_with_its_cause() {
 fn a_closed_pipe_is_a_message_and_stops_no_launch() {
     let closed = || std::io::pipe().unwrap().1;
     let machine = machine();
-    machine
-        .finish(machine.command(SPARKRIG).args(["--dry-run", "app.py"]).stdout(closed()))
-        .exits(1)
-        .says("cannot write to standard output");
+    assert_data_eq!(
+        machine.finish(machine.command(SPARKRIG).args(["--dry-run", "app.py"]).stdout(closed())).exits(1).output(),
+        str![[r#"
+sparkrig: error: cannot write to standard output: Broken pipe (os error 32)
+
+"#]]
+    );
     assert_eq!(machine.finish(machine.command(SPARKRIG).arg("app.py").stderr(closed())).succeeds().stdout, "app.py\n");
 }
 
 #[test]
 fn a_format_without_a_dry_run_launches_nothing() {
-    assert_eq!(machine().run("--format json app.py").exits(1).says("--dry-run").stdout, "");
+    assert_data_eq!(
+        machine().run("--format json app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: the following required arguments were not provided: --dry-run
+  fix: `sparkrig --help` lists the options
+
+"#]]
+    );
 }
 
 #[test]
@@ -370,9 +511,9 @@ fn a_mistyped_command_or_a_bare_job_starts_no_jvm() {
     let machine = Sandbox::with_fake_spark("4.3.0").profiles("[job.orders]\napplication = 'app.py'");
     let machine = machine.file("orders/__init__.py", "");
     let printed = ["reveiw last", "orders", "--dry-run ordres"].map(|line| machine.run(line).exits(1).output());
-    snapbox::assert_data_eq!(
+    assert_data_eq!(
         printed.concat(),
-        snapbox::str![[r#"
+        str![[r#"
 sparkrig: error: there is no file `reveiw` to launch
   fix: did you mean `sparkrig review`?
 sparkrig: error: there is no file `orders` to launch
@@ -382,7 +523,14 @@ sparkrig: error: there is no file `ordres` to launch
 
 "#]]
     );
-    Sandbox::empty().run("profile").exits(1).says("did you mean `sparkrig profiles`?");
+    assert_data_eq!(
+        Sandbox::empty().run("profile").exits(1).output(),
+        str![[r#"
+sparkrig: error: there is no file `profile` to launch
+  fix: did you mean `sparkrig profiles`?
+
+"#]]
+    );
     // Spark runs these: a jar may have any name, and a class may come from the class path.
     machine.run("--class a.Main reveiw").succeeds();
     machine.file("reveiw", "").run("reveiw").succeeds();
@@ -390,9 +538,9 @@ sparkrig: error: there is no file `ordres` to launch
 
 #[test]
 fn the_help_starts_with_examples() {
-    snapbox::assert_data_eq!(
+    assert_data_eq!(
         Sandbox::empty().run("--help").succeeds().stdout,
-        snapbox::str![[r#"
+        str![[r#"
 A drop-in spark-submit that merges team profiles, sizes executors and shows which value won
 
 Usage: sparkrig [OPTIONS] APPLICATION [ITS ARGUMENTS]
@@ -460,9 +608,9 @@ fn a_profiles_variable_beats_a_scripts_default_and_no_other_export() {
     let machine = behind(script)
         .script("spark/bin/spark-submit", "#!/bin/sh\necho $A $B")
         .profiles("[profile.p.env]\nA = 'mine'\nB = 'mine'");
-    snapbox::assert_data_eq!(
+    assert_data_eq!(
         machine.run("--no-sizing --profile p app.py").succeeds().output(),
-        snapbox::str![[r#"
+        str![[r#"
 mine fixed
 sparkrig: Spark 4.3.0 on local[*] (client), profile p
   spark.executor.memory  2g     spark-defaults.conf:1
@@ -473,5 +621,16 @@ application: app.py
 "#]]
     );
     let machine = machine.file("conf/spark-env.sh", "A=site");
-    machine.run("--no-sizing --profile p app.py").says("the file may replace the profile's A");
+    assert_data_eq!(
+        machine.run("--no-sizing --profile p app.py").stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client), profile p
+  spark.executor.memory  2g     spark-defaults.conf:1
+  env A                  mine   profile p, sparkrig.toml:2, over site from the environment
+  env B                  fixed  the launcher's script, over mine from profile p, sparkrig.toml:3
+note: Spark loads spark-env.sh after sparkrig here, so the file may replace the profile's A
+application: app.py
+
+"#]]
+    );
 }

@@ -1,4 +1,4 @@
-//! The trace, the dry run and the exports.
+//! The trace and the dry run.
 
 use serde_json::json;
 use snapbox::{assert_data_eq, str};
@@ -124,7 +124,14 @@ application: app.py 2026-12-01
 #[test]
 fn quiet_leaves_only_findings() {
     let ran = machine().env("SPARKRIG_QUIET", "1").run(&format!("--driver-cores 2 {LINE}")).succeeds();
-    assert!(ran.stderr.starts_with("warning[no-effect]"), "{}", ran.stderr);
+    assert_data_eq!(
+        ran.stderr,
+        str![[r#"
+warning[no-effect]: spark.driver.cores=2 (--driver-cores) is ignored on YARN in client mode; it counts only in cluster mode
+  fix: remove it
+
+"#]]
+    );
 }
 
 #[test]
@@ -152,75 +159,6 @@ fn the_shell_export_runs_what_a_launch_would() {
 }
 
 #[test]
-fn an_export_leaves_secrets_out_and_says_so() {
-    let machine = Sandbox::with_fake_spark("4.3.0")
-        .profiles("[profile.default]\nfrom_env.'spark.pin' = 'PIN'\nconf.'spark.city' = 'Zürich'");
-    assert_eq!(
-        machine.run("--dry-run --format properties").succeeds().says("leaves out the secrets in spark.pin").stdout,
-        "spark.city=Z\\u00fcrich\n"
-    );
-    let shell = machine.run("--dry-run --format shell app.py").succeeds().says("leaves out the secrets in spark.pin");
-    assert_eq!(shell.stdout, "[ROOT]/spark/bin/spark-submit --conf spark.city=Zürich app.py\n");
-}
-
-#[test]
-fn the_emr_export_holds_nothing_of_this_machine() {
-    let machine = machine().env("SPARK_DRIVER_MEMORY", "9g").unset("SLURM_MEM_PER_NODE");
-    let line =
-        "--profile gc-log --master yarn --class a.Main --executor-memory 10g --num-executors 3 s3://b/app.jar 'a b'";
-    let job = machine.run(&format!("--dry-run --format emr-serverless {line}")).succeeds().never_says("warning").json();
-    let parameters = "--class a.Main --conf spark.executor.instances=3 --conf spark.executor.memory=10g";
-    let spaced = json!({"spark.driver.extraJavaOptions": "-verbose:gc -XX:+PrintGCDetails"});
-    let expected = json!({
-        "jobDriver": {"sparkSubmit": {"entryPoint": "s3://b/app.jar", "entryPointArguments": ["a b"], "sparkSubmitParameters": parameters}},
-        "configurationOverrides": {"applicationConfiguration": [{"classification": "spark-defaults", "properties": spaced}]},
-    });
-    assert_eq!(job, expected);
-}
-
-#[test]
-fn the_emr_export_warns_of_a_worker_that_emr_refuses() {
-    let export = |sizes: &str| {
-        Sandbox::empty().run(&format!("--dry-run --format emr-serverless {sizes} s3://b/app.py")).succeeds()
-    };
-    export("--executor-cores 4 --executor-memory 30g").says("8 to 30 GB").says("--executor-memory 27g");
-    export("--executor-cores 5").says("--executor-cores 4");
-    export("--driver-cores 1").says("refuses this driver");
-    export("--profile emr-geospatial").never_says("warning");
-}
-
-#[test]
-fn the_emr_export_is_judged_by_emrs_defaults() {
-    let export = |line: &str| Sandbox::empty().run(&format!("--dry-run --format emr-serverless {line} s3://b/app.py"));
-    export("--executor-cores 8").succeeds().never_says("warning").never_says("14g");
-    export("--conf spark.driver.maxResultSize=4g --conf spark.task.cpus=2").never_says("warning");
-    export("--conf spark.dynamicAllocation.minExecutors=5").never_says("warning");
-    export("--executor-cores 16").says("14g (the default of EMR Serverless)").says("spark.executor.memory=29g");
-    export("--conf spark.dynamicAllocation.maxExecutors=2").never_says("warning").says("initialExecutors=2");
-    export("--executor-memory 24g --conf spark.emr-serverless.memoryOverheadFactor=0.5").says("refuses this executor");
-}
-
-#[test]
-fn the_emr_export_warns_of_local_files_and_of_what_is_too_long() {
-    let export = |line: &str| Sandbox::empty().run(&format!("--dry-run --format emr-serverless {line}")).succeeds();
-    export("job.py").says("cannot read job.py from this machine");
-    export("--py-files s3://b/a.zip,b.zip s3://b/app.py").says("cannot read b.zip");
-    export("--jars /usr/share/aws/delta/lib/delta.jar local:///app/job.py").never_says("warning");
-    let quoted: String = (0..101).map(|n| format!("--conf 'spark.k{n}=a b' ")).collect();
-    for (line, limit) in [
-        (format!("--name {} s3://b/app.py", "é".repeat(257)), "256 characters in a job's name"),
-        (format!("--conf 'spark.x={}' s3://b/app.py", "a ".repeat(513)), "1024 characters in spark.x"),
-        (format!("--conf spark.x={} s3://b/app.py", "a/".repeat(52_000)), "102400 characters of settings"),
-        (format!("s3://b/{}app.py", "a/".repeat(2048)), "4096 characters in the application's URL"),
-        (format!("s3://b/app.py {}", "a ".repeat(1025)), "1024 arguments"),
-        (format!("{quoted} s3://b/app.py"), "100 settings that need quoting"),
-    ] {
-        export(&line).says(&format!("EMR Serverless takes at most {limit}"));
-    }
-    export(&format!("--name {} s3://b/app.py {}", "é".repeat(256), "a ".repeat(1024))).never_says("warning");
-}
-
-#[test]
 fn our_words_never_look_like_what_airflow_reads() {
     let airflows = regex_lite::Regex::new(r"application[0-9_]+|driver-[0-9\-]+|[eE]xit code: |pod name:").unwrap();
     let arguments = "application_17_0001 driver-20270101-0001 'Exit code: 1' 'pod name: a' --jars a";
@@ -244,6 +182,25 @@ fn the_shell_export_is_read_alike_by_every_shell() {
         let received = machine.command(shell).args(["-c", &script]).output().unwrap().stdout;
         assert_eq!(received, [b"app.py\0".to_vec(), words.join(&0), vec![0]].concat(), "{shell}: {script}");
     }
+}
+
+#[test]
+fn no_value_stands_between_the_lines_of_its_origin() {
+    let profile = "[profile.nightly-production-orders.conf]\n'spark.eventLog.dir' = 's3a://acme-prod/logs/spark/nightly/orders/by-region'";
+    let machine = Sandbox::with_fake_spark("4.3.0").site("spark.eventLog.dir s3a://acme-prod/logs/spark");
+    let machine = machine.profiles(profile).env("NO_COLOR", "1");
+    assert_data_eq!(
+        on_terminal(&machine, "--profile nightly-production-orders --driver-memory 1g app.py"),
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client), profile nightly-production-orders
+  spark.driver.memory  1g  --driver-memory
+  spark.eventLog.dir       profile nightly-production-orders, over
+                           s3a://acme-prod/logs/spark (site)
+      s3a://acme-prod/logs/spark/nightly/orders/by-region
+application: app.py
+
+"#]]
+    );
 }
 
 #[test]

@@ -84,7 +84,14 @@ fn text_that_a_locale_would_damage_travels_the_same_way() {
 #[test]
 fn a_missing_secret_stops_a_launch_and_warns_in_a_dry_run() {
     let machine = machine().profiles("[profile.default.from_env]\n'spark.pin' = 'ABSENT'");
-    assert_eq!(machine.run("app.py").exits(1).says("ABSENT").stdout, "");
+    assert_data_eq!(
+        machine.run("app.py").exits(1).output(),
+        str![[r#"
+sparkrig: error: spark.pin (profile default, sparkrig.toml:2) is a secret in the variable ABSENT, which is not set
+  fix: export ABSENT=...
+
+"#]]
+    );
     let plan = machine.plan("app.py");
     assert_eq!(
         (findings(&plan), won(&plan, "spark.pin")),
@@ -172,17 +179,23 @@ fn a_launch_hides_what_it_cannot_tell_from_a_secret_and_a_dry_run_shows_it() {
         ))
         .profiles(&format!("profile.default.env = {{X = '{MARK}3', TZ = 'UTC'}}"));
     let line = format!("--conf spark.acme.x=4 --conf acme.y={MARK}4 --name 'Q4 (a7x9)!' app.py");
-    let ran = machine.run(&line).succeeds().never_says(MARK).says("--dry-run shows it").says("Q4 (a7x9)!");
-    let rows: Vec<_> = ran.stderr.lines().map(|row| row.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
-    for row in [
-        "spark.acme.x 4 --conf, over (hidden) from spark-defaults.conf:1",
-        "spark.driver.extraJavaOptions -Da=b -Dx=(hidden) spark-defaults.conf:3",
-        "spark.executorEnv.X (hidden) spark-defaults.conf:2",
-        "env TZ UTC profile default, sparkrig.toml:1",
-        "env X (hidden) profile default, sparkrig.toml:1",
-    ] {
-        assert!(rows.contains(&row.to_owned()), "{row} is not in {rows:#?}");
-    }
+    assert_data_eq!(
+        machine.run(&line).succeeds().never_says(MARK).stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client), profile default
+  spark.acme.x                   4                   --conf, over (hidden) from spark-defaults.conf:1
+  spark.app.name                 Q4 (a7x9)!          --name
+  spark.driver.extraJavaOptions  -Da=b -Dx=(hidden)  spark-defaults.conf:3
+  spark.executorEnv.X            (hidden)            spark-defaults.conf:2
+  env TZ                         UTC                 profile default, sparkrig.toml:1
+  env X                          (hidden)            profile default, sparkrig.toml:1
+note: a value that might be a secret is hidden here; --dry-run shows it
+application: app.py
+warning[not-a-spark-key]: Spark drops acme.y=(hidden) (--conf), since its key does not start with `spark.`
+  fix: --conf 'spark.acme.y=(hidden)', with your own value for what is hidden here
+
+"#]]
+    );
     (0..5).fold(machine.run(&format!("--dry-run {line}")), |ran, n| ran.says(&format!("{MARK}{n}")));
 }
 
@@ -263,7 +276,7 @@ fn kill_and_status_go_on_without_a_secret_that_is_unset() {
 fn a_secret_reaches_a_launch_in_the_background_and_stops_one_as_another_user() {
     let behind = |call: &str, profile: &str| {
         // The real launcher reads its file only once the script in front has ended.
-        let launcher = "#!/bin/sh\nwhile kill -0 $FRONT; do sleep 0.01; done\necho \"$@\"\n[ $1 = --conf ] || cat $2\n";
+        let launcher = "#!/bin/sh\nwhile kill -0 $FRONT 2>/dev/null; do sleep 0.01; done\necho \"$@\"\n[ $1 = --conf ] || cat $2\n";
         let machine =
             machine().script("spark/bin/spark-submit", launcher).script("bin/sudo", "#!/bin/sh\nshift 2; \"$@\" &");
         let front = machine.script("bin/spark-submit", &format!("#!/bin/sh\nexport FRONT=$$\n{call}\n"));
@@ -277,8 +290,26 @@ fn a_secret_reaches_a_launch_in_the_background_and_stops_one_as_another_user() {
     let background = "nohup $HOME/spark/bin/spark-submit \"$@\" &";
     let other_user = "exec sudo -u etl $HOME/spark/bin/spark-submit \"$@\"";
     behind(background, secret).succeeds().says(&format!("spark.pin={SECRET}"));
-    assert_eq!(behind(other_user, secret).exits(1).says("cannot reach Spark").stdout, "");
-    behind(other_user, text).succeeds().says("--conf spark.shop=Café").says("needs a UTF-8 locale");
+    assert_data_eq!(
+        behind(other_user, secret).exits(1).output(),
+        str![[r#"
+sparkrig: error: spark.pin (profile default, [ROOT]/sparkrig.toml:1) is a secret, and cannot reach Spark safely: the launcher's script may start Spark as another user or in a separate session
+  fix: call sparkrig inside that script, or set SPARKRIG_SPARK_SUBMIT to Spark's own spark-submit
+
+"#]]
+    );
+    assert_data_eq!(
+        behind(other_user, text).succeeds().output(),
+        str![[r#"
+--conf spark.shop=Café app.py
+sparkrig: Spark 4.3 on an unknown master, profile default
+  spark.shop  Café  profile default, sparkrig.toml:1
+note: nothing is sized, since the script [ROOT]/bin/spark-submit was not read, and what it sets is not shown; this assumes Spark 4.3
+note: spark.shop may reach Spark changed: it must go on the command line, since the launcher's script may start Spark as another user or in a separate session; text that is not ASCII needs a UTF-8 locale there, such as LANG=C.UTF-8
+application: app.py
+
+"#]]
+    );
 }
 
 const FROM_ENV: &str = "[profile.default.from_env]\n'spark.hadoop.fs.acme.pin' = 'PIN'";

@@ -44,17 +44,19 @@ fn session(machine: &Sandbox, options: &str, builder: &str) -> Ran {
     machine.run(&format!("exec {options} -- sh -c {}", shell_words::quote(&script)))
 }
 
-fn traced(ran: &Ran, key: &str) -> String {
-    let row = ran.stderr.lines().find(|row| row.trim_start().starts_with(&format!("{key} "))).unwrap_or_default();
-    row.split_whitespace().skip(1).collect::<Vec<_>>().join(" ")
-}
-
 #[test]
 fn the_command_keeps_its_streams_arguments_and_exit_status() {
     let ran = machine().run(r#"exec --profile dev -- sh -c 'echo "$1"; echo err >&2; exit 7' sh --dry-run"#).exits(7);
     assert_eq!([ran.stdout, ran.stderr], ["--dry-run\n", "err\n"]);
     assert_eq!(machine().run("exec -- sh -c 'kill -TERM $$'").status, None);
-    machine().run("exec -- no-such-program").exits(127).says("cannot execute no-such-program");
+    assert_data_eq!(
+        machine().run("exec -- no-such-program").exits(127).output(),
+        str![[r#"
+sparkrig: error: cannot execute no-such-program: No such file or directory (os error 2)
+  fix: check that it runs without sparkrig
+
+"#]]
+    );
 }
 
 #[test]
@@ -74,14 +76,21 @@ fn the_builders_values_are_the_codes_and_beat_all_others() {
                    --conf spark.driver.extraJavaOptions=-Da=1";
     let machine = machine().env("PYSPARK_SUBMIT_ARGS", "--conf spark.b=1 pyspark-shell");
     let ran = session(&machine, "--profile dev --conf spark.sql.shuffle.partitions=5", builder).succeeds();
-    assert!(
-        traced(&ran, "spark.sql.shuffle.partitions").starts_with("3 the code's session builder, over 5 from --conf")
+    assert_data_eq!(
+        ran.says("spark.driver.extraJavaOptions=-Dstage=dev -Da=1\n").stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client), profile dev
+  fs.s3a.endpoint                e                  the code's session builder
+  spark.b                        1                  --conf
+  spark.driver.extraJavaOptions  -Dstage=dev -Da=1  profile dev, sparkrig.toml:4 + the code's session builder
+  spark.driver.memory            2g                 the code's session builder
+  spark.sql.shuffle.partitions   3                  the code's session builder, over 5 from --conf, over 7 from profile dev, sparkrig.toml:3
+  spark.ui.enabled               false              profile dev, sparkrig.toml:3
+warning[set-in-code]: spark.sql.shuffle.partitions=3 (the code's session builder) beats spark.sql.shuffle.partitions=5 (--conf)
+  fix: remove the setting from the code's session builder
+
+"#]]
     );
-    assert_eq!(traced(&ran, "spark.driver.memory"), "2g the code's session builder");
-    assert_eq!(traced(&ran, "fs.s3a.endpoint"), "e the code's session builder");
-    assert_eq!(traced(&ran, "spark.b"), "1 --conf");
-    let ran = ran.says("spark.driver.extraJavaOptions=-Dstage=dev -Da=1\n").says("warning[set-in-code]");
-    assert_eq!(ran.stderr.matches("warning[").count(), 1, "{}", ran.stderr);
 }
 
 #[test]
@@ -90,11 +99,28 @@ fn sizing_fits_around_the_builder_and_the_checks_see_it() {
     let sized = session(&machine, "--cluster 10x16x64g", "--conf spark.master=yarn --conf spark.executor.cores=2");
     sized.succeeds().says("spark.executor.memory=8g\n").says("spark.executor.instances=69\n");
     let typo = session(&machine, "", "--conf spark.sql.shufle.partitions=2").succeeds();
-    typo.says(r#"write .config("spark.sql.shuffle.partitions", "2")"#);
-    session(&machine, "", "--conf spark.driver.memory=1.5g")
-        .exits(1)
-        .says("nothing was launched")
-        .never_says("pyspark-shell\n");
+    assert_data_eq!(
+        typo.stderr,
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client)
+  spark.sql.shufle.partitions  2  the code's session builder
+warning[unknown-key]: Spark has no such key, and ignores spark.sql.shufle.partitions=2 (the code's session builder)
+  fix: write .config("spark.sql.shuffle.partitions", "2")
+
+"#]]
+    );
+    assert_data_eq!(
+        session(&machine, "", "--conf spark.driver.memory=1.5g").exits(1).output(),
+        str![[r#"
+sparkrig: Spark 4.3.0 on local[*] (client)
+  spark.driver.memory  1.5g  the code's session builder
+error[bad-value]: spark.driver.memory=1.5g (the code's session builder) is a fraction, and Spark takes whole numbers only
+  fix: write .config("spark.driver.memory", "1536m")
+sparkrig: error: nothing was launched
+  fix: fix the errors above, or silence a check with --allow CHECK
+
+"#]]
+    );
     session(&machine, "--profile prod", "--conf spark.driver.memory=2g").succeeds().says("warning[locked]");
 }
 
@@ -141,11 +167,25 @@ fn without_spark_home_each_interpreter_gets_its_own_spark() {
     machine.run("exec --profiles-file old.toml --profile old -- with/bin/python ask.py").succeeds();
     let ignored = format!("PYTHONPATH={} without/bin/python", machine.path(&package).parent().unwrap().display());
     machine.run(&format!("exec -- sh -c '{ignored} ask.py'")).succeeds().says("sparkrig: Spark 3.5.10");
-    machine.run(&format!("exec -- sh -c '{ignored} -uE ask.py'")).exits(1).says("has no pyspark package");
+    assert_data_eq!(
+        machine.run(&format!("exec -- sh -c '{ignored} -uE ask.py'")).exits(1).output(),
+        str![[r#"
+sparkrig: error: cannot tell which Spark belongs to the Python that starts this session: [ROOT]/without/bin/python has no pyspark package
+  fix: set SPARK_HOME to that Spark before `sparkrig exec` or `sparkrig env`
+
+"#]]
+    );
     machine
         .run("exec -- with/bin/python -c 'import os; print(os.listdir(os.environ[\"SPARK_HOME\"]))'")
         .says("version.py");
-    machine.run("exec -- sh -c 'without/bin/python ask.py'").exits(1).says("without/bin/python has no pyspark package");
+    assert_data_eq!(
+        machine.run("exec -- sh -c 'without/bin/python ask.py'").exits(1).output(),
+        str![[r#"
+sparkrig: error: cannot tell which Spark belongs to the Python that starts this session: [ROOT]/without/bin/python has no pyspark package
+  fix: set SPARK_HOME to that Spark before `sparkrig exec` or `sparkrig env`
+
+"#]]
+    );
     let home = machine.path("spark");
     machine.env("SPARK_HOME", home).run("exec -- with/bin/python ask.py").succeeds().says("sparkrig: Spark 4.3.0");
 }
@@ -180,21 +220,46 @@ fn a_secret_is_never_printed_or_stored() {
 }
 
 #[test]
-fn a_mistake_is_reported_before_the_command_runs() {
+fn an_error_is_reported_before_the_command_runs() {
     let machine = machine();
-    for (line, cause) in [
-        ("exec --profile dve -- echo ran", "did you mean `dev`?"),
-        ("exec --profle dev -- echo ran", "did you mean --profile?"),
-        ("exec --profile dev echo ran", "the command must stand after --"),
-        ("exec --profile dev", "needs a command"),
-        ("exec --version -- echo ran", "with --version"),
-        ("env --profile dve", "did you mean `dev`?"),
-        ("env --format toml", "no such format"),
-    ] {
-        assert_eq!(machine.run(line).exits(1).says(cause).stdout, "");
-    }
+    let lines = [
+        "exec --profile dve -- echo ran",
+        "exec --profle dev -- echo ran",
+        "exec --profile dev echo ran",
+        "exec --profile dev",
+        "exec --version -- echo ran",
+        "env --profile dve",
+        "env --format toml",
+    ];
+    assert_data_eq!(
+        lines.map(|line| machine.run(line).exits(1).output()).concat(),
+        str![[r#"
+sparkrig: error: there is no profile `dve`
+  fix: did you mean `dev`?
+sparkrig: error: neither sparkrig nor Spark has the option --profle
+  fix: did you mean --profile? Otherwise, to give it to the application, put it after --
+sparkrig: error: the command must stand after --
+  fix: write `sparkrig exec [OPTIONS] -- COMMAND`, as in `sparkrig exec --profile dev -- pytest`
+sparkrig: error: `sparkrig exec` needs a command to run
+  fix: write `sparkrig exec [OPTIONS] -- COMMAND`, as in `sparkrig exec --profile dev -- pytest`
+sparkrig: error: with --version, Spark would not run the job
+  fix: use it without `sparkrig exec`
+sparkrig: error: there is no profile `dve`
+  fix: did you mean `dev`?
+sparkrig: error: `sparkrig env` has no such format
+  fix: use --format shell or --format json
+
+"#]]
+    );
     let lost = machine.run("exec -- sh -c 'unset SPARKRIG_OPTIONS; $SPARK_HOME/bin/spark-submit pyspark-shell'");
-    lost.exits(1).says("pass_env");
+    assert_data_eq!(
+        lost.exits(1).output(),
+        str![[r#"
+sparkrig: error: SPARK_HOME is sparkrig's stand-in, but SPARKRIG_OPTIONS has been lost or changed
+  fix: pass SPARKRIG_* on together with SPARK_HOME, as with tox's pass_env
+
+"#]]
+    );
     machine
         .run("exec --profile dev --dry-run -- echo ran")
         .succeeds()
@@ -208,7 +273,14 @@ fn it_works_with_no_home_to_write_to_and_does_nothing_when_disabled() {
     let temporary = machine.root().to_owned();
     let machine = machine.env("HOME", "/dev/null").env("TMPDIR", temporary);
     session(&machine, "--profile dev", "").succeeds().says("partitions=7");
-    machine.run("env").exits(1).says("XDG_DATA_HOME");
+    assert_data_eq!(
+        machine.run("env").exits(1).output(),
+        str![[r#"
+sparkrig: error: cannot make a stand-in for SPARK_HOME: Not a directory (os error 20)
+  fix: set XDG_DATA_HOME to a folder that you may write to
+
+"#]]
+    );
     let disabled = machine.env("SPARKRIG_DISABLE", "1").run("exec --profile dev -- env");
     disabled.succeeds().never_says("SPARK_HOME");
 }
@@ -242,7 +314,7 @@ fn a_damaged_or_deleted_stand_in_is_made_again() {
 }
 
 #[test]
-fn python_is_not_left_waiting_and_hears_of_a_mistake_once() {
+fn python_is_not_left_waiting_and_hears_of_an_error_once() {
     let machine = machine().env("_PYSPARK_DRIVER_CONN_INFO_PATH", "x").env("SPARK_HOME", "spark");
     assert_eq!(session(&machine, "", "--conf spark.driver.memory=lots").stderr.matches("[bad-value]").count(), 1);
     session(&machine.env("PYSPARK_SUBMIT_ARGS", "--dry-run pyspark-shell"), "", "").exits(1).says("Command");
