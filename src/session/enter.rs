@@ -82,17 +82,9 @@ impl Session {
     /// A project file that is not trusted has a say only where the command runs a file from its folder anyway.
     fn apply_profiles(&mut self, inputs: &Inputs, runs_script: bool) -> Result<()> {
         self.redactor = redactor(inputs)?;
-        let merged = match runs_script.then(|| merge::merge(inputs)) {
-            Some(Ok(merged)) => Ok(merged),
-            _ => merge::merge_trusted(inputs),
-        };
-        let merged = match merged {
-            Ok(merged) => merged,
-            Err(cause) => {
-                self.note_no_variables(&cause);
-                return Ok(());
-            }
-        };
+        let in_full = if runs_script { merge::merge(inputs).ok() } else { None };
+        let merged = in_full.map_or_else(|| merge::merge_trusted(inputs), Ok);
+        let Ok(merged) = merged.inspect_err(|cause| self.note_no_variables(cause)) else { return Ok(()) };
         // What is not known yet is left to the session's launch, whose Spark or line may differ.
         let is_known = |variable: &&Variable| {
             merged.selection.use_at(&variable.origin).is_none_or(|used| used.value.unresolved.is_none())

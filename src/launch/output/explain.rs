@@ -1,7 +1,8 @@
 //! The dry run as text: every value in full, what it beat, the arithmetic, the findings and the command.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+
+use anstyle::Style;
 
 use super::{shell, trace};
 use crate::base::document::Location;
@@ -10,6 +11,7 @@ use crate::base::text::{BOLD, DIM, escape, fold, padding, paragraph, width};
 use crate::launch::record::{AddedVariable, Property, Record, ShownSetting};
 use crate::merge::Destination;
 use crate::settings::{Origin, Source};
+use crate::sizing::Summary;
 use crate::spark::catalog::{self, Read};
 use crate::spark::version::Version;
 
@@ -94,32 +96,16 @@ fn explained(property: &Property, version: Version, columns: Option<usize>) -> S
 /// What the winner is made of, and what it beat.
 fn details(property: &Property, default: Option<&str>, columns: Option<usize>) -> String {
     let winner = &property.winner;
-    let mut text = String::new();
-    let mut detail = |verb: &str, value: &str, origin: &dyn std::fmt::Display| {
-        let value = trace::visible(value);
-        let origin = escape(&origin.to_string()).into_owned();
-        let lines = if columns.is_none_or(|columns| width(&value) + width(&origin) + 17 <= columns) {
-            vec![format!("{verb} {value} from {origin}")]
-        } else {
-            [
-                vec![format!("{verb} this from {origin}:")],
-                folded(&value, columns, 8).iter().map(|line| format!("  {line}")).collect(),
-            ]
-            .concat()
-        };
-        lines.iter().for_each(|line| _ = writeln!(text, "      {DIM}{line}{DIM:#}"));
-    };
+    let detail =
+        |verb: &str, value: &str, origin: &Origin<Location>| format!("{verb} {} from {origin}", trace::visible(value));
+    let mut details = Vec::new();
     if winner.joins.len() > 1 {
-        winner.joins.iter().for_each(|part| detail("joins", &part.value, &part.origin));
+        details.extend(winner.joins.iter().map(|part| detail("joins", &part.value, &part.origin)));
     }
-    property.overridden.iter().for_each(|loser| detail("over", &loser.value, &loser.origin));
-    if let Some(default) = default {
-        detail("over", default, &Origin::<Location>::Default);
-    }
-    if let Some(secret) = &winner.read_from {
-        _ = writeln!(text, "      {DIM}read from {}{DIM:#}", escape(secret));
-    }
-    text
+    details.extend(property.overridden.iter().map(|loser| detail("over", &loser.value, &loser.origin)));
+    details.extend(default.map(|default| detail("over", default, &Origin::Default)));
+    details.extend(winner.read_from.iter().map(|secret| format!("read from {secret}")));
+    details.iter().map(|detail| indented(&escape(detail), DIM, columns)).collect()
 }
 
 fn replaced_default(winner: &ShownSetting, version: Version) -> Option<&'static str> {
@@ -134,7 +120,7 @@ fn row(setting: &ShownSetting, meta: &str, columns: Option<usize>) -> String {
 }
 
 /// `key = value`, with `meta` at the right edge. A value with no room there goes below.
-fn labelled(key: &str, value: &str, meta: &str, style: anstyle::Style, columns: Option<usize>) -> String {
+fn labelled(key: &str, value: &str, meta: &str, style: Style, columns: Option<usize>) -> String {
     let key = escape(key);
     let value = trace::visible(value);
     let meta = escape(meta);
@@ -143,50 +129,37 @@ fn labelled(key: &str, value: &str, meta: &str, style: anstyle::Style, columns: 
     // A short value stays beside its key, even where that sends `meta` to the next line.
     let is_short = width(&value) < columns.map_or(USUAL_WIDTH, |_| 8);
     let (first, below) = if width(&whole) <= room || is_short {
-        (whole, Vec::new())
+        (whole, String::new())
     } else {
-        (format!("  {key} ="), folded(&value, columns, 6))
+        (format!("  {key} ="), indented(&value, Style::new(), columns))
     };
     let meta_line = if width(&first) <= room || columns.is_none() {
         padding(&first, room)
     } else {
         format!("\n{}", padding("", room))
     };
-    let below: String = below.iter().map(|line| format!("      {line}\n")).collect();
     format!("{first}{meta_line}  {style}{meta}{style:#}\n{below}")
 }
 
 /// In a file or pipe a value stays one line, for `grep`.
-fn folded(value: &str, columns: Option<usize>, indent: usize) -> Vec<String> {
-    let room = columns.map_or(usize::MAX, |columns| columns.saturating_sub(indent));
-    fold(value, room).into_iter().map(str::to_owned).collect()
+fn indented(text: &str, style: Style, columns: Option<usize>) -> String {
+    let room = columns.map_or(usize::MAX, |columns| columns.saturating_sub(6));
+    fold(text, room).iter().map(|line| format!("      {style}{line}{style:#}\n")).collect()
 }
 
 fn sizing(record: &Record, columns: Option<usize>) -> String {
-    let result = record.summary.iter().flat_map(|summary| {
-        let [least, most] = summary.task_memory;
-        let executors = format!(
-            "{} x {} x {} heap, plus {} overhead each",
-            counted(summary.executors, "executor"),
-            counted(summary.cores, "core"),
-            summary.heap,
-            summary.overhead
-        );
-        let tasks = format!(
-            "{} to {} MiB; {} take {}",
-            least.0,
-            most.0,
-            counted(summary.partitions, "partition"),
-            counted(summary.waves, "wave")
-        );
-        [("result", executors), ("a task", tasks)]
-    });
-    let steps = record.steps.iter().cloned().chain(result);
+    let mut steps = record.steps.clone();
+    if let Some(summary) = &record.summary {
+        let executors = counted(summary.executors, "executor");
+        let cores = counted(summary.cores, "core");
+        let Summary { heap, overhead, task_memory: [min, max], .. } = summary;
+        steps.push(("result", format!("{executors} x {cores} x {heap} heap, plus {overhead} overhead each")));
+        let partitions = counted(summary.partitions, "partition");
+        let waves = counted(summary.waves, "wave");
+        steps.push(("a task", format!("{} to {} MiB; {partitions} take {waves}", min.0, max.0)));
+    }
     let title = if matches!(record.destination, Destination::Manager(_)) { "Arithmetic" } else { "Sizing" };
-    section(
-        title,
-        steps
-            .map(|(label, text)| paragraph(&format!("  {DIM}{label:<7}{DIM:#} "), "          ", &text, columns))
-            .collect(),
-    )
+    let lines =
+        steps.iter().map(|(label, text)| paragraph(&format!("  {DIM}{label:<7}{DIM:#} "), "          ", text, columns));
+    section(title, lines.collect())
 }

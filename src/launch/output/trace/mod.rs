@@ -12,6 +12,7 @@ pub use table::style;
 
 use crate::base::diagnostic;
 use crate::base::prose::counted;
+use crate::base::secret::Shown;
 use crate::base::text::{BOLD, DIM, escape, paragraph, width};
 use crate::launch::record::{Record, ShownSetting};
 use crate::merge::Destination;
@@ -66,12 +67,11 @@ pub fn headline(record: &Record, indent: usize, columns: Option<usize>) -> Strin
     let place = match (record.destination, value(&key::REMOTE)) {
         (Destination::Manager(manager), _) => format!("Sizing for {manager} in client mode"),
         (_, Some(remote)) => format!("{spark} with remote {remote}"),
-        _ => match (&record.master, &record.deploy_mode) {
-            (Some(master), Some(mode)) => format!("{spark} on {master} ({mode})"),
-            (Some(master), None) => format!("{spark} on {master}"),
-            (None, Some(mode)) => format!("{spark} on an unknown master ({mode})"),
-            (None, None) => format!("{spark} on an unknown master"),
-        },
+        _ => {
+            let master = record.master.as_ref().map_or("an unknown master", Shown::as_str);
+            let mode = record.deploy_mode.as_ref().map(|mode| format!(" ({mode})")).unwrap_or_default();
+            format!("{spark} on {master}{mode}")
+        }
     };
     let plural = if record.profiles.len() > 1 { "s" } else { "" };
     let profiles = (!record.profiles.is_empty()).then(|| format!("profile{plural} {}", record.profiles.join(" + ")));
