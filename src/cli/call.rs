@@ -46,7 +46,7 @@ impl Call {
         let is_launch = choices.action == Action::Launch;
         let mut install = self.install(is_launch)?;
         spark_env::load(&install, &self.env, &self.arguments, !is_launch)?;
-        install.set_after_us = spark_env::set_after_us(install.conf_dir.as_deref(), &self.env);
+        install.set_after_us = spark_env::set_after_us(&install, &self.env);
         Ok(Request { line, choices, env: self.env.clone(), install })
     }
 

@@ -49,9 +49,10 @@ pub fn has_run(env: &Env) -> bool {
 }
 
 /// The variables that `spark-env.sh` assigns, where Spark will load it once more.
-pub fn set_after_us(conf_dir: Option<&Path>, env: &Env) -> Vec<String> {
-    match conf_dir {
-        Some(folder) if env.raw(LOAD_AGAIN).is_some() => assigned_in(&folder.join("spark-env.sh")),
+pub fn set_after_us(install: &Install, env: &Env) -> Vec<String> {
+    let is_loaded_later = env.raw(LOAD_AGAIN).is_some() || install.unread.is_some();
+    match &install.conf_dir {
+        Some(folder) if is_loaded_later => assigned_in(&folder.join("spark-env.sh")),
         _ => Vec::new(),
     }
 }

@@ -79,6 +79,8 @@ fn the_real_shapes_are_read() {
         "JAVA_HOME=\"${JAVA_HOME:-/opt/jdk@17}\" exec \"SUBMIT\"  \"$@\"",
         // Bigtop, EMR and Dataproc
         ". ROOT/bigtop-detect-javahome\n\nCALL",
+        "if [ -e ROOT/none/bigtop-detect-javahome ]; then\n . ROOT/none/bigtop-detect-javahome\n\
+         elif [ -e ROOT/bigtop-detect-javahome ]; then\n . ROOT/bigtop-detect-javahome\nfi\nCALL",
         // Cloudera
         &format!(
             "{FOLLOWS_LINKS}\nTOP=$BIN_DIR/..\n. $TOP/bigtop-detect-javahome\nexec $TOP/spark/bin/spark-submit \"$@\""
@@ -91,6 +93,7 @@ fn the_real_shapes_are_read() {
         "SPARK_CONF_DIR=ROOT/other\nCALL",
         "export SPARK_CONF_DIR=\"${SPARK_CONF_DIR:-\"${HOME}\"/other}\"\nCALL",
         "D=ROOT/other\nexport D=/none SPARK_CONF_DIR=$D\nCALL",
+        "D=/none\nD=ROOT/other SPARK_CONF_DIR=$D CALL",
         "source ROOT/site.env\nCALL",
         "exec env SPARK_CONF_DIR='ROOT/other' bash SUBMIT \\\n \"$@\"",
         "exec \"$(dirname \"$0\")\"/../spark/bin/spark-submit \"$@\"",
@@ -135,6 +138,8 @@ fn every_other_script_is_unread_and_still_gets_the_line() {
         "RUN='SUBMIT --master local'; $RUN \"$@\"",
         "set -- --master local \"$@\"; CALL",
         "set -a; SPARK_CONF_DIR=ROOT/other; CALL",
+        "#!/bin/bash -a\nSPARK_CONF_DIR=ROOT/other; CALL",
+        "export SPARK_DRIVER_MEMORY=${SHLVL}g; CALL",
         "main() { CALL; }; main \"$@\"",
         "eval \"SUBMIT $*\"",
         "out=$(SUBMIT \"$@\"); echo \"$out\"",
@@ -297,6 +302,11 @@ fn spark_alone_loads_spark_env_behind_an_unread_script() {
     let machine = with_named_folder(behind("export TOOLS=$(pwd)\nCALL"));
     let machine = machine.file("other/spark-env.sh", "echo loaded\nSEEN=$TOOLS/bin");
     assert_eq!(machine.run("app.py").succeeds().stdout, "loaded\n[ROOT]/other [[ROOT]/bin] app.py\n");
+    let machine = machine.file("own.toml", "[profile.own.env]\nSEEN = 'mine'");
+    assert_data_eq!(
+        machine.plan("--profiles-file own.toml --profile own app.py")["notes"][0].as_str().unwrap(),
+        str!["Spark loads spark-env.sh after sparkrig here, so the file may replace the profile's SEEN"]
+    );
 }
 
 #[test]

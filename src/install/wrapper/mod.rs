@@ -9,7 +9,7 @@ use std::path::Path;
 
 pub use commands::SUBMIT_CLASS;
 use commands::{Command, file_name, length_of_block};
-use plain::FINDING_HOME;
+use plain::{FINDING_HOME, is_harmless_option};
 pub use plain::{Place, Plain};
 pub use unread::Unread;
 use variables::Variables;
@@ -46,7 +46,7 @@ impl Script {
             Self::PyenvShim
         } else if length_of_block(HDP, &commands) == Some(commands.len()) {
             Self::HdpChooser
-        } else if let Some(plain) = Plain::read(&commands, place, env) {
+        } else if let Some(plain) = Plain::read(&commands, place, env).filter(|_| has_harmless_options(text)) {
             Self::Plain(plain)
         } else if commands.iter().any(unread::may_start_spark) {
             Self::Unread
@@ -76,6 +76,14 @@ pub fn changes_variable(text: &str, name: &str, path: &Path, env: &Env) -> bool 
 fn is_shell_script(text: &str) -> bool {
     let Some(interpreter) = text.lines().next().and_then(|line| line.strip_prefix("#!")) else { return true };
     interpreter.split_whitespace().any(|path| SHELLS.contains(&file_name(path)))
+}
+
+/// `#!/bin/bash -a` exports every variable, and `-l` loads the login's files.
+fn has_harmless_options(text: &str) -> bool {
+    let interpreter = text.lines().next().and_then(|line| line.strip_prefix("#!")).unwrap_or_default();
+    interpreter
+        .split_whitespace()
+        .all(|word| !word.contains('=') && (!word.starts_with('-') || is_harmless_option(word)))
 }
 
 fn is_sparks_shell(commands: &[Command], path: &Path) -> bool {

@@ -88,6 +88,12 @@ impl Reader<'_> {
             self.plain.finds_home = true;
             return Some(length);
         }
+        if let Some((length, files)) = choice_of_java_finder(commands) {
+            let files = files.iter().map(|file| self.variables.expand(file)).collect::<Option<Vec<_>>>()?;
+            let found = files.iter().find(|file| (self.place.real_path)(Path::new(file)).is_some());
+            found.map_or(Some(()), |file| self.source(file))?;
+            return Some(length);
+        }
         let mut blocks = ["$DIR", "$BIN_DIR"].into_iter().map(|folder| FOLLOWING_LINKS.replace("LINKS_FOLDER", folder));
         let length = blocks.find_map(|block| length_of_block(&block, commands))?;
         let real_path = (self.place.real_path)(self.place.path)?;
@@ -155,19 +161,38 @@ impl Reader<'_> {
         if names_class != (file_name(&target) == "spark-class") || self.plain.finds_home && !names_class {
             return None;
         }
-        let mut exports = vec!["export"];
-        exports.extend(before.iter().filter(|word| !only_starts_program(word)));
-        if !exports[1..].iter().all(|word| assignment(word).is_some()) {
+        let exports: Vec<&str> = before.iter().copied().filter(|word| !only_starts_program(word)).collect();
+        if !exports.iter().all(|word| assignment(word).is_some()) {
             return None;
         }
         self.plain.target = target.into();
         self.plain.calls_spark_class = names_class;
-        self.read_command(&exports)
+        // The words after `env` are expanded before any assignment, and those before the program one after the other.
+        let first = before.iter().take_while(|word| assignment(word).is_some()).count();
+        let (leading, of_env) = exports.split_at(first);
+        if !leading.is_empty() && !of_env.is_empty() {
+            return None;
+        }
+        leading.iter().try_for_each(|word| self.read_command(&["export", word]))?;
+        self.read_command(&[&["export"], of_env].concat())
     }
 }
 
-/// Of `set`. These change neither a variable nor the arguments.
-fn is_harmless_option(word: &str) -> bool {
+/// Bigtop's `if [ -e FILE ]; then . FILE; elif ...; fi`: the number of its commands, and its files in order.
+fn choice_of_java_finder<'a>(commands: &[Command<'a>]) -> Option<(usize, Vec<&'a str>)> {
+    let length = 1 + commands.iter().position(|command| command.words == ["fi"])?;
+    let words: Vec<&str> = commands[..length - 1].iter().flat_map(|command| command.words.iter().copied()).collect();
+    let files = words.chunks(8).map(|branch| match *branch {
+        ["if" | "elif", "[", "-e" | "-f", tested, "]", "then", "." | "source", file] if file == tested => {
+            file.trim_matches('"').ends_with(JAVA_FINDER).then_some(file)
+        }
+        _ => None,
+    });
+    Some((length, files.collect::<Option<_>>()?))
+}
+
+/// Of `set` and of the `#!` line. These change neither a variable nor the arguments.
+pub fn is_harmless_option(word: &str) -> bool {
     let letters = word.strip_prefix(['-', '+']).filter(|letters| !letters.is_empty());
     letters.is_some_and(|letters| letters.chars().all(|letter| "euxoE".contains(letter)))
         || ["pipefail", "errexit", "nounset", "xtrace"].contains(&word)

@@ -8,7 +8,8 @@ use crate::base::env::{Env, is_variable_name};
 /// No program can be given a longer variable.
 const MAX_VALUE_BYTES: usize = 128 << 10;
 /// The shell sets these itself, as it does those that start with `BASH`.
-const SHELLS_OWN: [&str; 9] = ["PWD", "OLDPWD", "HOSTNAME", "UID", "EUID", "PPID", "RANDOM", "OSTYPE", "SECONDS"];
+const SHELLS_OWN: &str = "_ DIRSTACK EPOCHREALTIME EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD HOSTNAME HOSTTYPE IFS LINENO \
+    MACHTYPE OLDPWD OPTERR OPTIND OSTYPE PIPESTATUS PPID PS4 PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM UID";
 const OWN_FOLDER: &str = "(dirname \"$0\")";
 
 pub struct Variables<'a> {
@@ -27,7 +28,8 @@ impl<'a> Variables<'a> {
     pub fn get(&self, name: &str) -> Option<&str> {
         match self.assigned.get(name) {
             Some(value) => Some(value),
-            None if !is_variable_name(name) || name.starts_with("BASH") || SHELLS_OWN.contains(&name) => None,
+            None if !is_variable_name(name) || name.starts_with("BASH") => None,
+            None if SHELLS_OWN.split(' ').any(|own| own == name) => None,
             None => self.env.raw(name).unwrap_or_default().to_str(),
         }
     }
