@@ -121,7 +121,7 @@ pub fn declared<'a>(settings: &'a Settings, redactor: &'a Redactor) -> impl Iter
 /// A `spark.redaction.regex` of the application's own. It replaces the widened one.
 pub struct Pattern {
     place: String,
-    /// `sets`, or `may set` where the key itself is in doubt.
+    /// `sets` or `may set`.
     verb: &'static str,
     /// `None` where it cannot be read.
     regex: Option<Regex>,
@@ -134,9 +134,10 @@ pub fn patterns_in_code(settings: &Settings, may_be_set: &[Setting], code: Optio
         patterns.push(Pattern { place: Origin::File(place.clone()).brief(), verb: "may set", regex: None });
     }
     let winner = settings.winner(key).filter(|winner| winner.source == Source::Code);
-    for setting in winner.into_iter().chain(may_be_set.iter().filter(|setting| setting.key == *key)) {
+    let uncertain = may_be_set.iter().filter(|setting| setting.key == *key).map(|setting| (setting, "may set"));
+    for (setting, verb) in winner.map(|winner| (winner, "sets")).into_iter().chain(uncertain) {
         let regex = Regex::new(&setting.value).ok().filter(|_| setting.value != COMPUTED);
-        patterns.push(Pattern { place: setting.origin.brief(), verb: "sets", regex });
+        patterns.push(Pattern { place: setting.origin.brief(), verb, regex });
     }
     patterns
 }
