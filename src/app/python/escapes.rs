@@ -31,6 +31,8 @@ pub const LOADERS: [&str; 14] = [
 pub fn find(origins: &Origins) -> Vec<(Node, Reason)> {
     let program = origins.program;
     let has_unread_import = program.unread_imports().next().is_some();
+    let stores = program.stores.iter().filter(|_| has_unread_import);
+    let stores: Vec<_> = stores.filter_map(|&(owner, value)| Some((owner, pyspark::may_be(origins, value)?))).collect();
     let in_calls = program.calls.iter().filter_map(|&call| {
         let name = program.name(&call.syntax.func);
         let reason = if loads_code(program, name, call) {
@@ -42,14 +44,18 @@ pub fn find(origins: &Origins) -> Vec<(Node, Reason)> {
         {
             Reason::HandsOverSession
         } else if has_unread_import {
-            hands_over(origins, call)?
+            hands_over(origins, call, &stores)?
         } else {
             return None;
         };
         Some((call.node, reason))
     });
     let methods = program.passed_attributes.iter().filter_map(|&node| Some((node, passed_method(origins, node)?)));
-    in_calls.chain(methods).chain(path_change(program).map(|node| (node, Reason::ChangesPath))).collect()
+    let in_modules =
+        stores.iter().filter(|&&(owner, _)| origins.of(owner).iter().any(|it| is_unread_module(program, it)));
+    let in_modules = in_modules.map(|&(owner, object)| (owner, handing_over(object)));
+    let path_change = path_change(program).map(|node| (node, Reason::ChangesPath));
+    in_calls.chain(methods).chain(in_modules).chain(path_change).collect()
 }
 
 fn loads_code(program: &Program, name: &str, call: Call) -> bool {
@@ -73,9 +79,9 @@ fn drops_defaults(call: Call) -> bool {
 }
 
 /// A call that gives one of PySpark's objects to what may be part of a module that was not read.
-fn hands_over(origins: &Origins, call: Call) -> Option<Reason> {
+fn hands_over(origins: &Origins, call: Call, stores: &[(Node, Object)]) -> Option<Reason> {
     let program = origins.program;
-    let object = call.arguments().find_map(|argument| pyspark::may_be(origins, argument))?;
+    let object = call.arguments().find_map(|argument| may_hold(origins, argument, stores))?;
     let is_unread = |callee: &Origin| match callee {
         Origin::Module(module) => program.is_unread(module),
         Origin::Function(_) | Origin::Class | Origin::Chosen => false,
@@ -89,8 +95,37 @@ fn hands_over(origins: &Origins, call: Call) -> Option<Reason> {
         }
         Origin::Appended | Origin::Unknown => true,
     };
-    let reason = if object == Object::Builder { Reason::HandsOverBuilder } else { Reason::HandsOverSession };
-    origins.of(call.callee()).iter().any(is_unread).then_some(reason)
+    origins.of(call.callee()).iter().any(is_unread).then_some(handing_over(object))
+}
+
+fn handing_over(object: Object) -> Reason {
+    if object == Object::Builder { Reason::HandsOverBuilder } else { Reason::HandsOverSession }
+}
+
+/// The object itself, or a dict, a list or another object that it was put into.
+fn may_hold(origins: &Origins, node: Node, stores: &[(Node, Object)]) -> Option<Object> {
+    let node = node.expr.as_starred_expr().map_or(node, |starred| node.with(&starred.value));
+    let name = last_name(node.expr);
+    let stored = || stores.iter().find(|(owner, _)| !name.is_empty() && last_name(owner.expr) == name);
+    let inside = || {
+        let mut parts = origins.of(node).into_iter().filter_map(|origin| origin.node()).flat_map(parts);
+        parts.find_map(|part| pyspark::may_be(origins, part))
+    };
+    pyspark::may_be(origins, node).or_else(|| Some(stored()?.1)).or_else(inside)
+}
+
+fn parts(node: Node) -> Vec<Node> {
+    match node.expr {
+        Expr::Dict(dict) => dict.iter_values().map(|expr| node.with(expr)).collect(),
+        Expr::List(list) => list.iter().map(|expr| node.with(expr)).collect(),
+        Expr::Tuple(tuple) => tuple.iter().map(|expr| node.with(expr)).collect(),
+        Expr::Call(syntax) => Call { node, syntax }.arguments().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn is_unread_module(program: &Program, origin: &Origin) -> bool {
+    matches!(origin, Origin::Module(module) if program.is_unread(module))
 }
 
 fn is_well_known(origins: &Origins, node: Node) -> bool {

@@ -66,6 +66,9 @@ impl Indexer<'_> {
             (Expr::Name(name), _) => self.bind(&name.id, binding),
             (Expr::Attribute(attribute), _) => {
                 self.program.attributes.entry(&attribute.attr).or_default().push(binding);
+                if !["self", "cls"].contains(&last_name(&attribute.value)) {
+                    self.program.assigned_from_outside.insert(&attribute.attr);
+                }
                 self.visit_expr(target);
             }
             (Expr::Tuple(parts), Binding::Item(items, None)) if !parts.iter().any(Expr::is_starred_expr) => {
@@ -85,6 +88,11 @@ impl Indexer<'_> {
         }
         if !value.is_call_expr() && !value.is_literal_expr() {
             self.define(last_name(target), value);
+        }
+        if let Expr::Attribute(ast::ExprAttribute { value: owner, .. })
+        | Expr::Subscript(ast::ExprSubscript { value: owner, .. }) = target
+        {
+            self.program.stores.push((self.node(owner), self.node(value)));
         }
         self.assign(target, Binding::Value(self.node(value)));
     }

@@ -8,9 +8,9 @@ use ruff_python_ast::token::{TokenKind, Tokens};
 use ruff_text_size::Ranged;
 
 use super::finder::Finder;
-use super::index;
 use super::program::{Module, Program, Scope};
 use super::syntax::{last_name, words};
+use super::{compile_errors, index};
 use crate::app::unread::{Cause, SyntaxError};
 use crate::base::document::Document;
 
@@ -85,9 +85,9 @@ fn add(program: &mut Program, document: Rc<Document>, name: &'static str, packag
     if !index::add(program, module, name, package) {
         return Err(Cause::TooDeep(document.path.clone()));
     }
-    if let Some(&offset) = program.scopes[scope].returns.first() {
-        let place = program.place_at(scope, offset);
-        return Err(Cause::Syntax(SyntaxError { place, message: "`return` is outside a function".to_owned() }));
+    if let Some(error) = compile_errors::first(&document.text, parsed.suite()) {
+        let place = program.place_at(scope, error.range.start());
+        return Err(Cause::Syntax(SyntaxError { place, message: error.to_string() }));
     }
     Ok(module)
 }

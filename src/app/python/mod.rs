@@ -7,6 +7,7 @@
 //! A form that the main path does not understand stays a mention, so a gap in it costs certainty and never truth.
 
 mod builders;
+mod compile_errors;
 mod escapes;
 mod finder;
 mod index;

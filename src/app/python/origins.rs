@@ -137,6 +137,10 @@ impl<'p> Origins<'p> {
                 found.get_or_insert_default().extend(more);
             }
         }
+        // Another module may assign to a module's name.
+        if let Some(found) = found.as_mut().filter(|_| own.parent.is_none()) {
+            found.extend(self.of_assigned_from_outside(name));
+        }
         found.or_else(|| self.of_name(own.parent?, name))
     }
 
@@ -174,12 +178,13 @@ impl<'p> Origins<'p> {
         let inner = format!("{module}.{member}");
         let scope = self.program.module(module).map(|module| self.program.modules[module].scope);
         let found = scope.and_then(|scope| self.of_name(scope, member));
-        match found.filter(|found| !found.is_empty() || self.program.module(&inner).is_none()) {
-            // Another module may assign to it.
-            Some(found) if self.program.attributes.contains_key(member) => [found, self.of_stored(member)].concat(),
-            Some(found) => found,
-            None => vec![Origin::Module(inner)],
-        }
+        let found = found.filter(|found| !found.is_empty() || self.program.module(&inner).is_none());
+        found.unwrap_or(vec![Origin::Module(inner)])
+    }
+
+    /// `config.NAME = value`, on anything but `self`.
+    fn of_assigned_from_outside(&self, name: &'static str) -> Vec<Origin> {
+        if self.program.assigned_from_outside.contains(name) { self.of_stored(name) } else { Vec::new() }
     }
 
     fn of_stored(&self, attribute: &'static str) -> Vec<Origin> {

@@ -22,6 +22,10 @@ pub struct Program {
     pub scopes: Vec<Scope>,
     /// What is assigned to an attribute of this name, on any object.
     pub attributes: HashMap<&'static str, Vec<Binding>>,
+    /// The attributes that are assigned on another object than `self`, which may be a module.
+    pub assigned_from_outside: HashSet<&'static str>,
+    /// Each `owner.name = value` and `owner[key] = value`, as the owner and the value.
+    pub stores: Vec<(Node, Node)>,
     pub imports: Vec<ImportedName>,
     /// The name that stands before each `as` of an import, by the name after it.
     pub aliases: HashMap<&'static str, &'static str>,

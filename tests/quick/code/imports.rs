@@ -160,3 +160,14 @@ fn limits_are_reported() {
     chain(1100, "unread m999");
     assert_reads("", &[("huge.py", &" ".repeat(3 << 20))], &[("import huge", "unread huge")]);
 }
+
+#[test]
+fn a_constant_that_another_module_assigns_is_not_certain() {
+    let project = [("m.py", "ZONE = 'a'\ndef run(): SparkContext(ZONE)")];
+    let cases = [
+        ("import m\nm.run()", "m.py:2 master=a"),
+        ("import m\nm.ZONE = argv[1]\nm.run()", "m.py:2 master?"),
+        ("import m\nclass Job:\n def __init__(self): self.ZONE = 1\nm.run()", "m.py:2 master=a"),
+    ];
+    assert_reads("", &project, &cases);
+}

@@ -107,10 +107,24 @@ fn only_a_certain_syntax_error_is_reported() {
     assert_data_eq!(findings(b"print(1\n\n"), str!["job.py:1 has a syntax error: unexpected EOF while parsing"]);
     assert_data_eq!(
         findings(b"if done:\n return"),
-        str!["job.py:2 has a syntax error: `return` is outside a function"]
+        str!["job.py:2 has a syntax error: `return` statement outside of a function"]
+    );
+    assert_data_eq!(findings(b"f(a=1, a=2)"), str!["job.py:1 has a syntax error: Duplicate keyword argument `a`"]);
+    assert_data_eq!(
+        findings(b"import os\nfrom __future__ import annotations"),
+        str!["job.py:2 has a syntax error: __future__ imports must be at the top of the file"]
+    );
+    assert_data_eq!(
+        findings(b"for a in b:\n def f(): break"),
+        str!["job.py:2 has a syntax error: `break` outside loop"]
+    );
+    assert_data_eq!(
+        findings(b"def f(): await a"),
+        str!["job.py:1 has a syntax error: `await` outside of an asynchronous function"]
     );
     for sound in [
         &b"if two: import old"[..],
+        b"async def f():\n async for a in b:\n  if [await c for c in a]: break\ng = lambda: (yield)",
         b"# coding: latin-1\ncaf\xe9 = 1",
         b"type Rows[T] = list[T]\nname = t'{a}' if f'{b['c']}' else 1\ntry: pass\nexcept A, B: pass\nlazy import json",
     ] {
