@@ -16,8 +16,8 @@ from typing import Any
 
 NODES = 5_000
 PODS = 150_000
-MOST_MIB = 100
-MOST_SECONDS = 2.0
+MAX_MIB = 100
+MAX_SECONDS = 2.0
 SERVER = "https://127.0.0.1:1"
 FIXTURES = Path(__file__).resolve().parent.parent / "tests/fixtures/cluster/kubernetes"
 KUBECTL = """#!/bin/sh
@@ -92,14 +92,14 @@ def measure(sparkrig: Path, folder: Path, pods: str) -> bool:
     for note in shape["notes"]:
         print(f"  {note}")
     is_accounted_for = counted == PODS or any("did not arrive in time" in note for note in shape["notes"])
-    return nodes == NODES and is_accounted_for and mebibytes < MOST_MIB and seconds < MOST_SECONDS
+    return nodes == NODES and is_accounted_for and mebibytes < MAX_MIB and seconds < MAX_SECONDS
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         generate(Path(name))
         met = [measure(Path(sys.argv[1]).resolve(), Path(name), pods) for pods in ("bare.json", "whole.json")]
-    print(f"Goal, under {MOST_MIB} MiB and {MOST_SECONDS:.0f} s: {'met' if all(met) else 'MISSED'}")
+    print(f"Goal, under {MAX_MIB} MiB and {MAX_SECONDS:.0f} s: {'met' if all(met) else 'MISSED'}")
     return 0 if all(met) else 1
 
 

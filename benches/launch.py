@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 ROUNDS = 1000
-MOST_RATIO = 2.0
-MOST_MIB = 10.0
-MOST_READING_MS = 10.0
-MOST_GROWTH = 15.0
+MAX_RATIO = 2.0
+MAX_MIB = 10.0
+MAX_READING_MS = 10.0
+MAX_GROWTH = 15.0
 REPOSITORY = Path(__file__).resolve().parent.parent
 
 PROFILE = """
@@ -126,9 +126,9 @@ def measure(sparkrig: str, root: Path) -> bool:
     wrapper_ms, short_ms, long_ms = median_ms([[str(root / "wrapper"), *line, "short.py"], short, long], env, ROUNDS)
     ratio, reading, peak = short_ms / wrapper_ms, long_ms - short_ms, peak_mib(short, env)
     print(f"bash wrapper              {wrapper_ms:6.2f} ms")
-    print(f"launch                    {short_ms:6.2f} ms  {ratio:.2f} times the wrapper (goal: {MOST_RATIO})")
-    print(f"peak memory               {peak:6.2f} MiB (goal: under {MOST_MIB})")
-    print(f"a 2,000-line application  {reading:+6.2f} ms  (goal: under {MOST_READING_MS})")
+    print(f"launch                    {short_ms:6.2f} ms  {ratio:.2f} times the wrapper (goal: {MAX_RATIO})")
+    print(f"peak memory               {peak:6.2f} MiB (goal: under {MAX_MIB})")
+    print(f"a 2,000-line application  {reading:+6.2f} ms  (goal: under {MAX_READING_MS})")
 
     growths = []
     for label, lines in {
@@ -141,8 +141,8 @@ def measure(sparkrig: str, root: Path) -> bool:
     }.items():
         small, large = median_ms([[sparkrig, *words.split()] for words in lines], env, 5)
         growths.append(large / small)
-        print(f"{label} {small:6.1f} and {large:.1f} ms: {large / small:.1f} times (goal: under {MOST_GROWTH})")
-    return ratio <= MOST_RATIO and peak < MOST_MIB and reading < MOST_READING_MS and max(growths) < MOST_GROWTH
+        print(f"{label} {small:6.1f} and {large:.1f} ms: {large / small:.1f} times (goal: under {MAX_GROWTH})")
+    return ratio <= MAX_RATIO and peak < MAX_MIB and reading < MAX_READING_MS and max(growths) < MAX_GROWTH
 
 
 def main() -> None:

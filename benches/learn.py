@@ -23,8 +23,8 @@ JUDGED_DAYS = 4
 # Nodes have the usual 4g for each core. Each keeps 1 core and 1g for its system, and offers the rest.
 SHAPE, OFFERED = "3x4x16g", ["3", "3", "15360", "yarn.scheduler.maximum-allocation-mb=15360"]
 MEMORY_CHECK = ["yarn.nodemanager.pmem-check-enabled=true", "yarn.nodemanager.resource.memory.enforced=false"]
-MOST_MEMORY, MOST_TIME = 0.5, 1.2
-MOST_TRIES = 3
+MAX_MEMORY, MAX_TIME = 0.5, 1.2
+MAX_TRIES = 3
 
 
 class Try(NamedTuple):
@@ -81,7 +81,7 @@ def newest_application(manager: str) -> Any:
 def run_day(launcher: list[str], job: str, day: int, manager: str) -> list[Try]:
     tries: list[Try] = []
     line = [*launcher, "--name", job, str(REPOSITORY / "benches/learn_jobs.py"), job, f"{Path.cwd()}/day-{day}"]
-    while len(tries) < MOST_TRIES and all(earlier.has_failed for earlier in tries):
+    while len(tries) < MAX_TRIES and all(earlier.has_failed for earlier in tries):
         start = time.perf_counter()
         ran = subprocess.run(line, capture_output=True, text=True, check=False)
         seconds = time.perf_counter() - start
@@ -116,8 +116,8 @@ def goals(job: str, fixed: list[Try], learned: list[Try]) -> dict[str, bool]:
     seconds = sum(run.seconds for run in new) / sum(run.seconds for run in old)
     failed_days = [run.day for run in learned if run.has_failed]
     return {
-        f"{job}: {memory:.2f} of the memory-seconds (goal: at most {MOST_MEMORY})": memory <= MOST_MEMORY,
-        f"{job}: {seconds:.2f} times the time (goal: at most {MOST_TIME})": seconds <= MOST_TIME,
+        f"{job}: {memory:.2f} of the memory-seconds (goal: at most {MAX_MEMORY})": memory <= MAX_MEMORY,
+        f"{job}: {seconds:.2f} times the time (goal: at most {MAX_TIME})": seconds <= MAX_TIME,
         f"{job}: {len(failed_days)} failures (goal: at most one, at the spike)": failed_days in ([], [SPIKE_DAY]),
     }
 

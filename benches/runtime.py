@@ -12,8 +12,8 @@ from pathlib import Path
 from launch import REPOSITORY, SESSION, median_ms
 
 ROUNDS = 50
-MOST_MS = 50.0
-MOST_FIRST_MS = 500.0
+MAX_MS = 50.0
+MAX_FIRST_MS = 500.0
 JARS = 300
 APPLICATION_BYTES = 200_000_000
 APPLICATION_CLASSES = 100_000
@@ -69,8 +69,8 @@ def measure(sparkrig: str, root: Path) -> bool:
         with_ms, without_ms = median_ms([checked, unchecked], env, ROUNDS)
         forget([*jars, *root.rglob("*.jar")])
         added, first = with_ms - without_ms, median_ms([checked], env, 1)[0] - without_ms
-        print(f"{label:24} {added:+6.2f} ms (goal: under {MOST_MS}), from disk {first:+4.0f} ms ({MOST_FIRST_MS})")
-        is_met &= added < MOST_MS and first < MOST_FIRST_MS
+        print(f"{label:24} {added:+6.2f} ms (goal: under {MAX_MS}), from disk {first:+4.0f} ms ({MAX_FIRST_MS})")
+        is_met &= added < MAX_MS and first < MAX_FIRST_MS
     return is_met
 
 
