@@ -19,7 +19,8 @@ use std::path::PathBuf;
 
 use detection::Detection;
 pub use query::Query;
-use shape::{Limits, Shape};
+use shape::Limits;
+pub use shape::Shape;
 pub use yarn::hadoop_property;
 
 use crate::base::error::{Error, Result};

@@ -4,7 +4,7 @@ use super::advice::NEARLY;
 use super::placement::{Moment, largest_heap};
 use super::request::{Request, Scope};
 use super::sizer::Sizer;
-use crate::cluster::shape::Shape;
+use crate::cluster::Shape;
 use crate::spark::key;
 use crate::spark::resources::{DEFAULT_HEAP, Job};
 use crate::spark::size::Mib;

@@ -7,7 +7,7 @@ use super::request::{Request, Scope};
 use super::sizer::{Choice, Sizer};
 use super::{count, driver};
 use crate::base::prose::counted;
-use crate::cluster::shape::Shape;
+use crate::cluster::Shape;
 use crate::spark::key;
 use crate::spark::master::Manager;
 use crate::spark::resources::Container;

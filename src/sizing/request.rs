@@ -2,7 +2,7 @@
 
 use super::advice::{Advice, Amount, Bound};
 use super::driver_limits::DriverLimits;
-use crate::cluster::shape::Shape;
+use crate::cluster::Shape;
 use crate::profile::SizingOptions;
 use crate::spark::key::{self, Key};
 use crate::spark::resources::Job;

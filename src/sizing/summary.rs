@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::placement::{Claim, Fit, Moment};
-use crate::cluster::shape::Shape;
+use crate::cluster::Shape;
 use crate::spark::key;
 use crate::spark::master::Manager;
 use crate::spark::resources::{DEFAULT_COUNT, Job};

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::json::{self, MAX_STAGES};
-use super::screen::title;
-use super::table::{amount, hours, or_dash, table};
+use super::layout::{amount, columns, hours, or_dash, page, table, title};
 use crate::base::diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secret::{Redactor, Shown};
@@ -22,19 +21,18 @@ const MAX_VALUE_LENGTH: usize = 60;
 
 pub fn screen(runs: [&Run; 2], terminal: Option<usize>) -> String {
     let redactor = redact::of_all(&runs);
-    let columns = terminal.unwrap_or(80).clamp(40, 120);
+    let columns = columns(terminal);
     let mut head =
         format!("A  {}B  {}", title(runs[0], &redactor, columns - 3), title(runs[1], &redactor, columns - 3));
     head.extend(notes(runs).iter().map(|note| diagnostic::note(note, terminal)));
     let failures = failures(runs).map(|finding| diagnostic::finding(&finding, terminal)).collect();
-    let parts = [
+    page([
         head,
         settings(runs, &redactor, columns),
         measurements(runs, columns),
         stages(runs, &redactor, columns),
         failures,
-    ];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    ])
 }
 
 fn notes(runs: [&Run; 2]) -> Vec<String> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::chart::EIGHTHS;
 use super::json::{Application, Measured};
-use super::table::{hours, or_dash, table};
+use super::layout::{hours, or_dash, table};
 use crate::base::diagnostic;
 use crate::base::text::{self, ACCENT};
 use crate::runs::eventlog::Listing;

@@ -4,6 +4,6 @@ mod chart;
 pub mod compare;
 pub mod history;
 pub mod json;
+mod layout;
 pub mod screen;
 mod snippet;
-mod table;

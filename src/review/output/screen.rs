@@ -1,8 +1,8 @@
 //! A review as one screen: what ran, how it went, and what to change.
 
 use super::chart::chart;
+use super::layout::{amount, columns, or_dash, page, table, title};
 use super::snippet::snippet;
-use super::table::{amount, or_dash, table};
 use crate::base::diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secret::Redactor;
@@ -20,7 +20,7 @@ const STAGES_SHOWN: usize = 3;
 /// `terminal` is its width. Into a file or pipe, sentences are not wrapped. `is_profile` tells the names that are taken.
 pub fn screen(run: &Run, review: &Review, terminal: Option<usize>, is_profile: impl Fn(&str) -> bool) -> String {
     let redactor = redact::redactor(run);
-    let columns = terminal.unwrap_or(80).clamp(40, 120);
+    let columns = columns(terminal);
     let shown = |findings: &[Finding]| findings.iter().map(|it| diagnostic::finding(it, terminal)).collect::<String>();
     // A failure is the first finding, and stands with the outcome.
     let (failure, findings) = review.findings.split_at(run.failure.is_some().into());
@@ -31,22 +31,7 @@ pub fn screen(run: &Run, review: &Review, terminal: Option<usize>, is_profile: i
     let cores = chart(run, MARGIN, columns).map(|chart| heading("Cores") + &chart);
     let findings = if review.findings.is_empty() { format!("{GOOD}No findings.{GOOD:#}\n") } else { shown(findings) };
     let snippet = snippet(run, &redactor, &review.suggested, is_profile);
-    let parts = [Some(head), cores, stages(run, &redactor, columns), Some(findings), snippet];
-    parts.into_iter().flatten().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
-}
-
-pub fn title(run: &Run, redactor: &Redactor, columns: usize) -> String {
-    let application = &run.application;
-    let name = redactor.text(application.name.as_deref().unwrap_or("Unnamed application"));
-    let version = application.spark_version.as_ref().map(|version| format!("Spark {version}"));
-    let time = run.duration().map(|duration| format!("ran {duration}"));
-    let facts: Vec<_> = [application.id.clone(), version, time].into_iter().flatten().collect();
-    paragraph(
-        &format!("{BOLD}{}{BOLD:#}  ", shorten(&escape(&name), columns / 2)),
-        "  ",
-        &facts.join(", "),
-        Some(columns),
-    )
+    page([Some(head), cores, stages(run, &redactor, columns), Some(findings), snippet].into_iter().flatten())
 }
 
 fn outcome(run: &Run, columns: usize) -> String {

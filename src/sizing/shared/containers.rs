@@ -2,7 +2,7 @@
 //! enough of them can start now.
 
 use crate::base::prose::counted;
-use crate::cluster::shape::Shape;
+use crate::cluster::Shape;
 use crate::sizing::cluster::Cluster;
 use crate::sizing::executors;
 use crate::sizing::filled::Sizing;

@@ -1,0 +1,51 @@
+//! What the screens share: their width, a run's title, and figures in tables.
+
+use crate::base::secret::Redactor;
+use crate::base::table::lines;
+use crate::base::text::{BOLD, escape, paragraph, shorten};
+use crate::runs::Run;
+use crate::runs::amount::Bytes;
+
+/// The width to lay out for, given the terminal's.
+pub fn columns(terminal: Option<usize>) -> usize {
+    terminal.unwrap_or(80).clamp(40, 120)
+}
+
+/// The parts that hold anything, with a blank line between them.
+pub fn page(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+pub fn title(run: &Run, redactor: &Redactor, columns: usize) -> String {
+    let application = &run.application;
+    let name = redactor.text(application.name.as_deref().unwrap_or("Unnamed application"));
+    let version = application.spark_version.as_ref().map(|version| format!("Spark {version}"));
+    let time = run.duration().map(|duration| format!("ran {duration}"));
+    let facts: Vec<_> = [application.id.clone(), version, time].into_iter().flatten().collect();
+    paragraph(
+        &format!("{BOLD}{}{BOLD:#}  ", shorten(&escape(&name), columns / 2)),
+        "  ",
+        &facts.join(", "),
+        Some(columns),
+    )
+}
+
+/// The first row is the heading.
+pub fn table<const N: usize>(rows: &[[String; N]], sides: &[u8; N], columns: usize) -> String {
+    let styled = |(number, line)| if number == 0 { format!("{BOLD}{line}{BOLD:#}\n") } else { format!("{line}\n") };
+    lines(rows, sides, columns).enumerate().map(styled).collect()
+}
+
+pub fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+pub fn amount(bytes: Bytes) -> String {
+    or_dash(Some(bytes).filter(|bytes| bytes.0 > 0))
+}
+
+/// To two or three digits, since a short run costs a small part of an hour.
+pub fn hours(hours: f64) -> String {
+    let decimals = [100.0, 10.0, 0.1].iter().filter(|&&least| hours < least).count();
+    format!("{hours:.decimals$}")
+}
