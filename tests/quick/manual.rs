@@ -87,7 +87,7 @@ fn getting_started_works_in_an_empty_folder() {
     let followed = follow(&read(GETTING_STARTED), &machine, &folder);
     assert_page_is(
         GETTING_STARTED,
-        followed.replace("[ROOT]/spark/", "[ROOT]/first/venv/").replace("[ROOT]", "/home/ana"),
+        followed.replace("[ROOT]/spark/", "[ROOT]/first/venv/").replace("[ROOT]", "/home/me"),
     );
 }
 
