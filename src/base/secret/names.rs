@@ -31,7 +31,7 @@ const DOUBTFUL_LAST_WORDS: &str = "key keys sk salt pepper license licence sid";
 const HARMLESS_LAST_WORDS: &str = "provider providers enabled enable class impl path file dir type name regex interval \
     ratio wait timeout bits length algorithm endpoint column col count limit size mode scope arn region";
 /// A name that ends so says where a secret is, or tunes it. Its value is secret only if it does not look harmless.
-const DESCRIBING_LAST_WORDS: &str = "id url uri env var ttl seconds ms minutes budget version location exclude \
+const DESCRIBING_LAST_WORDS: &str = "id url uri address env var ttl seconds ms minutes budget version location exclude \
     mechanism method format prefix audience expiry expiration lifetime cache";
 /// Anywhere in a name, these may mean a secret.
 const DOUBTFUL_WORDS: &str = "pwd pass pat hmac webhook";

@@ -13,13 +13,15 @@ struct Reference<'a> {
     literal: Range<usize>,
 }
 
-/// No service issues a shorter token. Such a one is a coin's symbol, or a word of a text.
+/// No service issues a shorter token, nor one of only so few capitals. Such a one is a word, or a coin's symbol.
 const MIN_TOKEN_LENGTH: usize = 6;
+const MAX_SYMBOL_LENGTH: usize = 10;
 
 impl Redactor {
     /// Whether the name says that this is a secret, and the looks of the value add nothing to that.
     pub fn is_named_secret(&self, name: &str, value: &str) -> bool {
-        let deciding = if value.len() < MIN_TOKEN_LENGTH {
+        let is_symbol = |part: &str| part.len() <= MAX_SYMBOL_LENGTH && part.bytes().all(|it| it.is_ascii_uppercase());
+        let deciding = if value.len() < MIN_TOKEN_LENGTH || value.split(',').all(is_symbol) {
             name.to_ascii_lowercase().replace("token", "")
         } else {
             name.to_owned()

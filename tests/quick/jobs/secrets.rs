@@ -50,6 +50,10 @@ fn it_is_an_error_in_arguments() {
     }
     let plain = machine("[job.a]\napplication = 'app.py'\narguments = ['--key', '${{ partition_key }}']");
     plain.run("run a --var partition_key=day").succeeds();
+    for (name, value) in [("tokens", "USDC,WETH"), ("token_address", "0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48")] {
+        let machine = machine(&format!("[job.a]\napplication = 'app.py'\narguments = ['${{{{ {name} }}}}']"));
+        machine.run(&format!("run a --var {name}={value}")).succeeds();
+    }
 }
 
 #[test]
@@ -59,6 +63,7 @@ fn what_only_looks_like_a_secret_reaches_the_job_and_is_not_printed() {
         ("'${{ s3_key }}'", "s3_key", hashed),
         ("'s3_key=${{ path }}'", "path", hashed),
         ("'${{ token }}'", "token", "USDC"),
+        ("'${{ token }}'", "token", "WSTETH"),
         ("'token=${{ coin }}'", "coin", "USDC"),
         ("'--password', '${{ p }}'", "p", PIN),
         ("'${{ url }}'", "url", "https://ana:tigerlily@example.com"),
