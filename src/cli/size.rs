@@ -13,9 +13,9 @@ use super::print;
 use crate::base::error::{Error, Result};
 use crate::launch;
 use crate::merge::{Choices, Destination};
-use crate::profile::{Selection, SizingOptions};
+use crate::profile::SizingOptions;
 use crate::spark::line::Line;
-use crate::spark::master::{Manager, Master};
+use crate::spark::master::Manager;
 use crate::spark::size::Mib;
 
 #[derive(Args)]
@@ -59,13 +59,6 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         sizing: SizingOptions { shuffle_size: arguments.shuffle_size, ..SizingOptions::default() },
         ..Choices::default()
     };
-    let mut inputs = launch::read(call.request(Line::default(), choices)?)?;
-    let of_cluster = || {
-        let selection = Selection::of(&inputs.profiles.library, &[], Some(&arguments.shape), &inputs.context()).ok()?;
-        Master::parse(&selection.settings.first()?.value).manager()
-    };
-    if let Some(manager) = arguments.manager.or_else(of_cluster) {
-        inputs.choices.destination = Destination::Manager(manager);
-    }
-    print::record(&launch::prepare(inputs)?.record, arguments.format)
+    let inputs = launch::read(call.request(Line::default(), choices)?)?;
+    print::record(&launch::prepare_sizes(inputs, arguments.manager)?.record, arguments.format)
 }
