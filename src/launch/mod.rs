@@ -17,7 +17,9 @@ pub use read::read;
 
 use crate::app;
 use crate::base::error::Result;
-use crate::merge::{self, Inputs, Needs, Purpose};
+use crate::merge::{self, Destination, Inputs, Needs, Purpose};
+use crate::profile::Selection;
+use crate::spark::master::{Manager, Master};
 
 /// Merges the settings, finds out what they need known, and plans.
 pub fn prepare(mut inputs: Inputs) -> Result<Plan> {
@@ -31,4 +33,17 @@ pub fn prepare(mut inputs: Inputs) -> Result<Plan> {
     let needs = Needs::of(&inputs, &merged);
     let facts = probe::facts(&inputs, &merged, &needs)?;
     plan::make(&inputs, merged, &needs, &facts)
+}
+
+/// Plans for a shape alone. Unless a manager is given, a named cluster is sized for that of its own master.
+pub fn prepare_sizes(mut inputs: Inputs, manager: Option<Manager>) -> Result<Plan> {
+    let of_cluster = || {
+        let cluster = inputs.choices.cluster.as_deref();
+        let selection = Selection::of(&inputs.profiles.library, &[], cluster, &inputs.context()).ok()?;
+        Master::parse(&selection.settings.first()?.value).manager()
+    };
+    if let Some(manager) = manager.or_else(of_cluster) {
+        inputs.choices.destination = Destination::Manager(manager);
+    }
+    prepare(inputs)
 }
