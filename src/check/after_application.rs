@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::listed;
 use crate::profile::is_shipped;
@@ -59,7 +59,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
     let names = listed(&misplaced);
     let application = launch.word(application);
     let message = format!("the words after {application} are its arguments, so the launch ignores {names}");
-    vec![Draft::new(Severity::Doubtful, message, format!("put {names} before {application}")).in_words()]
+    vec![Draft::doubtful(message, format!("put {names} before {application}")).in_words()]
 }
 
 fn is_launchers(launch: &Launch, name: &str, value: &str) -> bool {
@@ -84,7 +84,5 @@ fn is_launchers(launch: &Launch, name: &str, value: &str) -> bool {
 fn is_in_source(launch: &Launch, name: &str) -> bool {
     // Libraries such as Typer make `--dry-run` from a parameter named `dry_run`.
     let parameter = Some(name.trim_start_matches('-').replace('-', "_")).filter(|parameter| parameter.contains('_'));
-    let mut sources = launch.inputs.code.iter().flat_map(|code| &code.documents).map(|document| &document.text);
-    sources
-        .any(|source| source.contains(name) || parameter.as_ref().is_some_and(|parameter| source.contains(parameter)))
+    launch.mentions_in_code(name) || parameter.is_some_and(|parameter| launch.mentions_in_code(&parameter))
 }

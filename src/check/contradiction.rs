@@ -47,8 +47,8 @@ fn find(launch: &Launch) -> Vec<Draft> {
 fn cluster_mode(launch: &Launch) -> Option<Draft> {
     let target = &launch.merged.submitted_to;
     let kind = launch.line().kind;
-    let mode = launch.merged.settings.submitted(&key::DEPLOY_MODE)?;
-    if target.mode != DeployMode::Cluster || target.is_remote || mode.source.may_lose_unseen(&launch.inputs.install) {
+    let mode = launch.submitted(&key::DEPLOY_MODE)?;
+    if target.mode != DeployMode::Cluster || target.is_remote || mode.source.may_lose_unseen(launch.install()) {
         return None;
     }
     let client = launch.set(&key::DEPLOY_MODE, "client");
@@ -62,7 +62,7 @@ fn cluster_mode(launch: &Launch) -> Option<Draft> {
         (Master::Standalone(_), Kind::Python | Kind::R) => ("Python or R on standalone", client),
         _ => return None,
     };
-    Some(Draft::new(Severity::Refused, format!("Spark refuses {} with {with}", launch.cite(mode)), fix).about(mode))
+    Some(Draft::refused(format!("Spark refuses {} with {with}", launch.cite(mode)), fix).about(mode))
 }
 
 fn remote(launch: &Launch) -> Option<Draft> {
@@ -82,9 +82,9 @@ fn identity(launch: &Launch) -> Option<Draft> {
     if !launch.line().has("--proxy-user") {
         return None;
     }
-    let principal = launch.merged.settings.submitted(&key::PRINCIPAL)?;
+    let principal = launch.submitted(&key::PRINCIPAL)?;
     let message = format!("Spark refuses --proxy-user together with {}", launch.cite(principal));
-    Some(Draft::new(Severity::Refused, message, "log in with kinit, and pass only --proxy-user").about(principal))
+    Some(Draft::refused(message, "log in with kinit, and pass only --proxy-user").about(principal))
 }
 
 fn off_heap(launch: &Launch) -> Option<Draft> {
@@ -95,7 +95,7 @@ fn off_heap(launch: &Launch) -> Option<Draft> {
     let is_sizeless =
         launch.job.conf.get(&key::OFF_HEAP_SIZE).is_none_or(|size| size::bytes(size, Unit::Byte) == Ok(0));
     let message = format!("{} needs a {} above 0, or Spark will not start", launch.cite(enabled), key::OFF_HEAP_SIZE);
-    if !is_sizeless || launch.merged.code.may_set(&key::OFF_HEAP_SIZE) {
+    if !is_sizeless || launch.code_may_set(&key::OFF_HEAP_SIZE) {
         return None;
     }
     let fix = if launch.has_room_for(&[(&key::OFF_HEAP_SIZE, "1g".to_owned())]) {
@@ -103,7 +103,7 @@ fn off_heap(launch: &Launch) -> Option<Draft> {
     } else {
         launch.set(&key::OFF_HEAP_ENABLED, false)
     };
-    Some(Draft::new(Severity::Breaks, message, fix).about(enabled))
+    Some(Draft::breaks(message, fix).about(enabled))
 }
 
 fn dynamic_bounds(launch: &Launch) -> Option<Draft> {
@@ -118,25 +118,14 @@ fn dynamic_bounds(launch: &Launch) -> Option<Draft> {
     {
         let message = format!("{} is above {}, and Spark will not start", launch.cite(over), launch.cite(max));
         let needed = launch.job.initial_executors().unwrap_or(needed);
-        return Some(Draft::new(Severity::Breaks, message, launch.set(&key::MAX_EXECUTORS, needed)).about(over));
+        return Some(Draft::breaks(message, launch.set(&key::MAX_EXECUTORS, needed)).about(over));
     }
-    if let Some((least, min)) = count(&key::MIN_EXECUTORS)
-        && let Some((asked, under)) = starts()
-            .filter(|&(count, set)| count < least && count > 0 && set.source != Source::Default)
-            .min_by_key(|start| start.0)
-    {
-        let message = format!("{} is below {}, so Spark starts {least}", launch.cite(under), launch.cite(min));
-        return Some(
-            Draft::new(Severity::Doubtful, message, launch.set(&key::MIN_EXECUTORS, asked))
-                .among(launch, &[&under.key, &min.key]),
-        );
-    }
-    // A user may mean a starting count; a site that writes both seldom does.
-    let (_, instances) =
-        count(&key::EXECUTOR_INSTANCES).filter(|(count, instances)| *count > 0 && instances.source == Source::Site)?;
-    let message =
-        format!("{} is only a starting count, since {} is on", launch.cite(instances), key::DYNAMIC_ALLOCATION);
-    Some(Draft::new(Severity::Doubtful, message, launch.rekeyed(instances, &key::INITIAL_EXECUTORS)).about(instances))
+    let (least, min) = count(&key::MIN_EXECUTORS)?;
+    let below = starts().filter(|&(count, set)| count < least && count > 0 && set.source != Source::Default);
+    let (asked, under) = below.min_by_key(|&(count, _)| count)?;
+    let message = format!("{} is below {}, so Spark starts {least}", launch.cite(under), launch.cite(min));
+    let fix = launch.set(&key::MIN_EXECUTORS, asked);
+    Some(Draft::doubtful(message, fix).among(launch, &[&under.key, &min.key]))
 }
 
 fn shuffle_files(launch: &Launch) -> Option<Draft> {
@@ -150,14 +139,14 @@ fn shuffle_files(launch: &Launch) -> Option<Draft> {
         launch.cite(enabled)
     );
     (!job.keeps_shuffle_files() && !job.tracks_shuffles() && job.manager.is_some())
-        .then(|| Draft::new(Severity::Breaks, message, launch.set(&key::SHUFFLE_TRACKING, true)).about(enabled))
+        .then(|| Draft::breaks(message, launch.set(&key::SHUFFLE_TRACKING, true)).about(enabled))
 }
 
 fn task_cores(launch: &Launch) -> Option<Draft> {
     let job = launch.job;
     let task = launch.winner(&key::TASK_CPUS)?;
-    let defaults_to_one = matches!(job.manager, Some(Manager::Yarn | Manager::Kubernetes))
-        && !launch.merged.code.may_set(&key::EXECUTOR_CORES);
+    let defaults_to_one =
+        matches!(job.manager, Some(Manager::Yarn | Manager::Kubernetes)) && !launch.code_may_set(&key::EXECUTOR_CORES);
     let cores = job.count(&key::EXECUTOR_CORES).or(defaults_to_one.then_some(1))?;
     if !launch.has_executors() || job.task_cpus() <= cores {
         return None;
@@ -171,7 +160,7 @@ fn task_cores(launch: &Launch) -> Option<Draft> {
     } else {
         launch.set(&key::TASK_CPUS, cores)
     };
-    Some(Draft::new(Severity::Breaks, message, fix).about(task))
+    Some(Draft::breaks(message, fix).about(task))
 }
 
 fn total_cores(launch: &Launch) -> Option<Draft> {
@@ -183,7 +172,7 @@ fn total_cores(launch: &Launch) -> Option<Draft> {
         return None;
     }
     let message = format!("{} is below {}, so no executor starts", launch.cite(total), launch.cite(each));
-    Some(Draft::new(Severity::Breaks, message, launch.set(&key::CORES_MAX, cores)).about(total))
+    Some(Draft::breaks(message, launch.set(&key::CORES_MAX, cores)).about(total))
 }
 
 fn heartbeat(launch: &Launch) -> Option<Draft> {
@@ -196,7 +185,7 @@ fn heartbeat(launch: &Launch) -> Option<Draft> {
             launch.cite_key(&NETWORK_TIMEOUT)
         );
         let fix = launch.set(&NETWORK_TIMEOUT, format!("{}s", (interval / 1000).saturating_mul(4).max(120)));
-        Draft::new(Severity::Breaks, message, fix).among(launch, &[&HEARTBEAT, &NETWORK_TIMEOUT])
+        Draft::breaks(message, fix).among(launch, &[&HEARTBEAT, &NETWORK_TIMEOUT])
     })
 }
 
@@ -207,16 +196,9 @@ fn result_size(launch: &Launch) -> Option<Draft> {
     let heap = job
         .memory(&key::DRIVER_MEMORY)
         .or((limit.source.is_typed() && !job.conf.has(&key::DRIVER_MEMORY)).then_some(DEFAULT_HEAP))?;
-    let most = job.conf.size(&key::MAX_RESULT_SIZE, Unit::Byte).filter(|&most| most > heap)?;
-    let message = format!(
-        "{} is above {}, so the driver runs out of memory first",
-        launch.cite(limit),
-        launch.cite_key(&key::DRIVER_MEMORY)
-    );
-    let fix = if launch.fitting_heap(&key::DRIVER_MEMORY, most * 2) == most * 2 {
-        launch.set(&key::DRIVER_MEMORY, most * 2)
-    } else {
-        launch.set(&key::MAX_RESULT_SIZE, heap / 2)
-    };
-    Some(Draft::new(Severity::Doubtful, message, fix).about(limit))
+    job.conf.size(&key::MAX_RESULT_SIZE, Unit::Byte).filter(|&most| most > heap)?;
+    let memory = launch.cite_key(&key::DRIVER_MEMORY);
+    let message = format!("{} is above {memory}, so the driver runs out of memory first", launch.cite(limit));
+    let fix = launch.set(&key::MAX_RESULT_SIZE, heap / 2).or("give the driver more memory");
+    Some(Draft::doubtful(message, fix).about(limit))
 }

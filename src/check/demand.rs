@@ -1,20 +1,17 @@
 //! What a launch asks of its class path: on its line, in its settings and in its code.
 
-use super::draft::{Draft, Severity};
+use super::draft::Draft;
 use super::launch::Launch;
-use crate::app::{UseKind, in_main, scheme, sql_words};
+use crate::app::{UseKind, scheme, sql_words};
 use crate::base::prose::excerpt;
-use crate::runtime::class_file::ClassFile;
-use crate::runtime::class_path::{ClassPath, file_of};
+use crate::runtime::class_path::ClassPath;
 use crate::runtime::library::{self, Library};
 use crate::runtime::{Service, contents, items};
 use crate::settings::{Setting, Source};
 use crate::spark::key;
 use crate::spark::line::Kind;
-use crate::spark::master::Master;
 
 const MAX_DEMANDS: usize = 200;
-pub const CATALOGS: &str = "spark.sql.catalog.";
 
 /// Spark loads the classes of these as it starts, whatever the job does.
 const LOADED_AT_START: [&str; 10] = [
@@ -65,7 +62,12 @@ pub struct Demand<'a> {
     pub is_for_fetching: bool,
 }
 
-impl Demand<'_> {
+impl<'a> Demand<'a> {
+    fn of(setting: &'a Setting, service: Option<Service>, name: &str) -> Self {
+        let by = format!("{} ({})", excerpt(&setting.key), setting.origin.brief());
+        Self { service, name: name.to_owned(), by, setting: Some(setting), is_for_fetching: false }
+    }
+
     pub fn library(&self) -> Option<&'static Library> {
         match self.service {
             Some(service) => library::providing(service, &self.name),
@@ -74,7 +76,7 @@ impl Demand<'_> {
     }
 
     pub fn draft(&self, message: String, fix: String) -> Draft {
-        let draft = Draft::new(Severity::Breaks, message, fix);
+        let draft = Draft::breaks(message, fix);
         match self.setting {
             Some(setting) => draft.about(setting),
             None if self.is_for_fetching => draft.in_words(),
@@ -101,33 +103,24 @@ impl<'a> Launch<'a> {
         })
     }
 
+    /// The well-known libraries that it asks for.
+    pub fn used_libraries(&self) -> Vec<&'static Library> {
+        self.demands().iter().filter_map(Demand::library).collect()
+    }
+
     /// Each once, and without what every Spark has.
-    pub fn demands(&self, path: &ClassPath) -> Vec<Demand<'a>> {
-        let mut demands = Vec::new();
-        self.fetched_files()
-            .chain(self.used_in_python())
-            .chain(self.used_in_jar(path))
-            .chain(self.paths_in_settings())
-            .for_each(|it| add(&mut demands, it));
-        for setting in self.written().filter(|setting| names_classes(&setting.key)) {
-            let classes = items(&setting.value).filter(|item| is_class(item) && *item != KRYO);
-            for class in classes.take(MAX_DEMANDS) {
-                if self.is_loaded(setting, &demands) {
-                    add(&mut demands, self.demand_of(setting, None, class));
-                }
+    pub fn demands(&self) -> Vec<Demand<'a>> {
+        let urls = self.written().filter(|setting| self.is_opened(setting)).flat_map(schemes_in);
+        let classes = self.written().filter(|setting| self.is_loaded(setting)).flat_map(classes_in);
+        let mut demands = Vec::<Demand>::new();
+        for demand in self.fetched_files().chain(self.used_in_code()).chain(urls).chain(classes) {
+            let is_built_in = demand.service.is_some_and(|service| service.is_built_in(&demand.name));
+            let is_same = |other: &Demand| other.service == demand.service && other.name == demand.name;
+            if !is_built_in && demands.len() < MAX_DEMANDS && !demands.iter().any(is_same) {
+                demands.push(demand);
             }
         }
         demands
-    }
-
-    fn demand_of(&self, setting: &'a Setting, service: Option<Service>, name: &str) -> Demand<'a> {
-        let by = format!("{} ({})", excerpt(&setting.key), setting.origin.brief());
-        Demand { service, name: name.to_owned(), by, setting: Some(setting), is_for_fetching: false }
-    }
-
-    fn schemes_in(&self, setting: &'a Setting) -> impl Iterator<Item = Demand<'a>> {
-        let schemes = items(&setting.value).filter_map(scheme).filter(|name| !Service::FileSystem.is_built_in(name));
-        schemes.map(move |name| self.demand_of(setting, Some(Service::FileSystem), name))
     }
 
     fn fetched_files(&self) -> impl Iterator<Item = Demand<'a>> {
@@ -137,64 +130,55 @@ impl<'a> Launch<'a> {
             Some(Demand { service: Some(Service::FileSystem), name, by, setting: None, is_for_fetching: true })
         });
         let lists = [&key::JARS, &key::FILES, &key::ARCHIVES, &key::PY_FILES].into_iter();
-        let lists = lists.filter_map(|key| self.merged.settings.submitted(key)).flat_map(Setting::parts);
-        let listed = lists.flat_map(|list| self.schemes_in(list)).map(|it| Demand { is_for_fetching: true, ..it });
+        let lists = lists.filter_map(|key| self.submitted(key)).flat_map(Setting::parts);
+        let listed = lists.flat_map(schemes_in).map(|it| Demand { is_for_fetching: true, ..it });
         application.into_iter().chain(listed)
     }
 
-    fn used_in_python(&self) -> impl Iterator<Item = Demand<'a>> {
-        let uses = self.inputs.code.iter().flat_map(|code| &code.uses);
-        uses.filter_map(|used| in_code(used.kind, &used.name, used.place.brief()))
+    fn used_in_code(&self) -> impl Iterator<Item = Demand<'a>> {
+        self.code().into_iter().flat_map(|code| &code.uses).filter_map(|used| {
+            let service = match used.kind {
+                UseKind::Format => Some(Service::Format),
+                UseKind::Scheme => Some(Service::FileSystem),
+                UseKind::Jdbc => Some(Service::Driver),
+                UseKind::Driver => None,
+                UseKind::WrittenFormat | UseKind::Sql => return None,
+            };
+            Some(Demand {
+                service,
+                name: used.name.clone(),
+                by: used.place.brief(),
+                setting: None,
+                is_for_fetching: false,
+            })
+        })
     }
 
-    fn used_in_jar(&self, path: &ClassPath) -> Vec<Demand<'a>> {
-        let (Some(entry), Some(main)) = (path.application(), self.main_class(path)) else { return Vec::new() };
-        // A Scala object's code is in a class of its own.
-        let files = [format!("{main}$"), main.clone()].map(|class| path.jar(entry)?.read(&file_of(&class)));
-        let classes = files.iter().flatten().filter_map(|bytes| ClassFile::parse(bytes));
-        let uses = classes.flat_map(|class| in_main(&class));
-        uses.filter_map(|(kind, name)| in_code(kind, name, format!("{}.main", excerpt(&main)))).collect()
-    }
-
-    fn paths_in_settings(&self) -> impl Iterator<Item = Demand<'a>> {
-        let is_opened = move |setting: &&Setting| match &*setting.key {
+    /// Whether a setting holds a URL that this launch opens.
+    fn is_opened(&self, setting: &Setting) -> bool {
+        match &*setting.key {
             "spark.eventLog.dir" => self.merged.conf.is_on(&key::EVENT_LOG_ENABLED),
             "spark.hadoop.fs.defaultFS" | "spark.checkpoint.dir" => true,
             "spark.sql.warehouse.dir" | "spark.sql.streaming.checkpointLocation" => is_users(setting),
-            key => match key.strip_prefix("spark.yarn.") {
-                Some(rest) if self.merged.target.master == Master::Yarn => {
-                    ["jars", "archive", "stagingDir"].contains(&rest) || rest.starts_with("dist.")
-                }
-                // Other catalogs may reach their warehouse without Hadoop.
-                _ => key.strip_prefix(CATALOGS).and_then(|rest| rest.strip_suffix(".warehouse")).is_some_and(|name| {
-                    let option = |option: &str| self.merged.conf.get(&format!("{CATALOGS}{name}.{option}"));
-                    option("type") == Some("hadoop") && (is_users(setting) || self.uses_catalog(name))
-                }),
-            },
-        };
-        self.written().filter(is_opened).flat_map(|setting| self.schemes_in(setting))
+            _ => false,
+        }
     }
 
-    /// Sites and teams set many catalogs and file systems that a job never uses.
-    fn is_loaded(&self, setting: &Setting, demands: &[Demand]) -> bool {
+    /// Whether a setting names classes that this launch loads. Sites and teams set many that a job never uses.
+    fn is_loaded(&self, setting: &Setting) -> bool {
         let key = &setting.key;
-        if self.merged.code.may_set(key) {
-            false
-        } else if is_users(setting) || LOADED_AT_START.contains(&&**key) {
-            true
-        } else if let Some(rest) = key.strip_prefix(CATALOGS) {
-            self.uses_catalog(rest.split('.').next().unwrap_or_default())
-        } else if let Some((scheme, option)) = key.strip_prefix("spark.hadoop.fs.").and_then(|it| it.split_once('.')) {
-            let is_used = |demand: &Demand| demand.service == Some(Service::FileSystem) && demand.name == scheme;
-            !option.starts_with("bucket.") && demands.iter().any(is_used)
-        } else {
-            false
-        }
+        let names_class = AREAS_WITH_CLASSES.iter().any(|area| key.starts_with(area))
+            && ENDS_FOR_CLASSES.iter().any(|end| key.ends_with(end));
+        let is_needed = match catalog_name(key) {
+            Some(name) => is_users(setting) || self.uses_catalog(name),
+            None => LOADED_AT_START.contains(&&**key) || names_class && is_users(setting),
+        };
+        is_needed && !self.code_may_set(key)
     }
 
     /// The statements and table names in the code.
     pub fn sql(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let uses = self.inputs.code.iter().flat_map(|code| &code.uses);
+        let uses = self.code().into_iter().flat_map(|code| &code.uses);
         uses.filter(|used| used.kind == UseKind::Sql).map(|used| used.name.as_str())
     }
 
@@ -208,35 +192,23 @@ impl<'a> Launch<'a> {
     }
 }
 
-fn in_code<'a>(kind: UseKind, name: &str, by: String) -> Option<Demand<'a>> {
-    let service = match kind {
-        UseKind::Format => Some(Service::Format),
-        UseKind::Scheme => Some(Service::FileSystem),
-        UseKind::Jdbc => Some(Service::Driver),
-        UseKind::Driver => None,
-        UseKind::WrittenFormat | UseKind::Sql => return None,
-    };
-    Some(Demand { service, name: name.to_owned(), by, setting: None, is_for_fetching: false })
-}
-
-fn add<'a>(demands: &mut Vec<Demand<'a>>, demand: Demand<'a>) {
-    let is_built_in = demand.service.is_some_and(|service| service.is_built_in(&demand.name));
-    let is_same = |other: &Demand| other.service == demand.service && other.name == demand.name;
-    if !is_built_in && demands.len() < MAX_DEMANDS && !demands.iter().any(is_same) {
-        demands.push(demand);
-    }
-}
-
 /// Whether it was set for this launch, and not for many.
 pub fn is_users(setting: &Setting) -> bool {
     setting.source > Source::Profile
 }
 
-fn names_classes(key: &str) -> bool {
-    let has_class_end = || ENDS_FOR_CLASSES.iter().any(|end| key.ends_with(end));
-    LOADED_AT_START.contains(&key)
-        || key.strip_prefix(CATALOGS).is_some_and(|name| !name.contains('.'))
-        || AREAS_WITH_CLASSES.iter().any(|area| key.starts_with(area)) && has_class_end()
+/// `lake` for `spark.sql.catalog.lake`.
+pub fn catalog_name(key: &str) -> Option<&str> {
+    key.strip_prefix("spark.sql.catalog.").filter(|name| !name.contains('.'))
+}
+
+fn schemes_in(setting: &Setting) -> impl Iterator<Item = Demand<'_>> {
+    items(&setting.value).filter_map(scheme).map(|name| Demand::of(setting, Some(Service::FileSystem), name))
+}
+
+fn classes_in(setting: &Setting) -> impl Iterator<Item = Demand<'_>> {
+    let classes = items(&setting.value).filter(|item| is_class(item) && *item != KRYO);
+    classes.map(|class| Demand::of(setting, None, class))
 }
 
 /// Whether a value is a class's full name, and not a short name such as `lz4`.

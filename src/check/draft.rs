@@ -58,6 +58,18 @@ impl Draft {
         }
     }
 
+    pub fn doubtful(message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        Self::new(Severity::Doubtful, message, fix)
+    }
+
+    pub fn breaks(message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        Self::new(Severity::Breaks, message, fix)
+    }
+
+    pub fn refused(message: impl Into<String>, fix: impl Into<Fix>) -> Self {
+        Self::new(Severity::Refused, message, fix)
+    }
+
     pub fn about(self, setting: &Setting) -> Self {
         Self { is_muted: setting.source.is_inherited(), ..self.keyed(&setting.key) }
     }
@@ -70,7 +82,7 @@ impl Draft {
         }
     }
 
-    /// For a mistake that several settings make together: it is the site's only if all of them are.
+    /// For what several settings cause together: it is the site's only if all of them are.
     pub fn among(self, launch: &Launch, keys: &[&Key]) -> Self {
         let mut set = keys.iter().filter_map(|key| launch.winner(key)).peekable();
         let is_muted = set.peek().is_some() && set.all(|setting| setting.source.is_inherited());

@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::excerpt;
 use crate::settings::{Origin, Setting, Source};
@@ -43,7 +43,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
 
 fn misread_key(launch: &Launch, Setting { key, origin, .. }: &Setting) -> Option<Draft> {
     let place = origin.place()?;
-    let found = |message: String, fix: &str| Some(Draft::new(Severity::Doubtful, message, fix));
+    let found = |message: String, fix: &str| Some(Draft::doubtful(message, fix));
     let cite = |key: &str| format!("{} ({})", excerpt(&launch.redactor.key(key)), origin.brief());
     if place.span.start == 0 && key.contains('\0') {
         found(format!("{} is in UTF-16, so Spark reads none of its keys", place.path().display()), "save it as UTF-8")
@@ -59,9 +59,7 @@ fn misread_key(launch: &Launch, Setting { key, origin, .. }: &Setting) -> Option
 fn misread_value(launch: &Launch, setting: &Setting) -> Option<Draft> {
     let value = setting.value.as_str();
     let written = setting.origin.place()?.text();
-    let found = |effect: &str, fix: &str| {
-        Some(Draft::new(Severity::Doubtful, format!("{}: {effect}", launch.cite(setting)), fix))
-    };
+    let found = |effect: &str, fix: &str| Some(Draft::doubtful(format!("{}: {effect}", launch.cite(setting)), fix));
     let trimmed = written.trim_end_matches([' ', '\t']);
     let comment = [" #", "\t#"].iter().filter_map(|start| value.find(start)).min();
     if let Some(comment) = comment.filter(|&at| !is_numbering(&value[at + 2..])) {
@@ -112,7 +110,7 @@ fn variable(value: &str) -> Option<&str> {
 
 /// YARN starts each container from a shell script, which expands what is written into it.
 fn is_expanded_by_yarn(launch: &Launch, Setting { key, .. }: &Setting) -> bool {
-    launch.merged.target.master == Master::Yarn
+    launch.target().master == Master::Yarn
         && (key.contains("Env.") || key.separator() != "," || key.starts_with("spark.yarn."))
 }
 

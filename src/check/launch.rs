@@ -1,16 +1,19 @@
 //! What a check looks at, and how it speaks of it.
 
 use super::fix::Fix;
+use crate::app::Code;
 use crate::base::prose::{excerpt, quote};
 use crate::base::secret::{Redactor, Shown};
 use crate::cluster::shape::Shape;
+use crate::install::Install;
 use crate::merge::{Destination, Facts, Inputs, Merged};
+use crate::runtime::Runtime;
 use crate::settings::{Origin, Setting, Source};
 use crate::sizing::Summary;
 use crate::spark::catalog;
 use crate::spark::key::{self, Key};
 use crate::spark::line::Line;
-use crate::spark::master::Master;
+use crate::spark::master::{Master, Target};
 use crate::spark::options::SparkOption;
 use crate::spark::resources::Job;
 use crate::spark::version::Version;
@@ -39,6 +42,32 @@ impl<'a> Launch<'a> {
         self.inputs.choices.destination
     }
 
+    pub fn install(&self) -> &'a Install {
+        &self.inputs.install
+    }
+
+    /// Where the job runs, once its code has had its say.
+    pub fn target(&self) -> &'a Target {
+        &self.merged.target
+    }
+
+    pub fn runtime(&self) -> Option<Runtime<'a>> {
+        self.facts.runtime(self.inputs, self.merged)
+    }
+
+    /// `None` unless the application is Python that was read.
+    pub fn code(&self) -> Option<&'a Code> {
+        self.inputs.code.as_ref()
+    }
+
+    pub fn mentions_in_code(&self, text: &str) -> bool {
+        self.code().is_some_and(|code| code.mentions(text))
+    }
+
+    pub fn code_may_set(&self, key: &Key) -> bool {
+        self.merged.code.may_set(key)
+    }
+
     /// Whether there are executors apart from the driver, which this launch starts.
     pub fn has_executors(&self) -> bool {
         let target = &self.merged.target;
@@ -56,6 +85,20 @@ impl<'a> Launch<'a> {
 
     pub fn winner(&self, key: &str) -> Option<&'a Setting> {
         self.merged.settings.winner(key)
+    }
+
+    /// What `spark-submit` gets for a key, whatever the code sets later.
+    pub fn submitted(&self, key: &str) -> Option<&'a Setting> {
+        self.merged.settings.submitted(key)
+    }
+
+    /// The value that the user or a profile gives a key under that very name.
+    pub fn chosen(&self, key: &str) -> Option<&Setting> {
+        self.winner(key).filter(|winner| winner.source > Source::Site && !matches!(winner.origin, Origin::Through(..)))
+    }
+
+    pub fn has_default_master(&self) -> bool {
+        self.submitted(&key::MASTER).is_some_and(|master| master.source == Source::Default)
     }
 
     /// Each value in force that someone wrote, part by part.
@@ -144,6 +187,15 @@ impl<'a> Launch<'a> {
         let each: Vec<String> = values.iter().map(|(key, value)| self.set(key, value).text).collect();
         let are_options = each.iter().all(|text| text.starts_with("--"));
         Fix { text: each.join(if are_options { " " } else { ", and " }), values, ..Fix::default() }
+    }
+
+    /// The fix for cluster mode where no one has named a master.
+    pub fn name_a_master(&self) -> &'static str {
+        if ["HADOOP_CONF_DIR", "YARN_CONF_DIR"].iter().any(|name| self.merged.env.raw(name).is_some()) {
+            "--master yarn"
+        } else {
+            "name your cluster with --master: yarn, spark://HOST:7077 or k8s://https://HOST:6443"
+        }
     }
 
     /// Whether Spark reads two texts as one value of a key, as it does `4g` and `4096m`.

@@ -1,6 +1,6 @@
 //! The launch's class path, and how a fix adds a library to it or replaces one.
 
-use super::demand::CATALOGS;
+use super::demand::catalog_name;
 use super::launch::Launch;
 use crate::app::{Assigned, UseKind};
 use crate::base::prose::{excerpt, quote};
@@ -15,14 +15,6 @@ use crate::spark::key::{self, Key};
 const ADDS_JARS: [&str; 5] = ["ADD JAR", "add jar", "addJar", "addArtifact", "addURL"];
 
 impl<'a> Launch<'a> {
-    pub fn runtime(&self) -> Option<Runtime<'a>> {
-        self.facts.runtime(self.inputs, self.merged)
-    }
-
-    pub fn mentions_in_code(&self, text: &str) -> bool {
-        self.inputs.code.as_ref().is_some_and(|code| code.mentions(text))
-    }
-
     /// Lets `look` see the class path, where the job starts from this machine.
     pub fn with_class_path<T: Default>(&self, look: impl FnOnce(&ClassPath) -> T) -> T {
         let Some(runtime) = self.runtime() else { return T::default() };
@@ -65,7 +57,7 @@ impl<'a> Launch<'a> {
     }
 
     pub fn package_of(&self, library: &Library) -> Option<String> {
-        let build = self.inputs.install.build()?;
+        let build = self.install().build()?;
         let has_java_8 = || self.runtime().filter(Runtime::is_known).and_then(|it| it.java()?.version()) == Some(8);
         match library.package_for_java_8(&build) {
             Some(package) if has_java_8() => Some(package),
@@ -73,24 +65,17 @@ impl<'a> Launch<'a> {
         }
     }
 
-    fn no_release(&self, library: &Library) -> String {
-        format!(
-            "sparkrig knows no release of {} for Spark {}; use a Spark that it has one for",
-            library.title,
-            self.version()
-        )
+    fn no_release(&self, Library { title, .. }: &Library) -> String {
+        format!("sparkrig knows no release of {title} for Spark {}; use a Spark that it has one for", self.version())
     }
 
     /// `--packages` with the packages that the launch has, and more.
     fn packages_with(&self, package: &str) -> String {
-        match self.merged.settings.submitted(&key::PACKAGES) {
-            Some(given) if given.source.is_typed() => {
-                self.revalued(given, &join(&key::PACKAGES, items(&given.value).chain([package])))
-            }
-            given => {
-                let all = join(&key::PACKAGES, given.iter().flat_map(|given| items(&given.value)).chain([package]));
-                format!("--packages {}", quote(&self.redactor.value(&key::PACKAGES, &all)))
-            }
+        let given = self.submitted(&key::PACKAGES);
+        let all = join(&key::PACKAGES, given.iter().flat_map(|given| items(&given.value)).chain([package]));
+        match given {
+            Some(given) if given.source.is_typed() => self.revalued(given, &all),
+            _ => format!("--packages {}", quote(&self.redactor.value(&key::PACKAGES, &all))),
         }
     }
 
@@ -116,7 +101,7 @@ impl<'a> Launch<'a> {
 
     fn missing_packages(&self, path: &ClassPath) -> Vec<String> {
         let mut packages = Vec::new();
-        for demand in self.demands(path).iter().filter(|demand| !demand.is_for_fetching) {
+        for demand in self.demands().iter().filter(|demand| !demand.is_for_fetching) {
             let is_provided = |service| path.providers_of(service, &demand.name).next().is_some();
             if let Some(library) = demand.library().filter(|library| library.classifier.is_none())
                 && !(path.brings(library) || path.has(&library.class) || path.has(&demand.name))
@@ -162,7 +147,7 @@ impl<'a> Launch<'a> {
                     join(&key, items(list).filter(|item| !is_slip(item)).chain([&*needed.value]))
                 }
                 // A catalog of another library may wrap this one.
-                Some(other) if other == needed.value || needed.is_list_item() || key.starts_with(CATALOGS) => {
+                Some(other) if other == needed.value || needed.is_list_item() || catalog_name(&key).is_some() => {
                     return None;
                 }
                 Some(_) => needed.value.clone(),
@@ -181,10 +166,10 @@ impl<'a> Launch<'a> {
 
     /// Whether the application may give a key a value that we do not see.
     pub fn may_get_unseen(&self, key: &Key) -> bool {
-        let is_hidden_in_code = match &self.inputs.code {
+        let is_hidden_in_code = match self.code() {
             Some(code) => !code.is_complete() || code.key_starts.keys().any(|start| key.starts_with(start)),
             None => !self.line().kind.is_shell(),
         };
-        is_hidden_in_code || self.merged.code.may_set(key)
+        is_hidden_in_code || self.code_may_set(key)
     }
 }

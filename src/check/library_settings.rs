@@ -1,5 +1,5 @@
-use super::demand::{CATALOGS, is_users};
-use super::draft::{Check, Draft, Severity};
+use super::demand::{catalog_name, is_users};
+use super::draft::{Check, Draft};
 use super::launch::{Launch, conf};
 use crate::base::prose::{excerpt, listed};
 use crate::runtime::Service;
@@ -39,12 +39,12 @@ fn find(launch: &Launch) -> Vec<Draft> {
 }
 
 fn used_libraries(launch: &Launch, path: &ClassPath) -> Vec<&'static Library> {
-    let demands = launch.demands(path);
+    let demands = launch.demands();
     // A catalog or an extension alone may wait for a job that never comes.
     let is_use = |service: Option<Service>| service == Some(Service::Format) || launch.sql().next().is_some();
     let uses = demands
         .iter()
-        .filter(|demand| is_use(demand.service) && demand.setting.is_none_or(|it| it.key.starts_with(CATALOGS)));
+        .filter(|demand| is_use(demand.service) && demand.setting.is_none_or(|it| catalog_name(&it.key).is_some()));
     let mut used: Vec<_> = uses.filter_map(|demand| demand.library()).collect();
     // A shell's session exists before its user can set anything.
     if launch.line().kind.is_shell() {
@@ -64,11 +64,11 @@ fn unset(launch: &Launch, path: &ClassPath, library: &'static Library) -> Option
     }
     let keys = listed(values.iter().map(|(key, _)| key));
     let message = format!("the launch uses {} without the value that it needs in {keys}", library.title);
-    Some(Draft::new(Severity::Breaks, message, launch.set_all(values)).keyed(&key))
+    Some(Draft::breaks(message, launch.set_all(values)).keyed(&key))
 }
 
 fn catalog_option(launch: &Launch, catalog: &Setting) -> Option<Draft> {
-    let name = catalog.key.strip_prefix(CATALOGS).filter(|name| !name.contains('.'))?;
+    let name = catalog_name(&catalog.key)?;
     let kind = launch.merged.conf.get(&format!("{}.type", catalog.key))?;
     if !is_users(catalog) && !launch.uses_catalog(name) {
         return None;
@@ -79,5 +79,5 @@ fn catalog_option(launch: &Launch, catalog: &Setting) -> Option<Draft> {
         return None;
     }
     let message = format!("the catalog {} has the type {kind}, which needs {}", excerpt(name), excerpt(&key));
-    Some(Draft::new(Severity::Breaks, message, conf(&key, &option.to_uppercase())).keyed(&key))
+    Some(Draft::breaks(message, conf(&key, &option.to_uppercase())).keyed(&key))
 }

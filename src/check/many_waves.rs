@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::counted;
 use crate::spark::key;
@@ -29,7 +29,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
         let fix = format!(
             "use {needed} such executors to get {MAX_WAVES} waves; if a long run is expected, add --allow many-waves"
         );
-        Draft::new(Severity::Doubtful, message, fix).about(partitions)
+        Draft::doubtful(message, fix).about(partitions)
     });
     drafts.into_iter().collect()
 }

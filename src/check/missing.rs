@@ -21,7 +21,7 @@ pub static CHECK: Check = Check {
             - Hadoop's configuration, on YARN;\n\
             - an image, on Kubernetes;\n\
             - a place to upload a local application or file, on Kubernetes in cluster mode.\n\n\
-            A file that the application may create before its session starts is not reported.",
+            A file that the code names before its session starts is not reported, because the code may create it.",
     wrong: "--py-files helpers.zip app.py",
     right: "--py-files s3a://code/helpers.zip app.py",
     with: None,
@@ -32,25 +32,6 @@ static IMAGE: Key = Key::named("spark.kubernetes.container.image");
 static UPLOAD_PATH: Key = Key::named("spark.kubernetes.file.upload.path");
 
 const MAX_FILES_REPORTED: usize = 50;
-/// What Python code that makes a file or a folder mentions.
-const MAKES_FILES: [&str; 16] = [
-    "zipfile",
-    "tarfile",
-    "shutil",
-    "subprocess",
-    "os.system",
-    "makedirs",
-    "mkdir",
-    "urlretrieve",
-    "download",
-    "pack(",
-    "write_text",
-    "write_bytes",
-    "\"w\"",
-    "'w'",
-    "\"wb\"",
-    "'wb'",
-];
 
 fn find(launch: &Launch) -> Vec<Draft> {
     if !launch.destination().is_here() {
@@ -58,19 +39,10 @@ fn find(launch: &Launch) -> Vec<Draft> {
     }
     let secrets = launch.facts.secrets.missing.iter();
     let secrets = secrets.map(|error| {
-        Draft::new(
-            Severity::Breaks,
-            format!("{error}, which would stop a launch"),
-            error.fix.clone().unwrap_or_default(),
-        )
+        Draft::breaks(format!("{error}, which would stop a launch"), error.fix.clone().unwrap_or_default())
     });
     let needs = [application, ivy_cache, hadoop, image, upload_path].into_iter().filter_map(|rule| rule(launch));
     needs.chain(files(launch)).chain(secrets).collect()
-}
-
-/// With no Spark here, the launch is to be made on some other machine.
-fn refused_here(launch: &Launch) -> Severity {
-    if launch.inputs.install.launcher.is_some() { Severity::Refused } else { Severity::Breaks }
 }
 
 fn application(launch: &Launch) -> Option<Draft> {
@@ -79,9 +51,8 @@ fn application(launch: &Launch) -> Option<Draft> {
     let Some(at) = line.application else {
         let is_needed =
             launch.inputs.choices.action == Action::Launch && line.kind == Kind::Jvm && line.unfinished.is_none();
-        return is_needed.then(|| {
-            Draft::new(Severity::Refused, "the line names no application", "end it with a .py file or a jar").in_words()
-        });
+        return is_needed
+            .then(|| Draft::refused("the line names no application", "end it with a .py file or a jar").in_words());
     };
     let is_no_file = line.kind.is_shell() || line.first_option > 0 || line.text(at) == "spark-internal";
     let path = local_path(&line.text(at))
@@ -92,7 +63,7 @@ fn application(launch: &Launch) -> Option<Draft> {
     } else {
         "check its name"
     };
-    Some(Draft::new(Severity::Breaks, message, fix).in_words())
+    Some(Draft::breaks(message, fix).in_words())
 }
 
 fn files(launch: &Launch) -> Vec<Draft> {
@@ -104,14 +75,11 @@ fn files(launch: &Launch) -> Vec<Draft> {
         .filter(|(setting, path)| !may_be_made(launch, setting, path));
     let drafts = absent.map(|(setting, path)| {
         let shown = quote(&launch.redactor.value(&setting.key, &path.to_string_lossy()));
-        let (severity, fix) = match &setting.key {
-            key if key.starts_with("spark.eventLog.") => (Severity::Breaks, format!("mkdir -p {shown}")),
-            // Spark goes on without a jar, except where it must upload it.
-            key if *key == key::JARS && launch.merged.target.master != Master::Yarn => {
-                (Severity::Doubtful, "correct the path, or remove it".to_owned())
-            }
-            _ => (Severity::Breaks, "correct the path, or remove it".to_owned()),
-        };
+        let is_folder = setting.key.starts_with("spark.eventLog.");
+        let fix = if is_folder { format!("mkdir -p {shown}") } else { "correct the path, or remove it".to_owned() };
+        // Spark goes on without a jar, except where it must upload it.
+        let is_passed_over = setting.key == key::JARS && launch.target().master != Master::Yarn;
+        let severity = if is_passed_over { Severity::Doubtful } else { Severity::Breaks };
         let named_by = if setting.key == key::EVENT_LOG_ENABLED {
             format!("the default {}, which {} needs", key::EVENT_LOG_DIR, launch.cite(setting))
         } else {
@@ -122,26 +90,27 @@ fn files(launch: &Launch) -> Vec<Draft> {
     drafts.collect()
 }
 
-/// Spark opens most files only when the session starts, so an application may make them first.
+/// Spark opens most files only when the session starts, so code that names one before that may also make it.
 fn may_be_made(launch: &Launch, setting: &Setting, path: &Path) -> bool {
-    let is_in_code = setting.source == Source::Code;
     let is_opened_by_session = launch.merged.submitted_to.mode == DeployMode::Client && setting.key != key::KEYTAB;
-    let (Some(code), Some(name)) = (&launch.inputs.code, path.file_stem()) else { return false };
-    if !is_in_code && !is_opened_by_session {
-        return false;
-    }
-    let sources: Vec<&str> = code.documents.iter().map(|document| document.text.as_str()).collect();
-    let mentions: usize = sources.iter().map(|source| source.matches(&*name.to_string_lossy()).count()).sum();
-    let makes_files = sources.iter().any(|source| MAKES_FILES.iter().any(|word| source.contains(word)));
-    // The setting in code is itself one mention. A second may hand the name to a function that makes the file.
-    if is_in_code { makes_files || mentions > 1 } else { makes_files && mentions > 0 }
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let spellings = [name.into_owned(), format!("{stem}'"), format!("{stem}\"")];
+    let mut sources = launch.code().into_iter().flat_map(|code| &code.documents).map(|document| &*document.text);
+    let names_it_early = |source: &str| {
+        // A function that is defined later may be called earlier.
+        let parts = source.rsplit_once("getOrCreate").filter(|(_, later)| !later.contains("def "));
+        let early = parts.map_or(source, |(early, _)| early);
+        spellings.iter().any(|spelling| early.contains(spelling))
+    };
+    setting.source == Source::Code || is_opened_by_session && sources.any(names_it_early)
 }
 
 fn ivy_cache(launch: &Launch) -> Option<Draft> {
     let runtime = launch.runtime().filter(|runtime| runtime.is_known())?;
     let packages = runtime.submitted(&key::PACKAGES)?;
     let folder = runtime.ivy_folder()?;
-    let fault = if folder.is_relative() {
+    let obstacle = if folder.is_relative() {
         "is not an absolute path"
     } else if runtime.machine.can_write_in(&folder.join("cache")) {
         return None;
@@ -149,27 +118,29 @@ fn ivy_cache(launch: &Launch) -> Option<Draft> {
         "cannot be written"
     };
     let shown = quote(&launch.redactor.value(ivy::FOLDER_KEY, &folder.to_string_lossy()));
-    let message = format!("{} needs Ivy's folder {shown}, which {fault}", launch.cite(packages));
+    let message = format!("{} needs Ivy's folder {shown}, which {obstacle}", launch.cite(packages));
     let fix = launch.set(ivy::FOLDER_KEY, "/tmp/ivy").text;
-    Some(Draft::new(Severity::Breaks, message, fix).keyed(&ivy::FOLDER_KEY.into()))
+    Some(Draft::breaks(message, fix).keyed(&ivy::FOLDER_KEY.into()))
 }
 
 fn hadoop(launch: &Launch) -> Option<Draft> {
     if launch.merged.submitted_to.master != Master::Yarn {
         return None;
     }
-    let master = launch.merged.settings.submitted(&key::MASTER)?;
+    let master = launch.submitted(&key::MASTER)?;
     let is_configured =
         ["HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_TESTING"].iter().any(|name| launch.merged.env.raw(name).is_some());
     // A vendor's script sets these itself.
-    (!is_configured && !launch.inputs.install.is_wrapped).then(|| {
+    (!is_configured && !launch.install().is_wrapped).then(|| {
         let message = format!("Spark refuses {} unless HADOOP_CONF_DIR or YARN_CONF_DIR is set", launch.cite(master));
-        Draft::new(refused_here(launch), message, "export HADOOP_CONF_DIR=/etc/hadoop/conf").about(master)
+        // With no Spark here, the launch is to be made on some other machine.
+        let severity = if launch.install().launcher.is_some() { Severity::Refused } else { Severity::Breaks };
+        Draft::new(severity, message, "export HADOOP_CONF_DIR=/etc/hadoop/conf").about(master)
     })
 }
 
 fn image(launch: &Launch) -> Option<Draft> {
-    let target = &launch.merged.target;
+    let target = launch.target();
     let has = |key: &str| launch.job.conf.has(key);
     let may_be_set_in_code = launch.merged.code.may_override.iter().any(|setting| setting.key.ends_with(".image"));
     if !matches!(target.master, Master::Kubernetes(_)) || has(&IMAGE) || may_be_set_in_code || may_be_set_unseen(launch)
@@ -183,12 +154,12 @@ fn image(launch: &Launch) -> Option<Draft> {
             && !has(&format!("spark.kubernetes.{role}.podTemplateFile"))
     })?;
     let message = format!("Kubernetes needs an image for the {role}, and {IMAGE} is not set");
-    Some(Draft::new(Severity::Breaks, message, conf(&IMAGE, "IMAGE")).about(master).keyed(&IMAGE))
+    Some(Draft::breaks(message, conf(&IMAGE, "IMAGE")).about(master).keyed(&IMAGE))
 }
 
 /// A key that we see no value for may have one from a site file or a script that we cannot read.
 fn may_be_set_unseen(launch: &Launch) -> bool {
-    launch.inputs.install.hides_site() || launch.inputs.install.unread.is_some()
+    launch.install().hides_site() || launch.install().unread.is_some()
 }
 
 fn upload_path(launch: &Launch) -> Option<Draft> {
@@ -211,5 +182,5 @@ fn upload_path(launch: &Launch) -> Option<Draft> {
     let message =
         format!("a driver pod cannot read {} from this machine, and {UPLOAD_PATH} is not set", listed(local_files));
     let fix = format!("{}, or name files in the image as local:///PATH", conf(&UPLOAD_PATH, "s3a://BUCKET/PATH"));
-    Some(Draft::new(Severity::Breaks, message, fix).keyed(&UPLOAD_PATH))
+    Some(Draft::breaks(message, fix).keyed(&UPLOAD_PATH))
 }

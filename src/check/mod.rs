@@ -1,4 +1,4 @@
-//! Looks for mistakes in a launch, one file a check.
+//! Finds what is wrong with a launch before it starts, one file a check.
 
 mod after_application;
 mod bad_value;
@@ -111,7 +111,7 @@ pub fn compares(key: &str) -> bool {
 /// Merges and sizes the launch again with other values, and shows it to the given function.
 pub type Replan<'a> = &'a dyn Fn(&[(Key, String)], &mut dyn FnMut(&Launch));
 
-/// Each tried fix plans the launch again, so a file with thousands of mistakes must not have them all tried.
+/// Each tried fix plans the launch again, so a file with thousands of findings must not have them all tried.
 const MAX_TRIED_FIXES: usize = 8;
 
 /// Errors first.
@@ -136,7 +136,7 @@ pub fn run(launch: &Launch, replan: Replan) -> Vec<Finding> {
     findings
 }
 
-/// The mistakes that are to be reported.
+/// The drafts that are to be reported.
 fn find(launch: &Launch) -> Vec<Found> {
     let choices = &launch.inputs.choices;
     let checks = if choices.action == Action::Inspect { OF_SETTINGS } else { CHECKS };
@@ -170,7 +170,7 @@ fn finding(launch: &Launch, (check, draft): Found) -> Finding {
 
 /// Drops what a root cause explains. The cause takes on the severity of its worst symptom.
 fn without_symptoms(mut found: Vec<Found>) -> Vec<Found> {
-    // A mistake is about its key, and about the line's words (`None`) if it is in those.
+    // A draft is about its key, and about the line's words (`None`) if it is in those.
     let subjects = |draft: &Draft| draft.key.clone().map(Some).into_iter().chain(draft.is_in_words.then_some(None));
     let causes = found.iter().filter(|(_, draft)| draft.is_root_cause).flat_map(|(_, draft)| subjects(draft));
     let mut worst: HashMap<Option<Key>, Severity> = causes.map(|subject| (subject, Severity::Doubtful)).collect();

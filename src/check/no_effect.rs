@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::merge::{HISTORY_SERVER, SIZE_FROM};
 use crate::settings::{Origin, Setting, Source};
@@ -48,7 +48,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
     let ours = launch.written().filter(is_ignored);
     let ours = ours.map(|setting| {
         let message = format!("{} is ignored: sparkrig takes this key only from --conf", launch.cite(setting));
-        Draft::new(Severity::Doubtful, message, launch.as_conf(setting)).keyed(&setting.key)
+        Draft::doubtful(message, launch.as_conf(setting)).keyed(&setting.key)
     });
     flags.chain(keys).chain(ours).chain(overridden_heap(launch)).collect()
 }
@@ -61,7 +61,7 @@ fn overridden_heap(launch: &Launch) -> Option<Draft> {
         return None;
     }
     let message = format!("{} is ignored, since {} gives the driver {}", launch.cite(asked), heap.origin, heap.value);
-    Some(Draft::new(Severity::Doubtful, message, "take -Xmx out of _JAVA_OPTIONS, or unset it").about(asked))
+    Some(Draft::doubtful(message, "take -Xmx out of _JAVA_OPTIONS, or unset it").about(asked))
 }
 
 fn became_cores_max(launch: &Launch, setting: &Setting) -> bool {
@@ -77,10 +77,10 @@ pub fn is_ruled_out(launch: &Launch, scope: Scope, target: &Target) -> bool {
 
 /// Where a key counts, if it certainly does not here.
 pub fn counts_elsewhere(launch: &Launch, Setting { key, .. }: &Setting) -> Option<&'static str> {
-    let target = &launch.merged.target;
+    let target = launch.target();
     // An application that we could not read may choose a master of its own.
     let is_default = launch.winner(&key::MASTER).is_some_and(|master| master.source == Source::Default);
-    let may_change = is_default && launch.line().kind == Kind::Jvm || launch.merged.code.may_set(&key::MASTER);
+    let may_change = is_default && launch.line().kind == Kind::Jvm || launch.code_may_set(&key::MASTER);
     if may_change || target.is_remote || !launch.is_certain(&key::MASTER) {
         return None;
     }
@@ -121,7 +121,7 @@ fn draft(launch: &Launch, setting: &Setting, counts: &str, target: &Target) -> D
         Some(words) => format!("replace it with {words}"),
         None => "remove it".to_owned(),
     };
-    Draft::new(Severity::Doubtful, message, fix).about(setting)
+    Draft::doubtful(message, fix).about(setting)
 }
 
 /// The options that do here what the setting was meant to do, unless the launch has them already.
@@ -132,7 +132,7 @@ fn replacement(launch: &Launch, setting: &Setting, target: &Target) -> Option<St
     let job = launch.job;
     let count = setting.value.parse::<u32>().ok().filter(|&count| count > 0).map(u64::from);
     // The application's code chose a cluster, after spark-submit had dropped the flag.
-    if target.master != launch.merged.target.master {
+    if target.master != launch.target().master {
         let would_count = launch.chosen(&setting.key).is_none() && counts_elsewhere(launch, setting).is_none();
         return would_count.then(|| launch.as_conf(setting));
     }

@@ -33,11 +33,9 @@ fn outdated(launch: &Launch, setting: &Setting) -> Option<Draft> {
         Status::Removed { refused: true, default, .. } if default != Some(&setting.value) => {
             (Severity::Breaks, format!("was removed, and Spark {version} refuses a session that sets it"), remove())
         }
-        Status::Removed { since: Some(since), .. } => {
-            (Severity::Doubtful, format!("is ignored: Spark {since} removed it"), remove())
-        }
-        Status::Removed { .. } => {
-            (Severity::Doubtful, format!("is ignored: Spark {version} no longer has it"), remove())
+        Status::Removed { since, .. } => {
+            let fate = since.map_or(format!("{version} no longer has it"), |since| format!("{since} removed it"));
+            (Severity::Doubtful, format!("is ignored: Spark {fate}"), remove())
         }
         Status::NotYet { since } => (
             Severity::Doubtful,

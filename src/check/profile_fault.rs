@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 
 pub static CHECK: Check = Check {
@@ -17,16 +17,10 @@ const MAX_SHOWN: usize = 3;
 
 fn find(launch: &Launch) -> Vec<Draft> {
     let profiles = &launch.inputs.profiles;
-    let skipped = profiles
-        .skipped
-        .iter()
-        .map(|reason| Draft::new(Severity::Doubtful, reason, "if you trust it, name it with --profiles-file"));
+    let skipped =
+        profiles.skipped.iter().map(|reason| Draft::doubtful(reason, "if you trust it, name it with --profiles-file"));
     let faults = profiles.library.faults().take(MAX_SHOWN).map(|fault| {
-        Draft::new(
-            Severity::Doubtful,
-            format!("{}: {} (this launch does not use it)", fault.place, fault.message),
-            fault.fix,
-        )
+        Draft::doubtful(format!("{}: {} (this launch does not use it)", fault.place, fault.message), fault.fix)
     });
     skipped.chain(faults).collect()
 }

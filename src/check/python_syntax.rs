@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::app::SyntaxError;
 use crate::base::prose::excerpt;
@@ -14,11 +14,11 @@ pub static CHECK: Check = Check {
 };
 
 fn find(launch: &Launch) -> Vec<Draft> {
-    let error = launch.inputs.code.as_ref().and_then(|code| code.syntax_error.as_ref());
+    let error = launch.code().and_then(|code| code.syntax_error.as_ref());
     let draft = error.map(|SyntaxError { place, message }| {
         let place = place.brief();
         let fix = format!("correct {place}, or pass --allow {} if your Python accepts it", CHECK.name);
-        Draft::new(Severity::Breaks, format!("{place} has a syntax error: {}", excerpt(message)), fix)
+        Draft::breaks(format!("{place} has a syntax error: {}", excerpt(message)), fix)
     });
     Vec::from_iter(draft)
 }

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::app::scheme;
 use crate::base::prose::{counted, excerpt};
@@ -35,11 +35,8 @@ fn twice_in_a_file(launch: &Launch, property: &Property) -> Option<Draft> {
         _ => false,
     };
     let first = property.overridden().filter(in_same_file).min_by_key(|other| other.value == last.value)?;
-    let draft = Draft::new(
-        Severity::Doubtful,
-        format!("{} replaces {}", launch.cite(last), launch.cite(first)),
-        "keep one line for this key",
-    );
+    let draft =
+        Draft::doubtful(format!("{} replaces {}", launch.cite(last), launch.cite(first)), "keep one line for this key");
     // A repeat of the same value loses nothing, so only --strict speaks of it.
     Some(Draft { is_muted: first.value == last.value, ..draft.keyed(&last.key) })
 }
@@ -87,7 +84,7 @@ fn lost_list(launch: &Launch, property: &Property) -> Option<Draft> {
     } else {
         format!("to keep both, put yours under [profile.NAME.append] as \"{key}\", or repeat the other in it")
     };
-    Some(Draft::new(Severity::Doubtful, message, fix).about(winner))
+    Some(Draft::doubtful(message, fix).about(winner))
 }
 
 fn hidden_site(launch: &Launch) -> Option<Draft> {
@@ -107,5 +104,5 @@ fn hidden_site(launch: &Launch) -> Option<Draft> {
     let path = site.document.path.display();
     let keys = counted(lost.len() as u64, "key");
     let message = format!("--properties-file hides {path}, and with it {keys}, such as {}", excerpt(lost.first()?));
-    Some(Draft::new(Severity::Doubtful, message, fix))
+    Some(Draft::doubtful(message, fix))
 }

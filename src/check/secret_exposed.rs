@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::excerpt;
 use crate::base::secret::{Redactor, Secrecy};
@@ -50,10 +50,7 @@ fn exposure(launch: &Launch, setting: &Setting, passes_all_as_arguments: bool) -
         Source::Site => ("is plain text in a file that every user can read", in_profile()),
         _ => return None,
     };
-    Some(
-        Draft::new(Severity::Doubtful, format!("the secret in {key} ({}) {effect}", setting.origin.brief()), fix)
-            .about(setting),
-    )
+    Some(Draft::doubtful(format!("the secret in {key} ({}) {effect}", setting.origin.brief()), fix).about(setting))
 }
 
 fn arguments(launch: &Launch) -> Vec<Draft> {
@@ -77,11 +74,7 @@ fn arguments(launch: &Launch) -> Vec<Draft> {
             "the secret in the application's argument {} shows in `ps` to every user of this machine",
             excerpt(name)
         );
-        Draft::new(
-            Severity::Doubtful,
-            message,
-            "have the application read it from a variable, a file or a Spark property",
-        )
+        Draft::doubtful(message, "have the application read it from a variable, a file or a Spark property")
     });
     exposed.collect()
 }

@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::settings::Source;
 use crate::spark::key;
@@ -28,10 +28,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
             return None;
         }
         let message = format!("{} beats {}", launch.cite(code), launch.cite(beaten));
-        Some(
-            Draft::new(Severity::Doubtful, message, format!("remove the setting from {}", code.origin.brief()))
-                .about(code),
-        )
+        Some(Draft::doubtful(message, format!("remove the setting from {}", code.origin.brief())).about(code))
     });
     drafts.collect()
 }

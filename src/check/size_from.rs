@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::settings::{Setting, Source};
 use crate::sizing::{Advice, Amount, Bound, Learned, NEARLY, SIZES};
@@ -18,18 +18,17 @@ pub static CHECK: Check = Check {
 
 fn find(launch: &Launch) -> Vec<Draft> {
     let Some(runs) = &launch.facts.earlier_runs else { return Vec::new() };
-    let warning = |message: String, fix: &str| Draft::new(Severity::Doubtful, message, fix);
-    let mut drafts = Vec::from_iter(runs.fault.as_ref().map(|fault| {
+    let mut drafts = Vec::from_iter(runs.fault.as_ref().map(|error| {
         let (which, effect) = match runs.advice {
             Some(_) => ("some earlier runs", "no size shrinks"),
             None => ("the earlier runs", "the launch is sized as usual"),
         };
-        let fix = fault.fix.as_deref().unwrap_or("`sparkrig history` shows what can be read");
-        warning(format!("cannot read {which}, so {effect}: {}", fault.message), fix)
+        let fix = error.fix.as_deref().unwrap_or("`sparkrig history` shows what can be read");
+        Draft::doubtful(format!("cannot read {which}, so {effect}: {}", error.message), fix)
     }));
     let Some(advice) = &runs.advice else { return drafts };
     drafts.extend(advice.stopped.clone().map(|message| {
-        warning(message, "set a larger size yourself, or look for one large key, row or file: `sparkrig review last` shows the stage")
+        Draft::doubtful(message, "set a larger size yourself, or look for one large key, row or file: `sparkrig review last` shows the stage")
     }));
     let learned = advice.learned.iter().filter(|learned| applies(launch, learned));
     drafts.extend(learned.filter_map(|learned| blocked(launch, advice, learned)));
@@ -73,7 +72,7 @@ fn blocked(launch: &Launch, advice: &Advice, learned: &Learned) -> Option<Draft>
     };
     let need = if is_need { "needs" } else { "can do with" };
     let message = format!("earlier runs show that the job {need} {key}={amount}, but {obstacle}");
-    Some(Draft::new(Severity::Doubtful, message, fix).keyed(key))
+    Some(Draft::doubtful(message, fix).keyed(key))
 }
 
 fn is_count(key: &Key) -> bool {

@@ -3,7 +3,7 @@ use super::launch::{Launch, conf};
 use crate::settings::Setting;
 use crate::spark::catalog;
 use crate::spark::key::Key;
-use crate::spark::line::{Given, looks_like_application};
+use crate::spark::line::{Given, Line, looks_like_application};
 use crate::spark::options::SparkOption;
 use crate::spark::path::local_path;
 use crate::spark::size::Mib;
@@ -73,11 +73,7 @@ fn split_value(launch: &Launch, given: &Given) -> Option<Draft> {
 
     if name == "--conf" && !value.contains('=') {
         let message = format!("--conf {} has no `=`, and Spark refuses it", launch.word(next - 1));
-        return Some(Draft::new(
-            Severity::Refused,
-            message,
-            "write --conf key=value as one word, with no spaces around `=`",
-        ));
+        return Some(Draft::refused(message, "write --conf key=value as one word, with no spaces around `=`"));
     }
     let word = line.words.get(next)?.to_string_lossy();
     let is_application = line.application == Some(next);
@@ -97,26 +93,26 @@ fn split_value(launch: &Launch, given: &Given) -> Option<Draft> {
     } else if value.ends_with(',') || word.starts_with(',') {
         // A script that joins a list often leaves a comma at its end, and Spark accepts that.
         if looks_like_application(&word)
-            && later_application(launch).is_none()
+            && !has_later_application(line)
             && !word.starts_with(',')
             && !line.kind.is_shell()
         {
             return None;
         }
         ("the application", "remove the spaces around each comma".to_owned())
-    } else if is_list && is_expanded_pattern(launch, &value, &word) {
+    } else if is_list && is_expanded_pattern(line, &value, &word) {
         (
             "the application",
             format!("join the files with commas, or quote the pattern, which Spark expands: {name} 'lib/*.jar'"),
         )
     } else if word.starts_with("spark.") && word.contains('=') {
         ("the application", "write --conf before each setting".to_owned())
-    } else if value.ends_with(|c: char| c.is_ascii_digit()) && is_unit(&word) && later_application(launch).is_some() {
+    } else if value.ends_with(|c: char| c.is_ascii_digit()) && is_unit(&word) && has_later_application(line) {
         ("the application", "remove the space between the number and its unit".to_owned())
     } else if !looks_like_application(&word)
         && is_absent(launch, &word)
         && !is_stray(&word)
-        && later_application(launch).is_some()
+        && has_later_application(line)
     {
         ("the application", format!("quote the value of {name}, so that it is one word"))
     } else {
@@ -127,7 +123,7 @@ fn split_value(launch: &Launch, given: &Given) -> Option<Draft> {
     let shown = launch.word(next - 1);
     let rest = if is_secret { "the next word".to_owned() } else { launch.word(next) };
     let message = format!("the value of {name} ends at {shown}, and Spark reads {rest} as {fate}");
-    Some(about_option(Draft::new(Severity::Breaks, message, fix), given))
+    Some(about_option(Draft::breaks(message, fix), given))
 }
 
 fn is_unit(word: &str) -> bool {
@@ -135,18 +131,18 @@ fn is_unit(word: &str) -> bool {
 }
 
 /// A shell lists a pattern's matches in order, and the real application or more options follow them.
-fn is_expanded_pattern(launch: &Launch, first: &str, second: &str) -> bool {
+fn is_expanded_pattern(line: &Line, first: &str, second: &str) -> bool {
     let kind = |path: &str| {
         (path.rsplit_once('/').map(|parts| parts.0.to_owned()), path.rsplit_once('.').map(|parts| parts.1.to_owned()))
     };
     !first.contains(',')
         && first.to_lowercase() < second.to_lowercase()
         && kind(first) == kind(second)
-        && later_application(launch).is_some()
+        && has_later_application(line)
 }
 
-fn later_application(launch: &Launch) -> Option<usize> {
-    launch.line().arguments.iter().copied().find(|&at| looks_like_application(&launch.line().text(at)))
+fn has_later_application(line: &Line) -> bool {
+    line.arguments.iter().any(|&at| looks_like_application(&line.text(at)))
 }
 
 fn is_absent(launch: &Launch, word: &str) -> bool {
@@ -164,31 +160,22 @@ fn stray_word(launch: &Launch) -> Option<Draft> {
     let at = line.unknown.first().copied().or(line.application)?;
     let word = line.words[at].to_string_lossy();
     let shown = launch.word(at);
-    let (message, fix) = if word.trim_start_matches('-').starts_with(TYPOGRAPHIC_DASHES) {
+    if word.trim_start_matches('-').starts_with(TYPOGRAPHIC_DASHES) {
         let name = word.trim_start_matches(|c| c == '-' || TYPOGRAPHIC_DASHES.contains(&c)).split('=').next()?;
-        (
-            format!("{shown} starts with a typographic dash, so it is not an option"),
-            format!("type it again as --{name}"),
-        )
+        let message = format!("{shown} starts with a typographic dash, so it is not an option");
+        Some(Draft::breaks(message, format!("type it again as --{name}")))
     } else if word.is_empty() {
-        (
-            "there is an empty word in place of the application".to_owned(),
-            "remove the quotes around the empty variable".to_owned(),
-        )
+        let fix = "remove the quotes around the empty variable";
+        Some(Draft::breaks("there is an empty word in place of the application", fix))
     } else if is_stray(&word) {
         let fix = "remove the space or carriage return after the backslash that continues the line";
-        (format!("Spark reads {shown} as the application"), fix.to_owned())
-    } else if word.starts_with("--") && word.split_once(' ').is_some_and(|(name, _)| SparkOption::named(name).is_some())
-    {
-        let name = word.split(' ').next()?;
-        (
-            format!("{name} and what follows it arrive as one word"),
-            "remove the quotes around them, or use an array".to_owned(),
-        )
+        Some(Draft::breaks(format!("Spark reads {shown} as the application"), fix))
     } else {
-        return None;
-    };
-    Some(Draft::new(Severity::Breaks, message, fix))
+        let (name, _) =
+            word.split_once(' ').filter(|(name, _)| name.starts_with("--") && SparkOption::named(name).is_some())?;
+        let fix = "remove the quotes around them, or use an array";
+        Some(Draft::breaks(format!("{name} and what follows it arrive as one word"), fix))
+    }
 }
 
 fn kept_quotes(launch: &Launch, setting: &Setting) -> Option<Draft> {
@@ -209,12 +196,6 @@ fn kept_quotes(launch: &Launch, setting: &Setting) -> Option<Draft> {
         ("so they are part of the value".to_owned(), launch.revalued(setting, bare))
     };
     let fix = format!("pass it without the quotes; in a shell, write {fix}");
-    Some(
-        Draft::new(
-            Severity::Doubtful,
-            format!("no shell removed the quotes of {}, {effect}", launch.cite(setting)),
-            fix,
-        )
-        .about(setting),
-    )
+    let message = format!("no shell removed the quotes of {}, {effect}", launch.cite(setting));
+    Some(Draft::doubtful(message, fix).about(setting))
 }

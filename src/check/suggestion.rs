@@ -2,7 +2,7 @@
 
 use super::launch::Launch;
 use super::{bad_value, does_not_fit, no_effect, tight_memory};
-use crate::settings::{Origin, Setting, Source};
+use crate::settings::{Setting, Source};
 use crate::sizing::placement::{MIN_SUGGESTED_HEAP, largest_heap, round_heap};
 use crate::spark::key::{self, Key};
 use crate::spark::resources::Job;
@@ -58,11 +58,6 @@ impl Launch<'_> {
         value.to_owned()
     }
 
-    /// The value that the user or a profile gives a key under that very name.
-    pub fn chosen(&self, key: &str) -> Option<&Setting> {
-        self.winner(key).filter(|winner| winner.source > Source::Site && !matches!(winner.origin, Origin::Through(..)))
-    }
-
     /// The fix for a setting whose key should be another.
     pub fn renamed(&self, setting: &Setting, key: &str) -> String {
         if let Some(other) = self.chosen(key).filter(|other| other.source >= setting.source) {
@@ -79,18 +74,5 @@ impl Launch<'_> {
             Some(place) if setting.source.is_typed() => format!("remove it; it would count only {place}, as {fix}"),
             _ => fix,
         }
-    }
-
-    /// The fix for cluster mode where no one has named a master.
-    pub fn name_a_master(&self) -> &'static str {
-        if ["HADOOP_CONF_DIR", "YARN_CONF_DIR"].iter().any(|name| self.merged.env.raw(name).is_some()) {
-            "--master yarn"
-        } else {
-            "name your cluster with --master: yarn, spark://HOST:7077 or k8s://https://HOST:6443"
-        }
-    }
-
-    pub fn has_default_master(&self) -> bool {
-        self.merged.settings.submitted(&key::MASTER).is_some_and(|master| master.source == Source::Default)
     }
 }

@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::sizing::PARTITION;
 use crate::sizing::placement::round_heap;
@@ -25,7 +25,7 @@ fn tasks_and_memory(launch: &Launch) -> (u64, Mib) {
 
 pub fn is_tight(launch: &Launch) -> bool {
     let (tasks, most) = tasks_and_memory(launch);
-    let is_unknown = launch.merged.code.may_set(&key::EXECUTOR_MEMORY) || launch.job.unreadable_key().is_some();
+    let is_unknown = launch.code_may_set(&key::EXECUTOR_MEMORY) || launch.job.unreadable_key().is_some();
     // A heap too small to start at all is a bad value.
     launch.has_executors() && most < PARTITION && tasks > 1 && !is_unknown
 }
@@ -45,5 +45,5 @@ fn find(launch: &Launch) -> Vec<Draft> {
     } else {
         launch.set(&key::EXECUTOR_MEMORY, larger).or("use fewer cores")
     };
-    vec![Draft::new(Severity::Doubtful, message, fix).among(launch, &[&key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES])]
+    vec![Draft::doubtful(message, fix).among(launch, &[&key::EXECUTOR_MEMORY, &key::EXECUTOR_CORES])]
 }

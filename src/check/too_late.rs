@@ -7,9 +7,7 @@ use super::no_effect;
 use crate::app::{Assigned, Assignment, Setter};
 use crate::base::prose::{excerpt, listed};
 use crate::settings::{Origin, Setting, Source, join};
-use crate::spark::java;
 use crate::spark::key::{self, Key};
-use crate::spark::size::Mib;
 
 pub static CHECK: Check = Check {
     name: "too-late",
@@ -47,7 +45,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
 
 /// One finding for Delta Lake and the extra packages, since Spark keeps only the last `--packages`.
 fn lacks_delta(launch: &Launch, delta: &Assignment, extra: Option<&Assignment>) -> Draft {
-    let given = launch.merged.settings.submitted(&key::PACKAGES).map_or("", |given| &given.value);
+    let given = launch.submitted(&key::PACKAGES).map_or("", |given| &given.value);
     let mut missing = vec!["Delta Lake's package".to_owned()];
     match extra.map(|extra| extra.value.literal()) {
         Some(Some(extra)) => missing.extend(new_items(&key::PACKAGES, extra, given).into_iter().map(str::to_owned)),
@@ -56,13 +54,13 @@ fn lacks_delta(launch: &Launch, delta: &Assignment, extra: Option<&Assignment>) 
     }
     let message = format!("{} ({}) comes too late: {ON_BUILDER}", delta.key, delta.place.brief());
     let fix = format!("add {} to --packages; `pip show delta-spark` prints Delta Lake's version", listed(missing));
-    Draft::new(Severity::Doubtful, message, fix).keyed(&delta.key)
+    Draft::doubtful(message, fix).keyed(&delta.key)
 }
 
 fn draft(launch: &Launch, late: &Assignment) -> Option<Draft> {
     let key = &late.key;
     let place = late.place.brief();
-    let given = launch.merged.settings.submitted(key).filter(|given| given.source > Source::Sizing);
+    let given = launch.submitted(key).filter(|given| given.source > Source::Sizing);
     let literal =
         late.value.literal().map(|value| Setting::new(key, value, Source::Code, Origin::File(late.place.clone())));
     let is_given = match late.value.literal() {
@@ -82,7 +80,9 @@ fn draft(launch: &Launch, late: &Assignment) -> Option<Draft> {
         (_, Some(given)) if is_given || (given.source >= Source::Profile || is_list(key)) && !adds_items(given) => {
             format!("remove it from {place}, since {} already sets it", given.origin.brief()).into()
         }
-        (Some(literal), _) if holds_heap(literal) => without_heap(launch, literal),
+        (Some(literal), _) if holds_heap(literal) => {
+            format!("take -Xmx out of {place}, and give the heap with --driver-memory").into()
+        }
         (Some(literal), Some(given)) if is_list(key) => format!("{MOVE}{}", added(launch, literal, given)).into(),
         (Some(literal), _) => moved(launch, literal),
         (None, _) => format!("remove it from {place}, and give its value with --conf on the line").into(),
@@ -101,25 +101,14 @@ fn moved(launch: &Launch, literal: &Setting) -> Fix {
     if !launch.redactor.value(&literal.key, &literal.value).is_public() {
         return text.into();
     }
-    let otherwise = Some(format!("remove it from {place}; on the line it would be a mistake too"));
+    let otherwise = Some(format!("remove it from {place}; on the line it would be wrong too"));
     let value = launch.fitting_value(&literal.key, &literal.value);
     Fix { lead: MOVE, otherwise, ..Fix::setting(&literal.key, &value, text) }
 }
 
+/// `spark-submit` refuses `-Xmx` among the driver's options.
 fn holds_heap(literal: &Setting) -> bool {
     literal.key == key::DRIVER_JAVA_OPTIONS && literal.value.split(' ').any(|option| option.starts_with("-Xmx"))
-}
-
-/// `spark-submit` refuses `-Xmx` among the driver's options.
-fn without_heap(launch: &Launch, literal: &Setting) -> Fix {
-    let heap = literal.value.split(' ').find_map(|option| java::heap_bytes(option.strip_prefix("-Xmx")?));
-    match heap {
-        Some(bytes) if launch.chosen(&key::DRIVER_MEMORY).is_none() => {
-            let heap = launch.fitting_heap(&key::DRIVER_MEMORY, Mib::ceil(bytes));
-            format!("take -Xmx out of {}, and add --driver-memory {heap}", literal.origin.brief()).into()
-        }
-        _ => format!("take -Xmx out of {}", literal.origin.brief()).into(),
-    }
 }
 
 fn is_list(key: &Key) -> bool {
@@ -167,6 +156,6 @@ fn added(launch: &Launch, in_code: &Setting, given: &Setting) -> String {
 /// Whether Delta Lake reaches the driver as a package or as a jar.
 fn has_delta(launch: &Launch) -> bool {
     let keys: [&str; 4] = [&key::PACKAGES, &key::JARS, "spark.yarn.dist.jars", "spark.driver.extraClassPath"];
-    let mut given = keys.into_iter().filter_map(|key| launch.merged.settings.submitted(key));
+    let mut given = keys.into_iter().filter_map(|key| launch.submitted(key));
     given.any(|given| ["delta-spark", "delta-core"].iter().any(|name| given.value.contains(name)))
 }

@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 
 pub static CHECK: Check = Check {
@@ -23,7 +23,7 @@ const MAX_SHOWN: usize = 20;
 fn find(launch: &Launch) -> Vec<Draft> {
     let warnings = launch.merged.selection.warnings.iter().take(MAX_SHOWN);
     let drafts = warnings.map(|warning| {
-        let draft = Draft::new(Severity::Doubtful, &warning.message, &warning.fix);
+        let draft = Draft::doubtful(&warning.message, &warning.fix);
         match &warning.key {
             // It explains whatever else is wrong with the value.
             Some(key)

@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::nearest;
 use crate::spark::catalog::{self, Status};
@@ -42,7 +42,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
     let drafts = unknown.filter_map(|setting| {
         let meant = meant(&setting.key, launch.version())?;
         let message = format!("Spark has no such key, and ignores {}", launch.cite(setting));
-        Some(Draft::new(Severity::Doubtful, message, launch.renamed(setting, &meant)).about(setting))
+        Some(Draft::doubtful(message, launch.renamed(setting, &meant)).about(setting))
     });
     drafts.collect()
 }

@@ -1,4 +1,4 @@
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use super::no_effect;
 use crate::base::prose::{excerpt, nearest};
@@ -34,7 +34,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
 }
 
 fn refused(message: String, fix: impl Into<String>) -> Draft {
-    Draft::new(Severity::Refused, message, fix).in_words()
+    Draft::refused(message, fix).in_words()
 }
 
 fn unknown(launch: &Launch, word: &str) -> Draft {

@@ -14,7 +14,7 @@ pub struct Report {
     /// `None` where Spark's jars cannot be seen.
     pub provided: Option<Provided>,
     /// Why Spark could not start.
-    pub faults: Vec<Error>,
+    pub errors: Vec<Error>,
     /// What would stop only some launches, or was not seen.
     pub notes: Vec<String>,
 }
@@ -32,16 +32,16 @@ impl Report {
         let java = runtime.java();
         let names = [runtime.driver_python().name, runtime.worker_python().name];
         let pythons = names.map(|name| (name.to_owned(), runtime.python(name)));
-        let mut faults = Vec::new();
+        let mut errors = Vec::new();
         let mut notes = Vec::new();
         if install.launcher.is_none() {
-            faults
+            errors
                 .push(Error::new("no spark-submit was found").fix("put Spark's bin folder on PATH, or set SPARK_HOME"));
         } else if !install.shows_runtime() {
             notes.push("a script in front of Spark may choose other jars, Java or Python".to_owned());
         } else {
-            faults.extend(spark_fault(runtime));
-            faults.extend(runtime.java_fault(java.as_ref()));
+            errors.extend(spark_error(runtime));
+            errors.extend(runtime.java_error(java.as_ref()));
             notes.extend(python_note(runtime, &pythons[0]));
         }
         let path = ClassPath::new(runtime, None);
@@ -51,11 +51,11 @@ impl Report {
             drivers: path.provided(Service::Driver),
             absent: library::all().iter().filter(|it| !path.brings(it) && !path.has(&it.class)).collect(),
         });
-        Self { java, pythons, provided, faults, notes }
+        Self { java, pythons, provided, errors, notes }
     }
 }
 
-fn spark_fault(runtime: Runtime) -> Option<Error> {
+fn spark_error(runtime: Runtime) -> Option<Error> {
     let install = runtime.install;
     let home = install.home.as_ref()?;
     // A Spark that was built from its source keeps its jars in `assembly`.

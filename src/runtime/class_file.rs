@@ -6,7 +6,6 @@ const STATIC: usize = 0x08;
 const LDC: u8 = 0x12;
 const LDC_W: u8 = 0x13;
 const ARETURN: u8 = 0xb0;
-const INVOKEVIRTUAL: u8 = 0xb6;
 
 pub struct ClassFile<'a> {
     /// The oldest Java that can load it.
@@ -22,8 +21,6 @@ enum Constant<'a> {
     Text(&'a [u8]),
     Class(usize),
     String(usize),
-    /// A method's class with its `NameAndType`, or a name with its descriptor.
-    Pair(usize, usize),
     Other,
 }
 
@@ -32,13 +29,6 @@ pub struct Method<'a> {
     name: &'a str,
     descriptor: &'a str,
     code: &'a [u8],
-}
-
-/// A call whose last argument is a string constant.
-pub struct Call<'a> {
-    pub class: &'a str,
-    pub method: &'a str,
-    pub last_argument: &'a str,
 }
 
 impl Method<'_> {
@@ -72,7 +62,6 @@ impl<'a> ClassFile<'a> {
                 1 => constants.push(Constant::Text(bytes)),
                 7 => constants.push(Constant::Class(number(&mut bytes, 2)?)),
                 8 => constants.push(Constant::String(number(&mut bytes, 2)?)),
-                10..=12 => constants.push(Constant::Pair(number(&mut bytes, 2)?, number(&mut bytes, 2)?)),
                 // A long or a double takes two places.
                 5 | 6 => constants.extend([Constant::Other; 2]),
                 _ => constants.push(Constant::Other),
@@ -169,51 +158,5 @@ impl<'a> ClassFile<'a> {
             [LDC_W, high, low, ARETURN, ..] => self.text(u16::from_be_bytes([high, low]).into()),
             _ => None,
         }
-    }
-
-    /// The calls in a method that no branch can skip, up to its first `switch`.
-    pub fn certain_calls(&self, method: &str) -> Vec<Call<'a>> {
-        let method = self.methods().unwrap_or_default().into_iter().find(|found| found.name == method);
-        let code = method.map_or(&[][..], |method| method.code);
-        let mut calls = Vec::new();
-        let mut at = 0;
-        let mut skippable_until = 0;
-        let mut last_text = None;
-        while let Some(&opcode) = code.get(at)
-            && let Some(length) = instruction_length(opcode)
-            && let Some(mut operands) = code.get(at + 1..at + length)
-        {
-            let operand = number(&mut operands, (length - 1).min(2)).unwrap_or_default();
-            match (opcode, last_text) {
-                (0x99..=0xa8 | 0xc6 | 0xc7, _) => {
-                    skippable_until = skippable_until.max(at.saturating_add_signed((operand as u16 as i16).into()))
-                }
-                // A `return` under a condition can skip all that follows.
-                (0xac..=0xb1, _) => break,
-                (INVOKEVIRTUAL, Some(text)) if at >= skippable_until => calls.extend(self.call(operand, text)),
-                _ => {}
-            }
-            last_text = if matches!(opcode, LDC | LDC_W) && at >= skippable_until { self.text(operand) } else { None };
-            at += length;
-        }
-        calls
-    }
-
-    fn call(&self, method: usize, last_argument: &'a str) -> Option<Call<'a>> {
-        let Constant::Pair(class, signature) = *self.constants.get(method)? else { return None };
-        let Constant::Pair(name, _) = *self.constants.get(signature)? else { return None };
-        Some(Call { class: self.text(class)?, method: self.text(name)?, last_argument })
-    }
-}
-
-/// `None` for a `switch`, and for the wide forms that only huge methods have.
-fn instruction_length(opcode: u8) -> Option<usize> {
-    match opcode {
-        0x10 | 0x12 | 0x15..=0x19 | 0x36..=0x3a | 0xa9 | 0xbc => Some(2),
-        0x11 | 0x13 | 0x14 | 0x84 | 0x99..=0xa8 | 0xb2..=0xb8 | 0xbb | 0xbd | 0xc0 | 0xc1 | 0xc6 | 0xc7 => Some(3),
-        0xc5 => Some(4),
-        0xb9 | 0xba => Some(5),
-        0xaa | 0xab | 0xc4 | 0xc8.. => None,
-        _ => Some(1),
     }
 }

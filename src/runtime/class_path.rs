@@ -41,7 +41,7 @@ pub struct ClassPathItem<'a> {
     pub name: String,
     pub artifact: Artifact,
     pub role: Role<'a>,
-    /// `None` for a package that is not in Ivy's cache.
+    /// `None` for a package, which is known only by its name.
     pub path: Option<PathBuf>,
     /// Whether the JVM starts with it. `spark-submit` adds the others just before it runs the application.
     pub is_system: bool,
@@ -98,8 +98,8 @@ pub struct ClassPath<'a> {
     pub brought: Vec<ClassPathItem<'a>>,
     installed: OnceCell<Vec<ClassPathItem<'a>>>,
     pub(super) hadoop: OnceCell<Option<BTreeMap<String, String>>>,
-    /// The well-known libraries among the packages, unless Ivy's cache shows all that they bring.
-    unfetched: Vec<&'static Library>,
+    /// The well-known libraries among the packages.
+    packages: Vec<&'static Library>,
     /// Whether the launch brings something that we can neither read nor know by its name.
     pub has_unknown: bool,
 }
@@ -116,7 +116,7 @@ impl<'a> ClassPath<'a> {
             brought: Vec::new(),
             installed: OnceCell::new(),
             hadoop: OnceCell::new(),
-            unfetched: Vec::new(),
+            packages: Vec::new(),
             has_unknown: false,
         };
         application.into_iter().for_each(|jar| path.add_jar(jar, Role::Application));
@@ -148,7 +148,7 @@ impl<'a> ClassPath<'a> {
 
     /// Allows for a library that reaches the driver in a way that we cannot look at.
     pub fn assume(&mut self, library: &'static Library) {
-        self.unfetched.push(library);
+        self.packages.push(library);
     }
 
     fn add_jar(&mut self, resource: &str, role: Role<'a>) {
@@ -180,12 +180,9 @@ impl<'a> ClassPath<'a> {
             self.has_unknown = true;
             return;
         };
-        let cached = self.runtime.cached_package(coordinates);
-        if cached.as_ref().is_none_or(|cached| cached.has_dependencies) {
-            self.unfetched.extend(artifact.library());
-            self.has_unknown |= artifact.library().is_none();
-        }
-        self.brought.push(ClassPathItem::new(coordinates.to_owned(), artifact, role, cached.map(|cached| cached.jar)));
+        self.packages.extend(artifact.library());
+        self.has_unknown |= artifact.library().is_none();
+        self.brought.push(ClassPathItem::new(coordinates.to_owned(), artifact, role, None));
     }
 
     /// Spark's jars, and the site's class paths.
@@ -220,8 +217,7 @@ impl<'a> ClassPath<'a> {
     /// In the order in which the driver looks.
     pub fn entries(&self) -> impl Iterator<Item = &ClassPathItem<'a>> {
         let brought = |is_system| self.brought.iter().filter(move |entry| entry.is_system == is_system);
-        let installed = |is_system| self.installed().iter().filter(move |entry| entry.is_system == is_system);
-        brought(true).chain(installed(true)).chain(brought(false)).chain(installed(false))
+        brought(true).chain(self.installed()).chain(brought(false))
     }
 
     pub fn open<'p>(&self, entry: &'p ClassPathItem) -> Result<&'p dyn Jar, Unopened> {
@@ -289,24 +285,20 @@ impl<'a> ClassPath<'a> {
 
     /// Whether something that we do not find is certain not to be there. `library` is the one that it belongs to.
     pub fn would_show(&self, library: Option<&Library>) -> bool {
-        let may_be_fetched = library.map_or(!self.unfetched.is_empty(), |library| self.unfetched.contains(&library));
+        let may_be_fetched = library.map_or(!self.packages.is_empty(), |library| self.packages.contains(&library));
         !may_be_fetched && self.shows_system() && self.has_read_all_brought()
     }
 
     /// Whether the launch brings a library, as far as names tell.
     pub fn brings(&self, library: &Library) -> bool {
-        self.unfetched.contains(&library) || self.brought.iter().any(|entry| library.is_artifact(&entry.artifact))
+        self.packages.contains(&library) || self.brought.iter().any(|entry| library.is_artifact(&entry.artifact))
     }
 
-    /// The well-known libraries that the user brings, and those of `used` that are installed.
-    pub fn libraries(&self, used: &[&Library]) -> impl Iterator<Item = (&ClassPathItem<'a>, &'static Library)> {
+    /// What the user brings, and what is installed of the libraries in `used`.
+    pub fn users_and(&self, used: &[&Library]) -> Vec<&ClassPathItem<'a>> {
         let installed = if used.is_empty() { &[] } else { self.installed() };
-        let is_used = |entry: &&ClassPathItem| {
-            matches!(entry.role, Role::Installed) && used.iter().any(|library| library.is_artifact(&entry.artifact))
-        };
-        let installed: Vec<_> = self.brought.iter().chain(installed).filter(is_used).collect();
-        let entries = self.brought.iter().filter(|entry| entry.is_users()).chain(installed);
-        entries.filter_map(|entry| Some((entry, entry.artifact.library()?)))
+        let is_used = |entry: &ClassPathItem| used.iter().any(|library| library.is_artifact(&entry.artifact));
+        self.brought.iter().chain(installed).filter(|entry| entry.is_users() || is_used(entry)).collect()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use super::class_file::ClassFile;
 use super::machine::Jar;
-use super::samples::Samples;
 
 pub const MANIFEST: &str = "META-INF/MANIFEST.MF";
 
@@ -55,66 +54,36 @@ pub fn names_other_jars(jar: &dyn Jar) -> bool {
     attribute(&manifest(jar), "Class-Path").is_some_and(|urls| !urls.is_empty())
 }
 
-/// What a jar's samples say about all of it.
-pub struct Contents<'a> {
-    jar: &'a dyn Jar,
-    samples: Samples,
+/// A signature file that signs a file for which the manifest has no section. Java loads nothing from such a jar.
+pub fn stale_signature(jar: &dyn Jar) -> Option<String> {
+    jar.samples().signatures.into_iter().find(|file| {
+        let stem = file.trim_end_matches("SF");
+        let is_signed = ["RSA", "DSA", "EC"].iter().any(|block| jar.has(&format!("{stem}{block}")));
+        let signature = unwrapped(&jar.read(file).unwrap_or_default());
+        let section = signature.lines().find(|line| line.starts_with("Name: "));
+        is_signed && section.is_some_and(|section| !manifest(jar).lines().any(|line| line == section))
+    })
 }
 
-impl<'a> Contents<'a> {
-    pub fn of(jar: &'a dyn Jar) -> Self {
-        Self { jar, samples: jar.samples() }
-    }
+/// The Scala that its main class shows, or else its first objects, or else its first class.
+pub fn scala(jar: &dyn Jar, main_class: Option<&str>) -> Option<&'static str> {
+    let of_main = main_class.map(|name| name.replace('.', "/"));
+    let of_main = of_main.and_then(|path| scala_of(jar, &[format!("{path}$.class"), format!("{path}.class")]));
+    let samples = jar.samples();
+    let others =
+        if samples.objects.is_empty() { samples.classes.get(..1).unwrap_or_default() } else { &samples.objects };
+    of_main.or_else(|| scala_of(jar, others))
+}
 
-    /// A signature file that signs a file for which the manifest has no section. Java loads nothing from such a jar.
-    pub fn stale_signature(&self) -> Option<&str> {
-        let is_stale = |file: &&String| {
-            let stem = file.trim_end_matches("SF");
-            let is_signed = ["RSA", "DSA", "EC"].iter().any(|block| self.jar.has(&format!("{stem}{block}")));
-            let signature = unwrapped(&self.jar.read(file).unwrap_or_default());
-            let section = signature.lines().find(|line| line.starts_with("Name: "));
-            is_signed && section.is_some_and(|section| !manifest(self.jar).lines().any(|line| line == section))
-        };
-        self.samples.signatures.iter().find(is_stale).map(String::as_str)
-    }
-
-    /// The Java that all of its first classes need, if that is newer than `java`.
-    pub fn java_above(&self, java: u16) -> Option<u16> {
-        let needed = self.samples.classes.iter().map(|name| {
-            let needed = ClassFile::parse(&self.jar.read(name)?)?.java;
-            (needed > java).then_some(needed)
-        });
-        needed.collect::<Option<Vec<_>>>()?.into_iter().min()
-    }
-
-    /// The Scala that its main class shows, or else its other classes, or else the Scala library inside it.
-    pub fn scala(&self, main_class: Option<&str>) -> Option<&'static str> {
-        let main = main_class.map(|name| name.replace('.', "/"));
-        let main = main.map(|path| [format!("{path}$.class"), format!("{path}.class")]);
-        let Samples { classes, objects, .. } = &self.samples;
-        let others = if objects.is_empty() { &classes[..classes.len().min(1)] } else { objects };
-        self.scala_of(main.as_ref().map_or(&[], |main| main)).or_else(|| self.scala_of(others)).or_else(|| {
-            let properties = unwrapped(&self.jar.read("library.properties")?);
-            let version = properties.lines().find_map(|line| line.strip_prefix("version.number="))?;
-            let scala = SCALA_MARKS.iter().map(|(scala, _)| *scala).find(|scala| version.starts_with(scala));
-            if self.samples.has_relocated_scala { None } else { scala }
-        })
-    }
-
-    /// `None` unless the classes agree.
-    fn scala_of(&self, classes: &[String]) -> Option<&'static str> {
-        let mut found = Vec::new();
-        for bytes in classes.iter().filter_map(|name| self.jar.read(name)) {
-            let Some(class) = ClassFile::parse(&bytes) else { continue };
-            let shown = SCALA_MARKS.iter().filter(|(_, marks)| class.uses().any(|used| marks.contains(&used)));
-            found.extend(shown.map(|(scala, _)| *scala));
-        }
-        found.sort_unstable();
-        found.dedup();
-        match found[..] {
-            // Scala 2.11 has the marks of 2.12 too.
-            [scala] | [scala @ "2.11", "2.12"] => Some(scala),
-            _ => None,
-        }
+/// `None` unless the classes agree.
+fn scala_of(jar: &dyn Jar, classes: &[String]) -> Option<&'static str> {
+    let files: Vec<_> = classes.iter().filter_map(|name| jar.read(name)).collect();
+    let classes: Vec<_> = files.iter().filter_map(|bytes| ClassFile::parse(bytes)).collect();
+    let is_shown = |marks: &[&str]| classes.iter().flat_map(ClassFile::uses).any(|used| marks.contains(&used));
+    let shown: Vec<_> = SCALA_MARKS.iter().filter(|(_, marks)| is_shown(marks)).map(|(scala, _)| *scala).collect();
+    match shown[..] {
+        // Scala 2.11 has the marks of 2.12 too.
+        [scala] | [scala @ "2.11", "2.12"] => Some(scala),
+        _ => None,
     }
 }

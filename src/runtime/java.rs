@@ -27,7 +27,7 @@ impl Java {
 
 impl Runtime<'_> {
     /// Why Spark cannot run on this Java.
-    pub fn java_fault(&self, java: Option<&Java>) -> Option<Error> {
+    pub fn java_error(&self, java: Option<&Java>) -> Option<Error> {
         let stock = self.stock();
         let spark = self.install.version();
         let wanted = stock.map_or("Java".to_owned(), |it| format!("Java {} to {}", it.oldest_java, it.newest_java));

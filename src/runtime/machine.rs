@@ -1,4 +1,4 @@
-//! The questions that the core asks about this machine's files.
+//! The questions that pure code asks about this machine's files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -25,7 +25,7 @@ pub trait Machine {
     fn home(&self) -> Option<PathBuf>;
     /// A jar, another zip file or a folder of classes.
     fn jar(&self, path: &Path) -> Result<Rc<dyn Jar>, Unopened>;
-    /// What Hadoop makes of its files, each given by its path and text, the weakest first. `None` if one has a fault.
+    /// What Hadoop makes of its files, each given by its path and text, the weakest first. `None` if one cannot be read.
     fn hadoop_settings(&self, files: &[(PathBuf, String)], env: &Env) -> Option<BTreeMap<String, String>>;
     /// The start of a zip or tar file's list of names.
     fn listing(&self, archive: &Path) -> Listing;

@@ -10,10 +10,10 @@ pub mod java;
 mod launch;
 pub mod library;
 mod machine;
+pub mod providers;
 pub mod python;
 mod samples;
 mod service;
-pub mod services;
 
 pub use launch::{Runtime, items};
 pub use machine::{Jar, Listing, Machine, Unopened};

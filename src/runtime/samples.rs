@@ -9,7 +9,6 @@ pub struct Samples {
     pub classes: Vec<String>,
     /// The classes of Scala objects.
     pub objects: Vec<String>,
-    pub has_relocated_scala: bool,
 }
 
 impl Samples {
@@ -22,7 +21,6 @@ impl Samples {
             }
             return;
         }
-        self.has_relocated_scala |= name.ends_with(b"/scala/Predef.class");
         if name.ends_with(b".class") && !name.ends_with(b"-info.class") {
             keep(&mut self.classes, name);
         }

@@ -9,12 +9,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::install::Install;
+use crate::profile::Lock;
 use crate::runtime::class_path::expand;
 use crate::runtime::{Runtime, Unopened, contents};
-use crate::settings::Origin;
+use crate::settings::{Origin, Setting, Source};
 use crate::spark::catalog;
 use crate::spark::java::{heap_bytes, quoted};
 use crate::spark::key::{self, Key};
+use crate::spark::line::Program;
 use crate::spark::resources::MAX_COMPACT_HEAP;
 use crate::spark::size::Mib;
 use crate::spark::version::Version;
@@ -150,16 +152,25 @@ impl ClassArchive {
     }
 
     /// What goes in front of the values of two keys, so that the driver uses the archive and does all else as before.
-    pub fn settings(&self, runtime: Runtime) -> Result<[(&'static Key, String); 2], Unused> {
+    pub fn settings(&self, runtime: Runtime, program: Program, locks: &[Lock]) -> Result<[Setting; 2], Unused> {
+        // `pyspark` leaves its line in a variable, where it would beat the builder of each session that a server starts.
+        let python = Path::new(runtime.driver_python().name).file_name().unwrap_or_default();
+        if program == Program::PySpark && !python.to_string_lossy().contains("python") {
+            return Err(Unused::NotebookServer);
+        }
         let options = runtime.java_options();
         refuse_unseen(runtime)?;
         refuse_options(runtime, &options)?;
         let front = entries_in_front(runtime)?;
         front.iter().try_for_each(|entry| self.refuse_shared_package(runtime, entry))?;
-        Ok([
+        let values = [
             (&key::DRIVER_CLASS_PATH, self.class_path(&front, runtime.install)),
             (&key::DRIVER_DEFAULT_JAVA_OPTIONS, self.java_options(&options)),
-        ])
+        ];
+        if let Some(lock) = locks.iter().find(|lock| values.iter().any(|(key, _)| lock.key == **key)) {
+            return Err(Unused::Locked(lock.key.clone()));
+        }
+        Ok(values.map(|(key, value)| Setting::new(key, value, Source::Sparkrig, Origin::ClassArchive)))
     }
 
     /// Java takes a class from the archive without a look at the entries in front.

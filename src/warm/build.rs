@@ -25,6 +25,26 @@ pub struct Built {
     pub was_up_to_date: bool,
 }
 
+impl Built {
+    pub fn summary(&self, runtime: Runtime) -> [String; 3] {
+        let without = self.gain.without.as_secs_f64();
+        let with = self.gain.with.as_secs_f64();
+        let java = runtime.java().and_then(|java| java.release).unwrap_or_default();
+        let spark = runtime.install.release.as_deref().unwrap_or("unknown");
+        let state = if self.was_up_to_date { "is up to date" } else { "is ready" };
+        [
+            format!(
+                "The class archive for Spark {spark} and Java {java} {state}. Launches with a local master use it."
+            ),
+            format!(
+                "A small query took {with:.1} s with it and {without:.1} s without: {:.1} times as fast.",
+                without / with
+            ),
+            format!("It takes {} MiB in {}", self.size.0, self.folder.display()),
+        ]
+    }
+}
+
 pub fn build(runtime: Runtime, scope: Scope, progress: &dyn Fn(&str)) -> Result<Built> {
     let jars = suitable_jars(runtime)?;
     let java_home = suitable_java(runtime)?;
@@ -155,8 +175,8 @@ fn suitable_jars(runtime: Runtime) -> Result<PathBuf> {
 /// Gives its home.
 fn suitable_java(runtime: Runtime) -> Result<PathBuf> {
     let java = runtime.java();
-    if let Some(fault) = runtime.java_fault(java.as_ref()) {
-        return Err(fault);
+    if let Some(error) = runtime.java_error(java.as_ref()) {
+        return Err(error);
     }
     let fix = format!("set JAVA_HOME to the folder of a Java {OLDEST_JAVA} or later, also for the launches");
     let Some((version, home)) = java.and_then(|java| java.version().zip(java.home)) else {

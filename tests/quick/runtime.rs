@@ -11,7 +11,7 @@ mod python;
 use jars::{Class, jar};
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, findings};
+use crate::support::Sandbox;
 
 const SESSION: &str = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n";
 const FORMATS: &str = "META-INF/services/org.apache.spark.sql.sources.DataSourceRegister";
@@ -60,18 +60,6 @@ fn with_code(machine: Sandbox, code: &str) -> Sandbox {
 
 fn plan(machine: &Sandbox, line: &str) -> Value {
     machine.plan(&format!("--no-sizing {line}"))
-}
-
-/// The line earns exactly this finding, whose message and fix hold `mentions`. Gives the fix.
-#[track_caller]
-fn assert_finds(machine: &Sandbox, line: &str, finding: &str, mentions: &[&str]) -> String {
-    let plan = plan(machine, line);
-    assert_eq!(findings(&plan), [finding], "{line}: {}", plan["findings"]);
-    let [message, fix] = ["message", "fix"].map(|part| plan["findings"][0][part].as_str().unwrap());
-    for mention in mentions {
-        assert!(message.contains(mention) || fix.contains(mention), "{mention:?} is not in {message:?} or {fix:?}");
-    }
-    fix.to_owned()
 }
 
 #[track_caller]

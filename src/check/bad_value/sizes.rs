@@ -21,7 +21,7 @@ pub fn judge(launch: &Launch, setting: &Setting) -> Option<BadValue> {
         Kind::Bytes(unit) if !value.contains("${") => unit,
         _ => return None,
     };
-    let severity = if is_heap { Severity::Refused } else { types::severity(launch, key) };
+    let severity = if is_heap { Severity::Refused } else { types::severity(&launch.target().master, key) };
     // Many sizes take -1 for "none".
     let amount = if is_heap { value } else { value.trim_ascii().strip_prefix('-').unwrap_or(value) };
     let meant = amount.parse::<Mib>().ok().filter(|&size| size > Mib(0));

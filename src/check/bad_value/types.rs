@@ -31,8 +31,7 @@ impl BadValue {
 }
 
 /// How much a value that Spark cannot read matters to this launch. Spark reads a key only when it needs it.
-pub fn severity(launch: &Launch, key: &str) -> Severity {
-    let master = &launch.merged.target.master;
+pub fn severity(master: &Master, key: &str) -> Severity {
     let is_for_others = ["spark.history.", "spark.worker.", "spark.deploy.", "spark.master."]
         .iter()
         .any(|start| key.starts_with(start))
@@ -46,7 +45,7 @@ pub fn judge(launch: &Launch, setting: &Setting) -> Option<BadValue> {
 }
 
 fn counts(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<BadValue> {
-    let dynamic = launch.merged.settings.submitted(&key::DYNAMIC_ALLOCATION);
+    let dynamic = launch.submitted(&key::DYNAMIC_ALLOCATION);
     let is_fixed_count =
         *key == key::EXECUTOR_INSTANCES && dynamic.is_none_or(|dynamic| !dynamic.value.eq_ignore_ascii_case("true"));
     let is_checked = is_fixed_count || [&key::EXECUTOR_CORES, &key::DRIVER_CORES, &key::CORES_MAX].contains(&key);
@@ -54,7 +53,7 @@ fn counts(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<BadVa
         return None;
     }
     let cause = "is not a positive whole number";
-    let is_pod = *key == key::EXECUTOR_CORES && matches!(launch.merged.target.master, Master::Kubernetes(_));
+    let is_pod = *key == key::EXECUTOR_CORES && matches!(launch.target().master, Master::Kubernetes(_));
     Some(match value.trim_ascii().parse::<f64>() {
         Ok(part) if is_pod && part > 0.0 && part < 1.0 => BadValue::advised(
             Severity::Refused,
@@ -73,7 +72,7 @@ fn by_catalog(launch: &Launch, Setting { key, value, .. }: &Setting) -> Option<B
     }
     let entry = catalog::entry(key, launch.version())?;
     let value = value.trim_ascii();
-    let severity = severity(launch, key);
+    let severity = severity(&launch.target().master, key);
     let like_default = |cause: &str| match entry.default {
         Some(default) => BadValue::advised(severity, cause, &format!("write it like its default, {default}")),
         None => BadValue::advised(severity, cause, "correct or remove it"),

@@ -7,7 +7,7 @@ use crate::check::launch::Launch;
 use crate::runtime::Service;
 use crate::runtime::class_path::{ClassPath, ClassPathItem, Role, file_of};
 use crate::runtime::library::{self, Library};
-use crate::runtime::services::Provider;
+use crate::runtime::providers::Provider;
 
 pub fn draft(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     let scheme = demand.name.as_str();

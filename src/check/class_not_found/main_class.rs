@@ -1,7 +1,7 @@
 //! The class that `spark-submit` starts.
 
-use crate::base::prose::{excerpt, listed, nearest, quote};
-use crate::check::draft::{Draft, Severity};
+use crate::base::prose::{excerpt, nearest, quote};
+use crate::check::draft::Draft;
 use crate::check::launch::Launch;
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, file_of};
@@ -9,8 +9,6 @@ use crate::runtime::{Jar, contents};
 
 /// Each is unpacked to see whether it has a `main`.
 const MAX_CANDIDATES: usize = 300;
-const MAX_NAMED: usize = 5;
-const DAMAGED: &str = "is damaged";
 
 pub fn draft(launch: &Launch, path: &ClassPath) -> Option<Draft> {
     let entry = path.application()?;
@@ -22,26 +20,21 @@ pub fn draft(launch: &Launch, path: &ClassPath) -> Option<Draft> {
     let message = if class.is_empty() {
         format!("the line has no --class, and the manifest of {file} names no class")
     } else if is_in_jar {
-        format!("the main class {shown} {}", fault_of_main(jar, &class).filter(|_| !path.is_hidden(&class, entry))?)
+        format!("the main class {shown} {}", why_unstartable(jar, &class).filter(|_| !path.is_hidden(&class, entry))?)
     } else if is_nowhere(path, &class) {
         format!("the main class {shown} is not in {file}")
     } else {
         return None;
     };
-    let fix = match &meant(jar, &class)[..] {
-        _ if is_in_jar && fault_of_main(jar, &class) == Some(DAMAGED) => "build or download the jar again".into(),
-        _ if jar.has(&format!("BOOT-INF/classes/{}", file_of(&class))) => {
+    let fix = match meant(jar, &class) {
+        Some(meant) => format!("--class {}", quote(&meant)),
+        None if is_in_jar => "give it a public static main(String[]); in Scala, make it an object".into(),
+        None if jar.has(&format!("BOOT-INF/classes/{}", file_of(&class))) => {
             "build a plain or shaded jar; Spring Boot's has the class under BOOT-INF, where Spark does not look".into()
         }
-        [meant] => format!("--class {}", quote(meant)),
-        [] if is_in_jar => "give it a public static main(String[]); in Scala, make it an object".into(),
-        [] => "name the class with its package, and check that the build puts it in this jar".into(),
-        several => {
-            let names = listed(several.iter().take(MAX_NAMED).map(|class| excerpt(class)));
-            format!("give --class a class that has a main method, such as {names}")
-        }
+        None => "name the class with its package after --class, and check that the build puts it in this jar".into(),
     };
-    Some(Draft::new(Severity::Breaks, message, fix).in_words())
+    Some(Draft::breaks(message, fix).in_words())
 }
 
 /// Of a class that is not in the application's jar.
@@ -53,9 +46,9 @@ fn is_nowhere(path: &ClassPath, class: &str) -> bool {
 }
 
 /// A class may inherit its `main`, and Spark starts its own kind of application in another way.
-fn fault_of_main(jar: &dyn Jar, class: &str) -> Option<&'static str> {
-    let bytes = jar.read(&file_of(class)).unwrap_or_default();
-    let Some(class) = ClassFile::parse(&bytes).filter(|class| class.methods().is_some()) else { return Some(DAMAGED) };
+fn why_unstartable(jar: &dyn Jar, class: &str) -> Option<&'static str> {
+    let bytes = jar.read(&file_of(class))?;
+    let class = ClassFile::parse(&bytes).filter(|class| class.methods().is_some())?;
     let is_sparks = |name: &&str| name.starts_with("org/apache/spark/deploy/");
     match (class.main(), &class.supertypes()[..]) {
         (Some(main), _) => (!main.is_static()).then_some("has a main method that is not static"),
@@ -66,21 +59,17 @@ fn fault_of_main(jar: &dyn Jar, class: &str) -> Option<&'static str> {
     }
 }
 
-/// The class with a `main` that was most likely meant, or else all that a small jar has.
-fn meant(jar: &dyn Jar, typed: &str) -> Vec<String> {
+/// The class with a `main` that was most likely meant: one of a similar name, or else that of the manifest.
+fn meant(jar: &dyn Jar, typed: &str) -> Option<String> {
     let simple =
         |name: &str| name.trim_end_matches('$').rsplit(['.', '/', '$']).next().unwrap_or_default().to_lowercase();
     let wanted = simple([".class", ".java", ".scala"].iter().find_map(|end| typed.strip_suffix(end)).unwrap_or(typed));
     let mut alike = Vec::new();
-    let mut first = Vec::new();
     jar.each_name(&mut |name| {
         // Java does not look under folders such as `META-INF` and `BOOT-INF`.
         let Some(class) = name.strip_suffix(".class").filter(|class| !class.contains('-')) else { return };
         if alike.len() < MAX_CANDIDATES && !class.ends_with('$') && nearest(&wanted, [&*simple(class)]).is_some() {
             alike.push(class.replace('/', "."));
-        }
-        if first.len() <= MAX_CANDIDATES && !class.contains('$') {
-            first.push(class.replace('/', "."));
         }
     });
     let has_main = |class: &String| {
@@ -90,9 +79,5 @@ fn meant(jar: &dyn Jar, typed: &str) -> Vec<String> {
     let in_manifest =
         || contents::attribute(&contents::manifest(jar), "Main-Class").map(str::to_owned).filter(has_main);
     let distance = |class: &String| (simple(class) != wanted, strsim::osa_distance(&excerpt(typed), &excerpt(class)));
-    match alike.into_iter().filter(has_main).min_by_key(distance).or_else(in_manifest) {
-        Some(class) => vec![class],
-        None if first.len() > MAX_CANDIDATES => Vec::new(),
-        None => first.into_iter().filter(has_main).collect(),
-    }
+    alike.into_iter().filter(has_main).min_by_key(distance).or_else(in_manifest)
 }

@@ -2,21 +2,20 @@ mod file_system;
 mod main_class;
 mod provided;
 
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::listed;
 use crate::runtime::Unopened;
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, ClassPathItem};
-use crate::runtime::library::Library;
 
 pub static CHECK: Check = Check {
     name: "class-not-found",
     finds: "Something that the launch asks for, and that no jar on the driver's class path has:\n\n\
             - the main class, or its `main` method;\n\
             - a class that a setting names, such as a serializer, an extension, a catalog or a listener;\n\
-            - a file system for a URL on the line, in a setting or in the code;\n\
-            - a format or a JDBC driver that the code uses;\n\
+            - a file system for a URL on the line, in a setting or in Python code;\n\
+            - a format or a JDBC driver that Python code uses;\n\
             - a library that the thin jar of a well-known library needs.\n\n\
             It also reports a jar that is damaged. [The runtime](runtime.md) says when it stays silent.",
     wrong: "app.py",
@@ -30,12 +29,12 @@ pub static CHECK: Check = Check {
 
 fn find(launch: &Launch) -> Vec<Draft> {
     launch.with_class_path(|path| {
-        let demands = launch.demands(path);
-        let used: Vec<&Library> = demands.iter().filter_map(|demand| demand.library()).collect();
         let mut drafts: Vec<Draft> = path.brought.iter().filter_map(|entry| damaged(launch, path, entry)).collect();
         drafts.extend(main_class::draft(launch, path));
-        drafts.extend(provided::drafts(launch, path, &demands));
-        drafts.extend(path.libraries(&used).filter_map(|(entry, library)| thin_jar(launch, path, entry, library)));
+        drafts.extend(provided::drafts(launch, path));
+        drafts.extend(
+            path.users_and(&launch.used_libraries()).into_iter().filter_map(|entry| thin_jar(launch, path, entry)),
+        );
         drafts
     })
 }
@@ -44,18 +43,19 @@ fn damaged(launch: &Launch, path: &ClassPath, entry: &ClassPathItem) -> Option<D
     if !entry.is_users() || !entry.name.ends_with(".jar") {
         return None;
     }
-    let fault = match path.open(entry).err()? {
+    let damage = match path.open(entry).err()? {
         Unopened::Damaged => "is damaged, or is not a jar",
         Unopened::Empty => "is empty",
         Unopened::Missing | Unopened::Unreadable => return None,
     };
     // Without Spark's jars we cannot tell that a JVM will read it.
-    launch.inputs.install.scala()?;
-    let message = format!("{} {fault}, so no class can be loaded from it", launch.cite_entry(entry));
-    Some(Draft::new(Severity::Breaks, message, "build or download it again").about_entry(entry))
+    launch.install().scala()?;
+    let message = format!("{} {damage}, so no class can be loaded from it", launch.cite_entry(entry));
+    Some(Draft::breaks(message, "build or download it again").about_entry(entry))
 }
 
-fn thin_jar(launch: &Launch, path: &ClassPath, entry: &ClassPathItem, library: &Library) -> Option<Draft> {
+fn thin_jar(launch: &Launch, path: &ClassPath, entry: &ClassPathItem) -> Option<Draft> {
+    let library = entry.artifact.library()?;
     // Any package may bring what the jar needs.
     if entry.is_package() || library.needs.is_empty() || !path.would_show(None) {
         return None;
@@ -73,5 +73,5 @@ fn thin_jar(launch: &Launch, path: &ClassPath, entry: &ClassPathItem, library: &
         return None;
     }
     let message = format!("{} needs {}, which the class path lacks", launch.cite_entry(entry), listed(lacking));
-    Some(Draft::new(Severity::Breaks, message, launch.replace_library(entry, library)).about_entry(entry))
+    Some(Draft::breaks(message, launch.replace_library(entry, library)).about_entry(entry))
 }

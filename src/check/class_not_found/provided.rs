@@ -6,7 +6,7 @@ use crate::base::prose::{excerpt, nearest};
 use crate::check::demand::Demand;
 use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::runtime::class_path::{ClassPath, ClassPathItem, file_of};
+use crate::runtime::class_path::{ClassPath, ClassPathItem};
 use crate::runtime::{Service, items, library};
 use crate::settings::join;
 use crate::spark::version::Version;
@@ -30,14 +30,15 @@ const OLD_NAMES_OF_FORMATS: [&str; 6] = [
     "org.apache.spark.sql.parquet",
 ];
 
-pub fn drafts(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Draft> {
+pub fn drafts(launch: &Launch, path: &ClassPath) -> Vec<Draft> {
     if !path.runtime.is_known() {
         return Vec::new();
     }
     // One finding is enough for all that one library would provide.
     let mut drafts = Vec::new();
     let mut reported = Vec::new();
-    for demand in demands {
+    let demands = launch.demands();
+    for demand in &demands {
         let library = demand.library();
         if library.is_some_and(|library| reported.contains(&&library.name)) {
             continue;
@@ -46,7 +47,7 @@ pub fn drafts(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Draf
             None => class(launch, path, demand),
             Some(Service::Format) => format(launch, path, demand),
             Some(Service::FileSystem) => file_system::draft(launch, path, demand),
-            Some(Service::Driver) => driver(launch, path, demand, demands),
+            Some(Service::Driver) => driver(launch, path, demand, &demands),
         };
         if let Some(draft) = draft {
             reported.extend(library.map(|library| &library.name));
@@ -56,23 +57,16 @@ pub fn drafts(launch: &Launch, path: &ClassPath, demands: &[Demand]) -> Vec<Draf
     drafts
 }
 
-fn shown(launch: &Launch, demand: &Demand) -> String {
-    let key = demand.setting.map_or("", |setting| &setting.key);
-    // A key such as `credentials.provider` is hidden by its name, but a well-known class is no secret.
-    if demand.service.is_some() || demand.library().is_some() {
-        excerpt(&demand.name)
-    } else {
-        excerpt(&launch.redactor.value(key, &demand.name))
-    }
-}
-
 fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     let library = demand.library();
     let name = demand.name.as_str();
     if RENAMED_FOR_S3.contains(&name) || !launch.would_show(path, library) || path.has(name) {
         return None;
     }
-    let message = format!("{} names the class {}, which is not on the class path", demand.by, shown(launch, demand));
+    // A key such as `credentials.provider` is hidden by its name, but a well-known class is no secret.
+    let key = demand.setting.map_or("", |setting| &setting.key);
+    let shown = if library.is_some() { excerpt(name) } else { excerpt(&launch.redactor.value(key, name)) };
+    let message = format!("{} names the class {shown}, which is not on the class path", demand.by);
     let meant = similar_class(path, name);
     let is_slip = meant.is_some();
     let fix = match (meant, demand.setting, library) {
@@ -92,27 +86,20 @@ fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     Some(if is_extension && is_slip { draft.root_cause() } else { draft })
 }
 
-/// A class of the same name in another package of the same project, or of nearly the same name in this one.
+/// A class of nearly the same name in the same package.
 fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
-    let file = file_of(class);
-    let name_at = file.rfind('/')?;
-    let (package, name) = file.split_at(name_at);
+    let (package, typed) = class.rsplit_once('.')?;
+    let folder = format!("{}/", package.replace('.', "/"));
     let mut neighbours = Vec::new();
-    let mut namesakes = Vec::new();
     let is_likely = |entry: &&ClassPathItem| entry.is_users() || entry.is_sparks_own(path.runtime.install);
     for jar in path.entries().filter(is_likely).filter_map(|entry| path.jar(entry)) {
-        jar.each_name(&mut |other| match other.strip_prefix(package).and_then(|rest| rest.strip_suffix(".class")) {
-            Some(rest) if rest.rfind('/') == Some(0) => neighbours.push(rest.to_owned()),
-            _ if other.ends_with(name) && other.split('/').take(3).eq(file.split('/').take(3)) => {
-                namesakes.push(other.trim_end_matches(".class").to_owned())
-            }
-            _ => {}
+        jar.each_name(&mut |file| {
+            let name = file.strip_prefix(&folder).and_then(|rest| rest.strip_suffix(".class"));
+            neighbours.extend(name.map(|name| name.replace('/', ".")));
         });
     }
-    let typed = name.trim_end_matches(".class");
-    let near =
-        nearest(typed, neighbours.iter().map(String::as_str)).filter(|near| strsim::osa_distance(near, typed) <= 3);
-    near.map(|name| format!("{package}{name}")).or(namesakes.pop()).map(|file| file.replace('/', "."))
+    let near = nearest(typed, neighbours.iter().map(String::as_str))?;
+    (strsim::osa_distance(near, typed) <= 3).then(|| format!("{package}.{near}"))
 }
 
 fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
@@ -148,7 +135,7 @@ fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
 
 /// From Spark 4, Python code can provide a format, and Spark looks for such code in packages named `pyspark_*`.
 fn may_be_in_python(launch: &Launch, path: &ClassPath) -> bool {
-    let Some(code) = launch.inputs.code.as_ref() else { return false };
+    let Some(code) = launch.code() else { return false };
     let imports_unread =
         code.imports.iter().any(|import| import.found == Whereabouts::NotOnPath && !import.is_well_known());
     launch.version() >= Version(4, 0)
@@ -165,8 +152,7 @@ fn driver(launch: &Launch, path: &ClassPath, demand: &Demand, demands: &[Demand]
     if demands.iter().any(|other| other.service.is_none() && other.setting.is_none()) {
         return None;
     }
-    // A jar's code is not read far enough to tell.
-    let may_be_named = launch.inputs.code.as_ref().is_none_or(|code| {
+    let may_be_named = launch.code().is_none_or(|code| {
         code.may_name_driver || ["\"driver\"", "'driver'", "driver="].iter().any(|text| code.mentions(text))
     });
     let name_it = |class: &str| format!("add the option \"driver\", {class:?} at {by}");

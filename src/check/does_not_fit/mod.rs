@@ -50,11 +50,7 @@ fn unread_limit(launch: &Launch) -> Option<Draft> {
         causes.join("; ")
     );
     let limit = conf("spark.hadoop.yarn.scheduler.maximum-allocation-mb", "8192");
-    Some(Draft::new(
-        Severity::Doubtful,
-        message,
-        format!("repair the file, or state the cluster's limit, as in {limit}"),
-    ))
+    Some(Draft::doubtful(message, format!("repair the file, or state the cluster's limit, as in {limit}")))
 }
 
 /// `spark.executor.memory 8g (--executor-memory) + spark.executor.memoryOverhead 819m = 9011m`.
@@ -128,7 +124,7 @@ fn never_starts(launch: &Launch, shape: &Shape, container: Container) -> Option<
             )
         }
     };
-    Some(Draft::new(Severity::Breaks, format!("no {role} will start: {cause}"), fix).keyed(key))
+    Some(Draft::breaks(format!("no {role} will start: {cause}"), fix).keyed(key))
 }
 
 fn too_many(launch: &Launch, shape: &Shape) -> Option<Draft> {
@@ -200,8 +196,5 @@ fn local_driver(launch: &Launch) -> Option<Draft> {
         "{} is more than the {machine} that this machine allows, so the driver is killed when it fills its heap",
         launch.cite(setting)
     );
-    Some(
-        Draft::new(Severity::Doubtful, message, launch.set(&key::DRIVER_MEMORY, round_heap(machine * 3 / 4)))
-            .about(setting),
-    )
+    Some(Draft::doubtful(message, launch.set(&key::DRIVER_MEMORY, round_heap(machine * 3 / 4))).about(setting))
 }

@@ -56,7 +56,7 @@ fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Co
         let message =
             format!("{} has no worker for {}; its workers have {counts} cores", platform.name, launch.cite_key(&cores));
         let fewer = sizes.iter().rfind(|worker| worker.cores < container.cores).unwrap_or(smallest);
-        return Some(Draft::new(Severity::Breaks, message, launch.set(&cores, fewer.cores)).keyed(&cores));
+        return Some(Draft::breaks(message, launch.set(&cores, fewer.cores)).keyed(&cores));
     };
     let off_heap = if workers.counts_off_heap { container.off_heap } else { Mib(0) };
     let total = |heap| heap + container.sized(container.cores, heap).overhead() + off_heap;
@@ -88,7 +88,7 @@ fn worker(launch: &Launch, platform: &Platform, workers: &Workers, container: Co
         .filter_map(|most| largest_heap(MIN_SUGGESTED_HEAP, |heap| total(heap) <= most));
     let fix =
         heaps.find(|&heap| is_accepted(heap)).map_or("lower the overhead".into(), |heap| launch.set(&memory, heap));
-    Some(Draft::new(Severity::Breaks, message, fix).keyed(&memory))
+    Some(Draft::breaks(message, fix).keyed(&memory))
 }
 
 fn describe(range: &RangeInclusive<u64>) -> String {

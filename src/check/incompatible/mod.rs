@@ -1,17 +1,12 @@
-mod java;
-mod subject;
 mod versions;
 
-use subject::Subject;
-
-use super::draft::{Check, Draft, Severity};
+use super::draft::{Check, Draft};
 use super::launch::Launch;
 use crate::base::prose::{excerpt, quote};
-use crate::runtime::Service;
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, ClassPathItem, Role, file_of};
-use crate::runtime::contents::Contents;
-use crate::runtime::library::{self, Library};
+use crate::runtime::{Runtime, contents};
+use crate::spark::line::Kind;
 
 pub static CHECK: Check = Check {
     name: "incompatible",
@@ -31,32 +26,18 @@ pub static CHECK: Check = Check {
 
 fn find(launch: &Launch) -> Vec<Draft> {
     launch.with_class_path(|path| {
-        let mut drafts = Vec::from_iter(java::unsuitable(launch, &path.runtime));
-        let java = if drafts.is_empty() { java::version(&path.runtime) } else { None };
-        let demands = launch.demands(path);
-        let main_class = launch.main_class(path);
-        let used: Vec<&Library> = demands.iter().filter_map(|demand| demand.library()).collect();
-        let mut entries: Vec<&ClassPathItem> = path.brought.iter().filter(|entry| entry.is_users()).collect();
-        entries.extend(path.libraries(&used).map(|(entry, _)| entry).filter(|entry| !entry.is_users()));
-
-        let classes = demands.iter().filter(|demand| demand.service.is_none()).map(|demand| &demand.name);
-        let classes: Vec<&String> = main_class.iter().chain(classes).collect();
+        let runtime = &path.runtime;
+        let mut drafts = Vec::from_iter(unsuitable_java(launch.line().kind, runtime));
+        let is_usable = drafts.is_empty() && is_java_seen(runtime);
         let mut sound = Vec::new();
+        let entries = path.users_and(&launch.used_libraries());
+        let java = if is_usable { runtime.java().and_then(|java| java.version()) } else { None };
         for entry in entries {
-            let jar = path.jar(entry);
-            let held = classes.iter().filter(|class| jar.is_some_and(|jar| jar.has(&file_of(class))));
-            let formats = path.providers_in(entry, Service::Format).into_iter().map(|provider| provider.class);
-            let subject = Subject {
-                entry,
-                contents: jar.map(Contents::of),
-                main_class: if matches!(entry.role, Role::Application) { main_class.as_deref() } else { None },
-                loaded: held.map(|class| class.to_string()).chain(formats).collect(),
-            };
-            // The first fault of a jar is often the cause of the others.
-            let draft = versions::mismatch(launch, path, &subject)
-                .or_else(|| stale_signature(launch, &subject))
-                .or_else(|| java::newer_classes(launch, path, &subject, java?))
-                .or_else(|| missing_supertype(launch, path, &subject));
+            let main_class = if matches!(entry.role, Role::Application) { launch.main_class(path) } else { None };
+            // What is wrong first with a jar is often the cause of the rest.
+            let draft = versions::mismatch(launch, path, entry, main_class.as_deref())
+                .or_else(|| stale_signature(launch, path, entry))
+                .or_else(|| newer_classes(launch, path, entry, main_class.as_deref(), java?));
             match draft {
                 Some(draft) => drafts.push(draft.about_entry(entry)),
                 None => sound.push(entry),
@@ -67,44 +48,50 @@ fn find(launch: &Launch) -> Vec<Draft> {
     })
 }
 
-fn stale_signature(launch: &Launch, subject: &Subject) -> Option<Draft> {
-    let signature = subject.contents.as_ref()?.stale_signature()?;
-    let message = format!(
-        "{} holds {}, the signature of another jar, so Java refuses its classes",
-        launch.cite_entry(subject.entry),
-        excerpt(signature)
-    );
-    let file = quote(&subject.entry.path.as_ref()?.to_string_lossy());
-    let fix = format!(
-        "zip -d {file} 'META-INF/*.SF' 'META-INF/*.RSA' 'META-INF/*.DSA' 'META-INF/*.EC', or leave these out in its build"
-    );
-    Some(Draft::new(Severity::Breaks, message, fix))
+/// Only Spark's own script is known to take the Java on `PATH`.
+fn is_java_seen(runtime: &Runtime) -> bool {
+    runtime.is_known() && (runtime.env.path("JAVA_HOME").is_some() || runtime.install.reaches_sparks_script)
 }
 
-/// This finds a jar for another Spark by its contents, also that of a library which we have never heard of.
-fn missing_supertype(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Draft> {
-    if subject.loaded.is_empty() || !path.would_show(None) {
+fn unsuitable_java(kind: Kind, runtime: &Runtime) -> Option<Draft> {
+    let java = is_java_seen(runtime).then(|| runtime.java())?;
+    // From Spark 4, `pyspark` offers to install a Java.
+    if java.is_none() && runtime.env.path("JAVA_HOME").is_none() && kind == Kind::PythonShell {
         return None;
     }
-    let is_missing =
-        |name: &String| name.starts_with("org.apache.spark.") && library::of_class(name).is_none() && !path.has(name);
-    let (class, missing) = subject.loaded.iter().find_map(|class| {
-        let found = path.find(class)?;
-        Some((
-            class,
-            ClassFile::parse(&found)?.supertypes().iter().map(|name| name.replace('/', ".")).find(is_missing)?,
-        ))
-    })?;
-    let version = launch.version();
-    let message = format!(
-        "{} was built for another Spark: its class {} needs {}, which Spark {version} lacks",
-        launch.cite_entry(subject.entry),
-        excerpt(class),
-        excerpt(&missing)
-    );
-    let fix = match subject.entry.artifact.library() {
-        Some(library) => launch.replace_library(subject.entry, library),
-        None => format!("use a build of it for Spark {version}"),
-    };
-    Some(Draft::new(Severity::Breaks, message, fix))
+    let error = runtime.java_error(java.as_ref())?;
+    Some(Draft::breaks(error.to_string(), error.fix.unwrap_or_default()))
+}
+
+fn stale_signature(launch: &Launch, path: &ClassPath, entry: &ClassPathItem) -> Option<Draft> {
+    let signature = excerpt(&contents::stale_signature(path.jar(entry)?)?);
+    let cited = launch.cite_entry(entry);
+    let message = format!("{cited} holds {signature}, the signature of another jar, so Java refuses its classes");
+    let file = quote(&entry.path.as_ref()?.to_string_lossy());
+    let signatures = "'META-INF/*.SF' 'META-INF/*.RSA' 'META-INF/*.DSA' 'META-INF/*.EC'";
+    Some(Draft::breaks(message, format!("zip -d {file} {signatures}, or leave these out in its build")))
+}
+
+fn newer_classes(
+    launch: &Launch,
+    path: &ClassPath,
+    entry: &ClassPathItem,
+    main: Option<&str>,
+    java: u16,
+) -> Option<Draft> {
+    let jar = path.jar(entry)?;
+    // A fat jar may hold classes that the application never loads, so its main class stands for it.
+    let classes = main.map_or_else(|| jar.samples().classes, |main| vec![file_of(main)]);
+    let needed_by = |file: &String| Some(ClassFile::parse(&jar.read(file)?)?.java).filter(|&needed| needed > java);
+    let needed = classes.iter().map(needed_by).collect::<Option<Vec<_>>>()?.into_iter().min()?;
+    if main.is_some_and(|main| path.is_hidden(main, entry)) {
+        return None;
+    }
+    let cited = launch.cite_entry(entry);
+    let message = format!("{cited} was compiled for Java {needed}, and Spark will run on Java {java}");
+    let mut fix = format!("use a build of it for Java {java}, as javac --release {java} makes");
+    if path.runtime.stock().is_some_and(|stock| needed <= stock.newest_java) {
+        fix += &format!(", or set JAVA_HOME to Java {needed}");
+    }
+    Some(Draft::breaks(message, fix))
 }

@@ -1,15 +1,15 @@
 //! Whether a jar or a package was made for this Spark, its Scala and its Hadoop, and whether it is there twice.
 
-use super::subject::Subject;
-use crate::check::draft::{Draft, Severity};
+use crate::check::draft::Draft;
 use crate::check::launch::Launch;
 use crate::runtime::class_path::{ClassPath, ClassPathItem, Role};
+use crate::runtime::contents;
 use crate::runtime::library::Follows;
 use crate::settings::Source;
 use crate::spark::build::Build;
 use crate::spark::version::Version;
 
-pub fn mismatch(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<Draft> {
+pub fn mismatch(launch: &Launch, path: &ClassPath, entry: &ClassPathItem, main_class: Option<&str>) -> Option<Draft> {
     let runtime = path.runtime;
     if !runtime.runs_this_spark() {
         return None;
@@ -17,9 +17,15 @@ pub fn mismatch(launch: &Launch, path: &ClassPath, subject: &Subject) -> Option<
     let build = runtime.install.build()?;
     // Spark 3 is built for two versions of Scala.
     let is_scala_known = runtime.install.scala().is_some() || build.version >= Version(4, 0);
-    other_spark(launch, subject.entry, &build)
-        .or_else(|| if is_scala_known { other_scala(launch, subject, &build) } else { None })
-        .or_else(|| other_hadoop(launch, subject.entry, &build))
+    // Of many jars, only those whose names leave a doubt are read.
+    let is_in_doubt = entry.artifact.scala != Some(&build.scala) || main_class.is_some();
+    let scala = || {
+        let shown = path.jar(entry).and_then(|jar| contents::scala(jar, main_class));
+        shown.or(entry.artifact.scala)
+    };
+    other_spark(launch, entry, &build)
+        .or_else(|| if is_scala_known && is_in_doubt { other_scala(launch, entry, scala()?, &build) } else { None })
+        .or_else(|| other_hadoop(launch, entry, &build))
 }
 
 /// Spark's own modules, such as `spark-protobuf`, have Spark's version.
@@ -53,51 +59,34 @@ fn other_spark(launch: &Launch, entry: &ClassPathItem, build: &Build) -> Option<
     let jar = launch.cite_entry(entry);
     let release = &build.release;
     let message = format!("{jar} is for Spark {spark}{its_scala}, and this is Spark {release}{this_scala}");
-    Some(Draft::new(Severity::Breaks, message, right_release(launch, entry, build)?))
+    Some(Draft::breaks(message, right_release(launch, entry, build)?))
 }
 
-fn other_scala(launch: &Launch, subject: &Subject, build: &Build) -> Option<Draft> {
-    let entry = subject.entry;
-    let artifact = &subject.entry.artifact;
-    // Spark's own Scala comes first on the class path, and hides another.
-    if artifact.name.starts_with("scala-") && artifact.scala.is_none() {
-        return None;
-    }
-    // The contents have the last word. Of many jars, only those whose names leave a doubt are read.
-    if artifact.scala == Some(&build.scala) && subject.main_class.is_none() {
-        return None;
-    }
-    let shown = subject.contents.as_ref().and_then(|contents| contents.scala(subject.main_class));
-    let scala = shown.or(artifact.scala).filter(|&scala| scala != build.scala)?;
-    let jar = launch.cite_entry(entry);
+fn other_scala(launch: &Launch, entry: &ClassPathItem, scala: &str, build: &Build) -> Option<Draft> {
+    let artifact = &entry.artifact;
     let wanted = &build.scala;
-    let message = format!("{jar} was built for Scala {scala}, and this Spark has Scala {wanted}");
-    // `0.8.4-spark3.5-s_2.12` is for another Spark in any Scala.
-    let names_other_spark = artifact.spark.is_some_and(|spark| spark.0 != build.version.0)
-        || artifact
-            .version
-            .split_once("spark")
-            .is_some_and(|(_, spark)| !spark.starts_with(&build.version.to_string()));
-    let and_spark = if names_other_spark { format!(" and Spark {}", build.version) } else { String::new() };
-    let fix = match entry.role {
+    // Spark's own Scala comes first on the class path, and hides another.
+    if scala == wanted || artifact.name.starts_with("scala-") && artifact.scala.is_none() {
+        return None;
+    }
+    let message =
+        format!("{} was built for Scala {scala}, and this Spark has Scala {wanted}", launch.cite_entry(entry));
+    // `0.8.4-spark3.5-s_2.12` may be for another Spark in any Scala.
+    let names_spark = artifact.spark.is_some() || artifact.version.contains("spark");
+    let fix = right_release(launch, entry, build).unwrap_or_else(|| match entry.role {
         Role::Application => format!("build it with Scala {wanted}"),
-        _ if entry.is_package()
-            && artifact.scala.is_some()
-            && !names_other_spark
-            && !is_sparks_module(entry)
-            && artifact.library().is_none() =>
-        {
+        _ if names_spark => format!("use its build for Scala {wanted} and Spark {}", build.version),
+        _ if entry.is_package() => {
             launch.replace_entry(entry, &entry.name.replace(&format!("_{scala}"), &format!("_{wanted}")))
         }
-        _ => right_release(launch, entry, build)
-            .unwrap_or_else(|| format!("use its build for Scala {wanted}{and_spark}")),
-    };
-    Some(Draft::new(Severity::Breaks, message, fix))
+        _ => format!("use its build for Scala {wanted}"),
+    });
+    Some(Draft::breaks(message, fix))
 }
 
 fn other_hadoop(launch: &Launch, entry: &ClassPathItem, build: &Build) -> Option<Draft> {
     let library = entry.artifact.library().filter(|library| library.follows == Some(Follows::Hadoop))?;
-    let hadoop = launch.inputs.install.hadoop()?;
+    let hadoop = launch.install().hadoop()?;
     let version = &entry.artifact.version;
     // A vendor adds numbers of its own to both.
     if version.is_empty()
@@ -107,7 +96,7 @@ fn other_hadoop(launch: &Launch, entry: &ClassPathItem, build: &Build) -> Option
         return None;
     }
     let message = format!("{} must have the version of Spark's Hadoop, which is {hadoop}", launch.cite_entry(entry));
-    Some(Draft::new(Severity::Breaks, message, launch.replace_library(entry, library)))
+    Some(Draft::breaks(message, launch.replace_library(entry, library)))
 }
 
 pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&ClassPathItem]) -> Vec<Draft> {
@@ -125,7 +114,7 @@ pub fn duplicates(launch: &Launch, path: &ClassPath, entries: &[&ClassPathItem])
         let one = launch.cite_entry(first);
         let other = launch.cite_entry(second);
         let message = format!("{one} and {other} are two versions of one library, and Spark will load only one");
-        Some(Draft::new(Severity::Doubtful, message, "remove one of the two").about_entry(first))
+        Some(Draft::doubtful(message, "remove one of the two").about_entry(first))
     });
     twice.collect()
 }

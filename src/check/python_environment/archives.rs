@@ -7,9 +7,9 @@ use crate::app::python::file_name;
 use crate::base::prose::{excerpt, listed};
 use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::runtime::python::{self, Choice, ChosenBy, PythonVersion};
+use crate::runtime::python::{self, Choice, ChosenBy};
 use crate::runtime::{Listing, Runtime, items};
-use crate::settings::{Setting, Settings};
+use crate::settings::Settings;
 use crate::spark::key;
 use crate::spark::master::{DeployMode, Master};
 use crate::spark::path::local_path;
@@ -50,29 +50,17 @@ pub fn leads_into_one(settings: &Settings, python: &str) -> bool {
     [ARCHIVE_KEYS, FILE_KEYS].into_iter().flat_map(|keys| shipped(settings, keys)).any(|it| Some(&*it.name) == first)
 }
 
-/// The version of the workers' Python, if a shipped archive shows it. It is a mistake if the archive does not have it.
-pub fn version(launch: &Launch, runtime: &Runtime, choice: Choice) -> Result<Option<PythonVersion>, Box<Draft>> {
-    let archives = shipped(&launch.merged.settings, ARCHIVE_KEYS);
-    if launch.merged.code.may_set(&key::ARCHIVES) || launch.mentions_in_code("addArchive") {
-        return Ok(None);
+/// Whether the workers' Python is where the shipped archives will put it.
+pub fn find(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<Draft> {
+    if launch.code_may_set(&key::ARCHIVES) || launch.mentions_in_code("addArchive") {
+        return None;
     }
-    let found = match (choice.by, split(choice.name)) {
-        (ChosenBy::Default, _) => unused(launch, runtime, choice, &archives),
-        (_, None) => None,
-        (_, Some((folder, inside))) => match archives.iter().find(|archive| archive.name == folder) {
-            None => unknown_folder(launch, runtime, choice, &archives),
-            Some(archive) => {
-                let listing = listing(runtime, archive);
-                let found =
-                    not_inside(launch, choice, archive, &listing).or_else(|| other_driver(launch, runtime, choice));
-                if found.is_none() {
-                    return Ok(version_in(&listing, inside));
-                }
-                found
-            }
-        },
-    };
-    found.map_or(Ok(None), |draft| Err(Box::new(draft)))
+    let (folder, _) = split(choice.name)?;
+    let archives = shipped(runtime.settings, ARCHIVE_KEYS);
+    match archives.iter().find(|archive| archive.name == folder) {
+        Some(archive) => not_inside(launch, runtime, choice, archive).or_else(|| other_driver(launch, runtime, choice)),
+        None => unknown_folder(launch, runtime, choice, &archives),
+    }
 }
 
 fn listing(runtime: &Runtime, archive: &Shipped) -> Listing {
@@ -85,16 +73,6 @@ fn interpreter(listing: &Listing) -> Option<&str> {
     listing.names.iter().filter(is_one).min_by_key(|name| name.len()).map(String::as_str)
 }
 
-fn version_in(listing: &Listing, python: &str) -> Option<PythonVersion> {
-    let lib = Path::new(python).parent()?.parent()?.join("lib");
-    let folders = listing.names.iter().filter_map(|name| Path::new(name).strip_prefix(&lib).ok()?.iter().next());
-    let mut versions: Vec<_> = folders.filter_map(|folder| PythonVersion::in_name(Path::new(folder))).collect();
-    // Conda links `python3.1` to the folder of 3.10 and of later versions.
-    versions.retain(|&version| version != PythonVersion(3, 1));
-    versions.dedup();
-    if let [only] = versions[..] { Some(only) } else { None }
-}
-
 fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Draft> {
     let (folder, inside) = split(choice.name)?;
     let may_hold_python = |archive: &Shipped| {
@@ -104,7 +82,7 @@ fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: 
     // Only YARN's containers start in a folder with nothing else in it.
     if runtime.target.master != Master::Yarn && !archives.iter().take(MAX_ARCHIVES_READ).any(may_hold_python)
         || folder == ".."
-        || leads_into_one(&launch.merged.settings, choice.name)
+        || leads_into_one(runtime.settings, choice.name)
     {
         return None;
     }
@@ -123,7 +101,8 @@ fn unknown_folder(launch: &Launch, runtime: &Runtime, choice: Choice, archives: 
     Some(draft(Severity::Breaks, choice, message, choose(launch, choice, &path)))
 }
 
-fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &Listing) -> Option<Draft> {
+fn not_inside(launch: &Launch, runtime: &Runtime, choice: Choice, archive: &Shipped) -> Option<Draft> {
+    let listing = &listing(runtime, archive);
     let (folder, inside) = split(choice.name)?;
     let has = |path: &Path| listing.names.iter().any(|name| Path::new(name).starts_with(path));
     // A folder's name ends with a slash, and that of a link to one does not.
@@ -145,40 +124,11 @@ fn not_inside(launch: &Launch, choice: Choice, archive: &Shipped, listing: &List
 fn other_driver(launch: &Launch, runtime: &Runtime, workers: Choice) -> Option<Draft> {
     let driver = runtime.driver_python();
     let is_from_here = matches!(driver.by, ChosenBy::Variable(python::DRIVER_VARIABLE));
-    if runtime.target.mode == DeployMode::Client
-        || !is_from_here
-        || leads_into_one(&launch.merged.settings, driver.name)
-    {
+    if runtime.target.mode == DeployMode::Client || !is_from_here || leads_into_one(runtime.settings, driver.name) {
         return None;
     }
     let driver = cite(launch, driver);
     let workers = cite(launch, workers);
     let message = format!("{driver} goes to the cluster too, so the driver does not run {workers}");
-    Some(Draft::new(Severity::Doubtful, message, format!("unset {}", python::DRIVER_VARIABLE)))
-}
-
-fn unused(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Draft> {
-    // An image may set the variable.
-    if runtime.target.mode == DeployMode::Cluster && runtime.target.master != Master::Yarn {
-        return None;
-    }
-    archives.iter().take(MAX_ARCHIVES_READ).find_map(|archive| {
-        // A path into it may reach Python in another way, such as `PYTHONPATH`.
-        let folder = format!("{}/", archive.name);
-        let leads_in = |setting: &Setting| !ARCHIVE_KEYS.contains(&&*setting.key) && setting.value.contains(&folder);
-        if launch.written().any(leads_in)
-            || launch.mentions_in_code(&folder)
-            || launch.inputs.unreadable_settings().is_some()
-        {
-            return None;
-        }
-        let path = format!("./{folder}{}", interpreter(&listing(runtime, archive))?);
-        let file = excerpt(&file_name(archive.resource));
-        let message = format!("{file} holds a Python, and PYSPARK_PYTHON does not name it, so the workers run python3");
-        let mut fix = choose(launch, choice, &path);
-        if runtime.target.mode == DeployMode::Client && matches!(runtime.driver_python().by, ChosenBy::Default) {
-            fix += &format!(" {}=python3", python::DRIVER_VARIABLE);
-        }
-        Some(Draft::new(Severity::Doubtful, message, fix))
-    })
+    Some(Draft::doubtful(message, format!("unset {}", python::DRIVER_VARIABLE)))
 }

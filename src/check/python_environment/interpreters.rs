@@ -20,7 +20,13 @@ const MASTERS_VARIABLES: &str = "spark.yarn.appMasterEnv.";
 
 pub fn find(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     if launch.line().kind == Kind::PythonShell && launch.line().application().is_some() {
-        return workers_of_session(launch, runtime);
+        // Plain Python starts this session, so we do not know its driver, and only the variable chooses its workers.
+        let choice = runtime.python_by_variable(python::VARIABLE)?;
+        return if launch.has_executors() && launch.winner(SQL_KEY).is_none() {
+            archives::find(launch, runtime, choice)
+        } else {
+            None
+        };
     }
     driver(launch, runtime).or_else(|| workers(launch, runtime)).or_else(|| only_on_this_machine(launch, runtime))
 }
@@ -43,26 +49,28 @@ fn driver(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
         return None;
     }
     let cited = cite(launch, choice);
-    let Some(python) = runtime.python(choice.name) else {
-        let (message, fix) = if archives::leads_into_one(&launch.merged.settings, choice.name) {
+    let is_jupyter =
+        |program: &Path| program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("jupyter"));
+    let message = match runtime.python(choice.name) {
+        None if archives::leads_into_one(runtime.settings, choice.name) => {
+            let message = format!("the driver starts on this machine, where {cited} is not unpacked");
             let fix = match choice.by {
                 ChosenBy::Setting(_) => conf(python::DRIVER_KEY, &suitable(runtime)),
                 _ => format!("export {}={}", python::DRIVER_VARIABLE, suitable(runtime)),
             };
-            (format!("the driver starts on this machine, where {cited} is not unpacked"), fix)
-        } else {
-            (
-                format!("the driver's Python, {cited}, is not on this machine"),
-                choose(launch, choice, &suitable(runtime)),
-            )
-        };
-        return Some(draft(Severity::Breaks, choice, message, fix));
+            return Some(draft(Severity::Breaks, choice, message, fix));
+        }
+        None => format!("the driver's Python, {cited}, is not on this machine"),
+        Some(python) if !is_shell && is_jupyter(&python.program) => {
+            format!("{cited} is for the pyspark shell, and cannot run an application")
+        }
+        Some(python) => {
+            let version = python.version?;
+            let oldest = runtime.needed_python(version)?;
+            format!("{cited} is Python {version}, and Spark {} needs {oldest} or newer", launch.version())
+        }
     };
-    if !is_shell && python.program.file_name().is_some_and(|name| name.to_string_lossy().starts_with("jupyter")) {
-        let message = format!("{cited} is for the pyspark shell, and cannot run an application");
-        return Some(draft(Severity::Breaks, choice, message, choose(launch, choice, &suitable(runtime))));
-    }
-    too_old(launch, runtime, choice, python.version?)
+    Some(draft(Severity::Breaks, choice, message, choose(launch, choice, &suitable(runtime))))
 }
 
 fn workers(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
@@ -73,52 +81,29 @@ fn workers(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
         return None;
     }
     let choice = runtime.worker_python();
-    if let Some(draft) = ignored_choice(launch, runtime, choice) {
-        return Some(draft);
-    }
-    let version = if launch.has_executors() {
-        match archives::version(launch, runtime, choice) {
-            Ok(version) => version.or_else(|| PythonVersion::in_name(Path::new(choice.name))),
-            Err(draft) => return Some(*draft),
+    ignored_choice(launch, runtime, choice).or_else(|| {
+        if launch.has_executors() {
+            let by_name = || other_version(launch, runtime, choice, PythonVersion::in_name(Path::new(choice.name))?);
+            archives::find(launch, runtime, choice).or_else(by_name)
+        } else {
+            local_workers(launch, runtime, choice)
         }
-    } else if choice.name == runtime.driver_python().name
-        || archives::leads_into_one(&launch.merged.settings, choice.name)
-    {
-        None
-    } else if let Some(python) = runtime.python(choice.name) {
-        python.version
-    } else if runtime.install.reaches_sparks_script {
-        let message = format!("the workers' Python, {}, is not on this machine", cite(launch, choice));
-        return Some(draft(Severity::Breaks, choice, message, choose(launch, choice, runtime.driver_python().name)));
-    } else {
-        None
-    };
-    other_version(launch, runtime, choice, version?).or_else(|| too_old(launch, runtime, choice, version?))
+    })
 }
 
-/// A session that plain Python starts has a driver that we do not know, and only the variable chooses its workers.
-fn workers_of_session(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
-    let choice = runtime.python_by_variable(python::VARIABLE)?;
-    if !launch.has_executors() || launch.winner(SQL_KEY).is_some() {
+fn local_workers(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<Draft> {
+    let driver = runtime.driver_python().name;
+    if choice.name == driver || archives::leads_into_one(runtime.settings, choice.name) {
         return None;
     }
-    match archives::version(launch, runtime, choice) {
-        Ok(version) => too_old(launch, runtime, choice, version?),
-        Err(draft) => Some(*draft),
+    if let Some(python) = runtime.python(choice.name) {
+        return other_version(launch, runtime, choice, python.version?);
     }
-}
-
-fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVersion) -> Option<Draft> {
-    let oldest = runtime.needed_python(version)?;
-    let cited = cite(launch, choice);
-    let spark = launch.version();
-    let message = format!("{cited} is Python {version}, and Spark {spark} needs {oldest} or newer");
-    let fix = if archives::leads_into_one(&launch.merged.settings, choice.name) {
-        format!("pack an environment with Python {oldest} or newer")
-    } else {
-        choose(launch, choice, &suitable(runtime))
-    };
-    runtime.runs_this_spark().then(|| draft(Severity::Breaks, choice, message, fix))
+    let message = format!("the workers' Python, {}, is not on this machine", cite(launch, choice));
+    runtime
+        .install
+        .reaches_sparks_script
+        .then(|| draft(Severity::Breaks, choice, message, choose(launch, choice, driver)))
 }
 
 fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: PythonVersion) -> Option<Draft> {
@@ -136,8 +121,10 @@ fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: P
         cite(launch, driver),
         cite(launch, workers)
     );
-    let fix = if launch.has_executors() {
+    let fix = if launch.has_executors() && runtime.needed_python(version).is_none() {
         format!("give the driver Python {version} too, with {}", conf(python::DRIVER_KEY, &format!("python{version}")))
+    } else if launch.has_executors() {
+        choose(launch, workers, &format!("python{drivers}"))
     } else {
         choose(launch, workers, driver.name)
     };
@@ -175,7 +162,7 @@ fn ignored_choice(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<
     if is_client && runtime.submitted(python::DRIVER_KEY).is_none() && runtime.python(&setting.value).is_none() {
         fix = format!("{fix} {}", conf(python::DRIVER_KEY, runtime.driver_python().name));
     }
-    Some(Draft::new(Severity::Doubtful, message, format!("replace it with {fix}")).about(setting))
+    Some(Draft::doubtful(message, format!("replace it with {fix}")).about(setting))
 }
 
 /// YARN's client passes both variables and both keys to the application master, whose node then starts that path.

@@ -7,10 +7,10 @@ use super::archives::{ARCHIVE_KEYS, FILE_KEYS, shipped};
 use crate::app::python::file_name;
 use crate::app::{Import, Whereabouts};
 use crate::base::prose::{excerpt, listed, quote};
-use crate::check::draft::{Draft, Severity};
+use crate::check::draft::Draft;
 use crate::check::launch::Launch;
 use crate::runtime::python::ChosenBy;
-use crate::runtime::{Runtime, items};
+use crate::runtime::{Machine, Runtime, items};
 use crate::settings::join;
 use crate::spark::key;
 use crate::spark::master::DeployMode;
@@ -37,11 +37,11 @@ pub fn tar_file(launch: &Launch) -> Option<Draft> {
     let file = files.find(|file| [".tar.gz", ".tgz", ".tar"].iter().any(|end| file.ends_with(end)))?;
     let message = format!("Python cannot import from {}, a tar file in {}", excerpt(&file), setting.origin.brief());
     let fix = "pack the modules as a zip; a whole environment belongs in --archives";
-    Some(Draft::new(Severity::Doubtful, message, fix).about(setting))
+    Some(Draft::doubtful(message, fix).about(setting))
 }
 
 pub fn drafts(launch: &Launch, runtime: &Runtime) -> Vec<Draft> {
-    let Some(code) = &launch.inputs.code else { return Vec::new() };
+    let Some(code) = launch.code() else { return Vec::new() };
     let mut seen = HashSet::new();
     // Executors do not have what lies beside the application.
     let needs_shipping = |import: &&Import| match import.found {
@@ -54,7 +54,7 @@ pub fn drafts(launch: &Launch, runtime: &Runtime) -> Vec<Draft> {
     if imports.is_empty() {
         return Vec::new();
     }
-    let zips = zips(launch.merged.conf.get(&key::PY_FILES).unwrap_or_default(), runtime);
+    let zips = zips(launch.merged.conf.get(&key::PY_FILES).unwrap_or_default(), runtime.machine);
     let mut drafts = Vec::<Draft>::new();
     let mut left = Vec::new();
     for import in imports {
@@ -80,18 +80,14 @@ fn is_module(path: &str, module: &str) -> bool {
     path.strip_prefix(module).is_some_and(|rest| rest == ".py" || rest.starts_with('/'))
 }
 
-fn zips(py_files: &str, runtime: &Runtime) -> Vec<Zip> {
+fn zips(py_files: &str, machine: &dyn Machine) -> Vec<Zip> {
     let paths = items(py_files).filter_map(local_path);
-    let zips = paths.filter(|path| path.extension().is_some_and(|extension| extension == "zip")).filter_map(|path| {
-        let mut names = Vec::new();
-        runtime
-            .machine
-            .jar(&path)
-            .ok()?
-            .each_name(&mut |name| names.extend(name.ends_with(".py").then(|| name.to_owned())));
-        Some(Zip { path, names })
-    });
-    zips.collect()
+    let zips = paths.filter(|path| path.extension().is_some_and(|extension| extension == "zip"));
+    zips.map(|path| {
+        let names = machine.listing(&path).names.into_iter().filter(|name| name.ends_with(".py")).collect();
+        Zip { path, names }
+    })
+    .collect()
 }
 
 fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Draft> {
@@ -113,7 +109,7 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Draft> {
     let member = if import.is_well_known() { None } else { import.module.split('.').nth(1) };
     let is_flat = member.is_some_and(|member| has(&format!("{member}.py")) && !is_imported(member))
         || has("__init__.py") && file.strip_suffix(".zip") == Some(module);
-    let (fault, fix) = match folder_above.min_by_key(|folder| folder.len()) {
+    let (layout, fix) = match folder_above.min_by_key(|folder| folder.len()) {
         Some(folder) => (
             format!("has it under {}/", excerpt(folder)),
             format!("make the zip from inside {}, so that {module} is at its root", excerpt(folder)),
@@ -124,39 +120,32 @@ fn wrong_root(imports: &[Import], import: &Import, zip: &Zip) -> Option<Draft> {
         ),
         None => return None,
     };
-    let message = format!(
-        "{} imports {module}, and {} {fault}, where Python does not look",
-        import.place.brief(),
-        excerpt(&file)
-    );
-    Some(Draft::new(Severity::Breaks, message, fix).keyed(&key::PY_FILES))
+    let place = import.place.brief();
+    let message = format!("{place} imports {module}, and {} {layout}, where Python does not look", excerpt(&file));
+    Some(Draft::breaks(message, fix).keyed(&key::PY_FILES))
 }
 
 fn unshipped<'i>(launch: &Launch, runtime: &Runtime, import: &'i Import) -> Option<Unshipped<'i>> {
     let module = top(import);
     let machine = runtime.machine;
     // It may be installed in a Python of the user's own, or lie on a path that is set for the cluster.
-    let may_be_there = !shipped(&launch.merged.settings, ARCHIVE_KEYS).is_empty()
+    let may_be_there = !shipped(runtime.settings, ARCHIVE_KEYS).is_empty()
         || !matches!(runtime.driver_python().by, ChosenBy::Default) && runtime.driver_python().name.contains('/')
         || launch.written().any(|setting| setting.key.ends_with(".PYTHONPATH"))
-        || shipped(&launch.merged.settings, FILE_KEYS).iter().any(|file| file.name.split('.').next() == Some(module));
+        || shipped(runtime.settings, FILE_KEYS).iter().any(|file| file.name.split('.').next() == Some(module));
     if runtime.target.mode == DeployMode::Client || may_be_there {
         return None;
     }
     let application = local_path(&launch.line().application()?.to_string_lossy())?;
     let folders = [application.parent()?, Path::new("")];
-    let (local, is_package) = folders.iter().find_map(|folder| {
-        let file = folder.join(format!("{module}.py"));
+    let member = import.module.split('.').nth(1).unwrap_or("__init__");
+    folders.iter().find_map(|folder| {
         let package = folder.join(module);
-        let member = import.module.split('.').nth(1).map(|member| package.join(format!("{member}.py")));
-        let is_package = machine.is_file(&package.join("__init__.py")) || member.is_some_and(|it| machine.is_file(&it));
-        if is_package {
-            Some((package, true))
-        } else {
-            (machine.is_file(&file) && file != application).then_some((file, false))
-        }
-    })?;
-    Some(Unshipped { import, path: local.to_string_lossy().into_owned(), is_package })
+        let is_package = ["__init__", member].iter().any(|name| machine.is_file(&package.join(format!("{name}.py"))));
+        let path = if is_package { package } else { folder.join(format!("{module}.py")) };
+        let is_here = is_package || machine.is_file(&path) && path != application;
+        is_here.then(|| Unshipped { import, path: path.display().to_string(), is_package })
+    })
 }
 
 /// One finding for all, since Spark keeps only the last `--py-files`.
@@ -178,5 +167,5 @@ fn not_shipped(launch: &Launch, modules: &[Unshipped]) -> Option<Draft> {
     let all = join(&key::PY_FILES, [given, &files.join(",")]);
     let py_files = format!("--py-files {}", quote(&launch.redactor.value(&key::PY_FILES, &all)));
     let fix = if steps.is_empty() { py_files } else { format!("{steps}pass {py_files}") };
-    Some(Draft::new(Severity::Breaks, message, fix))
+    Some(Draft::breaks(message, fix))
 }

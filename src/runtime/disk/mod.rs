@@ -1,4 +1,4 @@
-//! Answers the core's questions about this machine's jars, programs and folders. Nothing is run.
+//! Answers the questions about this machine's jars, programs and folders. Nothing is run.
 
 mod jar;
 mod listing;

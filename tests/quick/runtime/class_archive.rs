@@ -5,6 +5,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::thread::scope;
 
+use snapbox::{assert_data_eq, str};
+
 use super::jars::{Class, jar, text};
 use super::{machine, plan};
 use crate::support::{SPARKRIG, Sandbox, won};
@@ -47,12 +49,17 @@ fn archives(machine: &Sandbox) -> Vec<PathBuf> {
     entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
 }
 
-/// The launch is the one of a machine without an archive, and only the dry run says why.
+/// The launch is the one of a machine without an archive. Gives the note in which only the dry run says why.
 #[track_caller]
-fn assert_unused(machine: &Sandbox, line: &str, reason: &str) {
+fn why_unused(machine: &Sandbox, line: &str) -> String {
     machine.run(&format!("{line} app.py")).succeeds().never_says("class archive").never_says("classes.jsa");
-    let notes = plan(machine, &format!("{line} app.py"))["notes"].to_string();
-    assert!(notes.contains("the class archive is not used") && notes.contains(reason), "{line}: {notes}");
+    format!("{}\n", plan(machine, &format!("{line} app.py"))["notes"][0].as_str().unwrap())
+}
+
+#[track_caller]
+fn assert_unused(machine: &Sandbox, reason: &str) {
+    let note = why_unused(machine, "");
+    assert!(note.contains(reason), "{note}");
 }
 
 #[test]
@@ -137,24 +144,44 @@ fn a_launch_goes_without_it_where_it_could_change_the_job() {
         .file("patch/org/apache/spark/sql/Parquet.class", "")
         .file("more.jar", jar(&[text("META-INF/MANIFEST.MF", "Class-Path: patch.jar\n")]))
         .profiles("[profile.fixed]\nlocked = ['spark.driver.extraClassPath']");
-    for (line, reason) in [
-        ("--driver-class-path patch.jar", "both have classes in org.apache.spark.sql"),
-        ("--driver-class-path patch17.jar", "both have classes in org.apache.spark.sql"),
-        ("--conf spark.driver.extraClassPath=patch", "both have classes in org.apache.spark.sql"),
-        ("--driver-class-path more.jar", "which classes [ROOT]/more.jar brings"),
-        ("--driver-java-options -XX:+UseZGC", "starts with -XX:+UseZGC"),
-        ("--driver-java-options -Xshare:off", "starts with -Xshare"),
-        ("--driver-java-options -Dspark.driver.extraClassPath=patch", "spark.driver.extraClassPath may change"),
-        ("--driver-memory 32g", "heap is over 31g"),
-        ("--profile fixed", "spark.driver.extraClassPath is locked"),
+    let mut notes = String::new();
+    for line in [
+        "--driver-class-path patch.jar",
+        "--driver-class-path patch17.jar",
+        "--conf spark.driver.extraClassPath=patch",
+        "--driver-class-path more.jar",
+        "--driver-java-options -XX:+UseZGC",
+        "--driver-java-options -Xshare:off",
+        "--driver-java-options -Dspark.driver.extraClassPath=patch",
+        "--driver-memory 32g",
+        "--profile fixed",
     ] {
-        assert_unused(&machine, line, reason);
+        notes += &why_unused(&machine, line);
     }
     machine.run("doctor --conf spark.driver.extraClassPath=patch").succeeds().says("not used, since [ROOT]/patch");
-    assert_unused(&warm().env("JAVA_TOOL_OPTIONS", "-javaagent:a.jar=x"), "", "starts with -javaagent");
-    assert_unused(&warm().env("SPARK_PREPEND_CLASSES", "1"), "", "SPARK_PREPEND_CLASSES");
-    assert_unused(&warm().file("conf/java-opts", "-Xshare:off"), "", "conf/java-opts");
-    assert_unused(&warm().file("conf/org/slf4j/Logger.class", ""), "", "both have classes in org.slf4j");
+    notes += &why_unused(&warm().env("JAVA_TOOL_OPTIONS", "-javaagent:a.jar=x"), "");
+    notes += &why_unused(&warm().env("SPARK_PREPEND_CLASSES", "1"), "");
+    notes += &why_unused(&warm().file("conf/java-opts", "-Xshare:off"), "");
+    notes += &why_unused(&warm().file("conf/org/slf4j/Logger.class", ""), "");
+    assert_data_eq!(
+        notes,
+        str![[r#"
+the class archive is not used, since [ROOT]/patch.jar stands in front of Spark's jars, and both have classes in org.apache.spark.sql
+the class archive is not used, since [ROOT]/patch17.jar stands in front of Spark's jars, and both have classes in org.apache.spark.sql
+the class archive is not used, since [ROOT]/patch stands in front of Spark's jars, and both have classes in org.apache.spark.sql
+the class archive is not used, since it is not known which classes [ROOT]/more.jar brings
+the class archive is not used, since one of the driver's Java options starts with -XX:+UseZGC
+the class archive is not used, since one of the driver's Java options starts with -Xshare
+the class archive is not used, since spark.driver.extraClassPath may change the driver's class path or Java options
+the class archive is not used, since the driver's heap is over 31g
+the class archive is not used, since spark.driver.extraClassPath is locked
+the class archive is not used, since one of the driver's Java options starts with -javaagent
+the class archive is not used, since SPARK_PREPEND_CLASSES may change the driver's class path or Java options
+the class archive is not used, since [ROOT]/conf/java-opts may change the driver's class path or Java options
+the class archive is not used, since [ROOT]/conf stands in front of Spark's jars, and both have classes in org.slf4j
+
+"#]]
+    );
 }
 
 #[test]
@@ -195,7 +222,7 @@ fn a_stale_or_damaged_archive_is_not_used_until_it_is_built_again() {
     for (change, reason) in changes {
         let machine = warm();
         change(&machine);
-        assert_unused(&machine, "", reason);
+        assert_unused(&machine, reason);
         machine.run("doctor").succeeds().says(reason);
         machine.run("warm").succeeds().says("is ready");
         machine.run("app.py").says(USED);
@@ -215,7 +242,7 @@ fn each_java_has_its_own_and_that_of_a_deleted_java_goes() {
     machine.run_program("cp", "-R jdk other").succeeds();
     let other = machine.path("other");
     let machine = machine.env("JAVA_HOME", other);
-    assert_unused(&machine, "", "for another Java");
+    assert_unused(&machine, "for another Java");
     fs::remove_dir_all(machine.path("jdk")).unwrap();
     machine.run("warm").succeeds();
     assert_eq!(archives(&machine).len(), 1);
@@ -230,13 +257,13 @@ fn an_archive_that_another_user_may_write_to_is_never_used() {
     for path in files.iter().chain([folder, &machine.path(".cache")]) {
         let before = path.metadata().unwrap().permissions();
         fs::set_permissions(path, Permissions::from_mode(if path.is_dir() { 0o777 } else { 0o664 })).unwrap();
-        assert_unused(&machine, "", "another user may write to");
+        assert_unused(&machine, "another user may write to");
         fs::set_permissions(path, before).unwrap();
         machine.run("app.py").says(USED);
     }
     fs::rename(&files[0], machine.path("moved.jsa")).unwrap();
     symlink(machine.path("moved.jsa"), &files[0]).unwrap();
-    assert_unused(&machine, "", "another user may write to");
+    assert_unused(&machine, "another user may write to");
     fs::set_permissions(machine.path(".cache"), Permissions::from_mode(0o777)).unwrap();
     machine.run("warm").exits(1).says("another user may write to [ROOT]/.cache");
 }
@@ -253,7 +280,7 @@ fn root_builds_one_for_all_users() {
         machine.run("app.py").says(USED).says("[ROOT]/shared/cache/");
         machine.run("warm --remove").succeeds().says("The one for all users stays");
         machine.run_program("chown", "-R 12345 shared/cache").succeeds();
-        assert_unused(&machine, "", "another user may write to");
+        assert_unused(&machine, "another user may write to");
     } else {
         ran.exits(1).says("run it as root");
         assert!(!shared.exists());
@@ -279,30 +306,76 @@ fn two_at_once_train_once() {
 
 #[test]
 fn a_build_that_fails_leaves_nothing() {
-    for (script, message) in [
-        ("echo 'No space left on device' >&2; exit 1", "the training run failed; Spark printed: No space left"),
-        ("echo 'Unable to write to shared archive'; exit 0", "Java wrote no archive; Spark printed: Unable to write"),
-        ("[[ $* != *Xshare:on* ]] || exit 1", "a small query with the archive failed"),
-        ("[[ $* != *Xshare:on* ]] || echo other order", "no archive is kept"),
+    let mut errors = String::new();
+    for script in [
+        "echo 'No space left on device' >&2; exit 1",
+        "echo 'Unable to write to shared archive'; exit 0",
+        "[[ $* != *Xshare:on* ]] || exit 1",
+        "[[ $* != *Xshare:on* ]] || echo other order",
     ] {
         let machine = cold("3.5.10").file("before.sh", script);
-        machine.run("warm").exits(1).says(message);
+        errors += &machine.run("warm").exits(1).stderr;
         assert!(archives(&machine).is_empty());
     }
+    assert_data_eq!(
+        errors,
+        str![[r#"
+Training: starting Spark
+sparkrig: error: the training run failed; Spark printed: No space left on device
+  fix: check the disk's free space, and what `sparkrig doctor` says of Java and Python
+Training: starting Spark
+sparkrig: error: Java wrote no archive; Spark printed: Unable to write to shared archive
+  fix: check the disk's free space, and what `sparkrig doctor` says of Java and Python
+Training: starting Spark
+Training: SQL
+Timing a small query without the archive
+Timing it with the archive
+sparkrig: error: a small query with the archive failed; Spark printed: 
+  fix: check the disk's free space, and what `sparkrig doctor` says of Java and Python
+Training: starting Spark
+Training: SQL
+Timing a small query without the archive
+Timing it with the archive
+sparkrig: error: no archive is kept, since this Spark and Java find files in another order with one
+  fix: launches go on as before; another release of Spark or Java may take an archive
+
+"#]]
+    );
 }
 
 #[test]
 fn it_says_what_a_machine_lacks() {
     Sandbox::empty().run("warm").exits(127).says("spark-submit");
     let old = cold("3.5.10").file("jdk/release", "JAVA_VERSION=\"11.0.2\"");
-    old.run("warm").exits(1).says("needs Java 17 or later, and this is Java 11");
     old.run("doctor").says("it needs Java 17");
-    cold("3.5.10").file("jdk/release", "").run("warm").exits(1).says("Java's version is not known");
-    cold("3.5.10").env("PYSPARK_PYTHON", "none").run("warm").exits(1).says("needs Python");
-    cold("3.5.10").env("XDG_CACHE_HOME", "/dev/null/cache").run("warm").exits(1).says("set XDG_CACHE_HOME");
-    let machine = cold("3.5.10");
-    fs::remove_file(machine.path("jdk/lib/server/classes.jsa")).unwrap();
-    machine.run("warm").exits(1).says("java -Xshare:dump");
+    let without_base = cold("3.5.10");
+    fs::remove_file(without_base.path("jdk/lib/server/classes.jsa")).unwrap();
+    let machines = [
+        old,
+        without_base,
+        cold("3.5.10").file("jdk/release", ""),
+        cold("3.5.10").env("PYSPARK_PYTHON", "none"),
+        cold("3.5.10").env("XDG_CACHE_HOME", "/dev/null/cache"),
+        cold("4.3.0").file("spark/jars/fat.jar", jar(&[Class::named("org.slf4j.Logger").file()])),
+    ];
+    assert_data_eq!(
+        machines.map(|machine| machine.run("warm").exits(1).stderr).concat(),
+        str![[r#"
+sparkrig: error: an archive needs Java 17 or later, and this is Java 11
+  fix: set JAVA_HOME to the folder of a Java 17 or later, also for the launches
+sparkrig: error: the Java in [ROOT]/jdk has no archive of its own classes to build on
+  fix: run `java -Xshare:dump` as the owner of that folder
+sparkrig: error: Java's version is not known, since its folder has no file `release`
+  fix: set JAVA_HOME to the folder of a Java 17 or later, also for the launches
+sparkrig: error: the training run needs Python, and none is not on this machine
+  fix: set PYSPARK_PYTHON to a Python that this Spark supports
+sparkrig: error: cannot make /dev/null/cache/sparkrig/class-archives: Not a directory (os error 20)
+  fix: set XDG_CACHE_HOME to another folder, also for the launches
+sparkrig: error: an archive could hold the wrong slf4j, since fat.jar has a second copy of it
+  fix: move that jar out of [ROOT]/spark/jars, and give it to --jars
+
+"#]]
+    );
 }
 
 #[test]
@@ -315,17 +388,4 @@ fn fast_start_is_sound_on_each_spark_and_gives_way_to_a_teams_own() {
     }
     let plan = plan(&machine.profiles("profile.fast-start.conf.'spark.own' = 1"), "--profile fast-start app.py");
     assert_eq!([won(&plan, "spark.own"), won(&plan, "spark.ui.enabled")], ["1 profile", "unset"]);
-}
-
-#[test]
-fn a_second_slf4j_among_spark_4s_jars_gets_no_archive() {
-    let machine = cold("4.3.0").file("spark/jars/fat.jar", jar(&[Class::named("org.slf4j.Logger").file()]));
-    snapbox::assert_data_eq!(
-        machine.run("warm").exits(1).stderr,
-        snapbox::str![[r#"
-sparkrig: error: an archive could hold the wrong slf4j, since fat.jar has a second copy of it
-  fix: move that jar out of [ROOT]/spark/jars, and give it to --jars
-
-"#]]
-    );
 }

@@ -1,16 +1,41 @@
 //! A damaged jar gets a message, never a panic.
 
+use snapbox::str;
+
 use super::jars::{Class, jar, text};
-use super::{FORMATS, assert_finds, assert_sound, machine, plan};
+use super::{FORMATS, assert_sound, machine, plan};
+use crate::checks::transcript::Transcript;
 
 #[test]
 fn a_file_that_is_no_jar_is_reported() {
+    let mut shown = Transcript::default();
     let whole = jar(&[Class::named("Main").with_main().file()]);
-    for (bytes, mention) in [(&whole[..whole.len() / 2], "damaged"), (b"<html>404</html>", "damaged"), (b"", "empty")] {
+    for bytes in [&whole[..whole.len() / 2], b"<html>404</html>", b""] {
         let machine = machine("4.3.0").file("a.jar", bytes);
-        assert_finds(&machine, "--class Main a.jar", "warning class-not-found", &["a.jar", mention]);
-        assert_finds(&machine, "--jars a.jar --conf spark.plugins=a.B app.py", "warning class-not-found", &[mention]);
+        shown.add(&machine, "--class Main a.jar");
+        shown.add(&machine, "--jars a.jar --conf spark.plugins=a.B app.py");
     }
+    shown.assert_is(str![[r#"
+$ --class Main a.jar
+warning[class-not-found]: a.jar is damaged, or is not a jar, so no class can be loaded from it
+  fix: build or download it again
+$ --jars a.jar --conf spark.plugins=a.B app.py
+warning[class-not-found]: a.jar (--jars) is damaged, or is not a jar, so no class can be loaded from it
+  fix: build or download it again
+$ --class Main a.jar
+warning[class-not-found]: a.jar is damaged, or is not a jar, so no class can be loaded from it
+  fix: build or download it again
+$ --jars a.jar --conf spark.plugins=a.B app.py
+warning[class-not-found]: a.jar (--jars) is damaged, or is not a jar, so no class can be loaded from it
+  fix: build or download it again
+$ --class Main a.jar
+warning[class-not-found]: a.jar is empty, so no class can be loaded from it
+  fix: build or download it again
+$ --jars a.jar --conf spark.plugins=a.B app.py
+warning[class-not-found]: a.jar (--jars) is empty, so no class can be loaded from it
+  fix: build or download it again
+
+"#]]);
 }
 
 #[test]
@@ -22,7 +47,7 @@ fn a_pipe_is_not_opened() {
 
 #[test]
 fn no_changed_byte_of_a_jar_or_a_class_stops_the_plan() {
-    let (name, class) = Class::named("Main").with_main_calling(&[], "format", "a").returning("shortName", "a").file();
+    let (name, class) = Class::named("Main").with_main().returning("shortName", "a").file();
     let with_class = |class: &[u8]| jar(&[(name.clone(), class.to_vec()), text(FORMATS, "Main")]);
     let changed = |bytes: &[u8], at: usize| [&bytes[..at], &[0xff], &bytes[at + 1..]].concat();
     let whole = with_class(&class);

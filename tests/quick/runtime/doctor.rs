@@ -1,7 +1,7 @@
 use snapbox::{assert_data_eq, str};
 
 use super::machine;
-use crate::support::Sandbox;
+use crate::support::{Ran, Sandbox};
 
 #[test]
 fn it_shows_what_a_launch_would_run_on() {
@@ -31,16 +31,44 @@ Nothing was found that would stop Spark from starting.
 
 #[test]
 fn it_fails_where_spark_could_not_start() {
-    Sandbox::empty().run("doctor").exits(1).says("no spark-submit");
-    machine("4.3.0").env("JAVA_HOME", "/none").run("doctor").exits(1).says("JAVA_HOME is /none");
-    let old_java = machine("4.3.0").file("jdk/release", "JAVA_VERSION=\"11\"");
-    old_java.site("spark.master yarn\nspark.submit.deployMode cluster").run("doctor").exits(1).says("Java 11");
-    machine("4.3.0").env("SPARK_HOME", "venv").run("doctor").exits(1).says("has no jars");
     let without_hadoop = machine("4.3.0");
     std::fs::remove_file(without_hadoop.path("spark/jars/hadoop-client-api-3.5.0.jar")).unwrap();
-    without_hadoop.run("doctor").exits(1).says("SPARK_DIST_CLASSPATH");
-    machine("4.3.0").site("spark.driver.memory 1.5g").run("doctor").exits(1).says("spark.driver.memory=1.5g");
-    machine("4.3.0").run("doctor --conf spark.driver.memory=1.5g").exits(1).says("1536m");
+    let old_java = machine("4.3.0").file("jdk/release", "JAVA_VERSION=\"11\"");
+    let verdict = |ran: Ran| ran.stdout.split_once("\n\n").unwrap().1.to_owned();
+    let mut verdicts = String::new();
+    for machine in [
+        Sandbox::empty(),
+        machine("4.3.0").env("JAVA_HOME", "/none"),
+        old_java.site("spark.master yarn\nspark.submit.deployMode cluster"),
+        machine("4.3.0").env("SPARK_HOME", "venv"),
+        without_hadoop,
+        machine("4.3.0").site("spark.driver.memory 1.5g"),
+    ] {
+        verdicts += &verdict(machine.run("doctor").exits(1));
+    }
+    verdicts += &verdict(machine("4.3.0").run("doctor --conf spark.driver.memory=1.5g").exits(1));
     // Scala and Java jobs need no Python.
-    machine("4.3.0").env("PYSPARK_PYTHON", "none").run("doctor").succeeds().says("PySpark cannot start");
+    verdicts += &verdict(machine("4.3.0").env("PYSPARK_PYTHON", "none").run("doctor").succeeds());
+    assert_data_eq!(
+        verdicts,
+        str![[r#"
+sparkrig: error: no spark-submit was found
+  fix: put Spark's bin folder on PATH, or set SPARK_HOME
+sparkrig: error: JAVA_HOME is /none, which has no bin/java that can be run
+  fix: set JAVA_HOME to the folder of a Java 17 to 25: the one that holds bin/java
+sparkrig: error: Spark 4.3 cannot run on Java 11, which is the version of [ROOT]/jdk/bin/java
+  fix: set JAVA_HOME to the folder of a Java 17 to 25: the one that holds bin/java
+sparkrig: error: venv has no jars of Spark's
+  fix: set SPARK_HOME to the folder that holds Spark's bin and jars, or unset it
+sparkrig: error: this Spark was built without Hadoop, and the class path has none
+  fix: export SPARK_DIST_CLASSPATH=$(hadoop classpath)
+sparkrig: error: spark.driver.memory=1.5g (spark-defaults.conf:1) is a fraction, and Spark takes whole numbers only
+  fix: write `spark.driver.memory 1536m` at spark-defaults.conf:1
+sparkrig: error: spark.driver.memory=1.5g (--conf) is a fraction, and Spark takes whole numbers only
+  fix: --conf spark.driver.memory=1536m
+note: PySpark cannot start, since none is not on this machine
+Nothing was found that would stop Spark from starting.
+
+"#]]
+    );
 }

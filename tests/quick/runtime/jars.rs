@@ -46,17 +46,6 @@ impl Class {
         self.method(0x01, "main", "([Ljava/lang/String;)V", &[0xb1])
     }
 
-    /// A `main` that calls a method of Spark's reader with a string, after the instructions in `before`.
-    pub fn with_main_calling(mut self, before: &[u8], method: &str, argument: &str) -> Self {
-        let argument = self.reference(8, argument);
-        let class = self.reference(7, "org/apache/spark/sql/DataFrameReader");
-        let name = self.text(method);
-        let signature = self.constant([&[12], &name[..], &name[..]].concat());
-        let method = self.constant([&[10], &class[..], &signature[..]].concat());
-        let code = [before, &[0x13], &argument, &[0xb6], &method, &[0xb1]].concat();
-        self.method(0x09, "main", "([Ljava/lang/String;)V", &code)
-    }
-
     pub fn returning(mut self, method: &str, text: &str) -> Self {
         let [_, index] = self.reference(8, text);
         self.method(0x01, method, "()Ljava/lang/String;", &[0x12, index, 0xb0])

@@ -24,11 +24,11 @@ pub struct Provider<'p, 'a> {
 }
 
 impl<'a> ClassPath<'a> {
-    pub fn providers(&self, service: Service) -> impl Iterator<Item = Provider<'_, 'a>> {
+    fn providers(&self, service: Service) -> impl Iterator<Item = Provider<'_, 'a>> {
         self.holders(service.file()).flat_map(move |entry| self.providers_in(entry, service))
     }
 
-    pub fn providers_in<'p>(&self, entry: &'p ClassPathItem<'a>, service: Service) -> Vec<Provider<'p, 'a>> {
+    fn providers_in<'p>(&self, entry: &'p ClassPathItem<'a>, service: Service) -> Vec<Provider<'p, 'a>> {
         let bytes = self.jar(entry).and_then(|jar| jar.read(service.file())).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let classes = text.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|it| !it.is_empty());
@@ -36,18 +36,18 @@ impl<'a> ClassPath<'a> {
     }
 
     /// The names that a provider answers to. `None` if only running it would tell.
-    pub fn names(&self, provider: &Provider) -> Option<Vec<String>> {
+    fn names(&self, provider: &Provider) -> Option<Vec<String>> {
         let method = if provider.service == Service::Format { "shortName" } else { "getScheme" };
         let found = self.find(&provider.class);
         if let Some(name) = found.as_ref().and_then(|found| ClassFile::parse(found)?.constant_result(method)) {
             return Some(vec![name.to_owned()]);
         }
-        match library::of_class(&provider.class) {
-            Some(library) => Some(library.names(provider.service).to_vec()),
-            None => match STOCK_NAMES.iter().find(|(start, _)| provider.class.starts_with(start)) {
-                Some((_, names)) => Some(names.split_whitespace().map(str::to_owned).collect()),
-                None => provider.entry.is_sparks_own(self.runtime.install).then(Vec::new),
-            },
+        if let Some(library) = library::of_class(&provider.class) {
+            return Some(library.names(provider.service).to_vec());
+        }
+        match STOCK_NAMES.iter().find(|(start, _)| provider.class.starts_with(start)) {
+            Some((_, names)) => Some(names.split_whitespace().map(str::to_owned).collect()),
+            None => provider.entry.is_sparks_own(self.runtime.install).then(Vec::new),
         }
     }
 
