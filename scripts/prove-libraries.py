@@ -183,11 +183,9 @@ class Trial:
         if [finding["check"] for finding in findings] != ["class-not-found"]:
             return f"without it, sparkrig finds {findings}"
         line, calls = [*self.follow(findings[0]["fix"], self.root / job), job], Refusal.calls
-        before = self.findings(*line)
-        ran = self.run(self.sparkrig, "--no-sizing", *line)
-        # Ivy's cache now holds the jars, so sparkrig sees more than before.
-        if left := before + self.findings(*line):
+        if left := self.findings(*line):
             return f"{shlex.join(line)} earns {left}"
+        ran = self.run(self.sparkrig, "--no-sizing", *line)
         lacks_class = re.search("NoClassDefFoundError|ClassNotFoundException|NoSuchMethodError", ran.stdout)
         has_called = "PORT" in str(JOBS[name]) and Refusal.calls > calls and not lacks_class
         if ran.returncode == 0 or has_called:

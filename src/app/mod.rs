@@ -11,4 +11,4 @@ mod uses;
 pub use assignment::{Assigned, Assignment, Code, Setter};
 pub use sql::sql_words;
 pub use unread::{Cause, NOT_READ, SyntaxError, UnreadCode};
-pub use uses::{Import, UseKind, Whereabouts, in_main, scheme};
+pub use uses::{Import, UseKind, Whereabouts, scheme};

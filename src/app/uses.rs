@@ -1,7 +1,6 @@
 //! What an application is certain to ask of its class path and of Python's.
 
 use crate::base::document::Place;
-use crate::runtime::class_file::{Call, ClassFile};
 
 /// The methods of Spark's readers and writers that take a path.
 pub const PATH_METHODS: [&str; 9] = ["load", "save", "start", "parquet", "csv", "json", "orc", "text", "xml"];
@@ -57,23 +56,6 @@ pub enum Whereabouts {
 /// `postgresql` of `jdbc:postgresql://host/db`.
 pub fn jdbc_name(address: &str) -> Option<&str> {
     Some(address.strip_prefix("jdbc:")?.split_once(':')?.0)
-}
-
-/// What a JVM application's `main` method hands straight to one of Spark's readers or writers.
-pub fn in_main<'a>(class: &ClassFile<'a>) -> Vec<(UseKind, &'a str)> {
-    let uses = class.certain_calls("main").into_iter().filter_map(|Call { class, method, last_argument }| {
-        let class = class.strip_prefix("org/apache/spark/sql/")?.rsplit('/').next()?;
-        match method {
-            _ if !["DataFrameReader", "DataFrameWriter", "DataStreamReader", "DataStreamWriter"].contains(&class) => {
-                None
-            }
-            "format" => Some((UseKind::Format, last_argument)),
-            "option" => Some((UseKind::Jdbc, jdbc_name(last_argument)?)),
-            _ if PATH_METHODS.contains(&method) => Some((UseKind::Scheme, scheme(last_argument)?)),
-            _ => None,
-        }
-    });
-    uses.collect()
 }
 
 /// `s3a` of `s3a://bucket/key` and of `s3a:/key`.

@@ -31,8 +31,6 @@ fn assert_fails(machine: &Sandbox, line: &str, cause: &str) {
 #[track_caller]
 fn assert_runs(machine: &Sandbox, line: &str) {
     machine.run(&format!("--strict {line}")).succeeds();
-    // Ivy's cache now shows the jars themselves.
-    assert_eq!(machine.plan(line)["findings"], json!([]), "{line}");
 }
 
 #[test]
