@@ -10,7 +10,7 @@ pub use crate::cluster::shape;
 pub use crate::export::{platform, properties as properties_export};
 pub use crate::launch::output::{explain, json, shell, trace};
 pub use crate::launch::plan;
-pub use crate::launch::record::Record;
+pub use crate::launch::shown::ShownPlan;
 pub use crate::learn::{History, MAX_RUNS, advice};
 pub use crate::merge::{Action, Choices, Destination, EarlierRuns, Facts, Files, Inputs, Needs, ShapeSource, merge};
 pub use crate::platform::PLATFORMS;

@@ -15,7 +15,7 @@ pub fn note(note: &str, columns: Option<usize>) -> String {
     paragraph(&format!("{DIM}note:{DIM:#} "), "  ", note, columns)
 }
 
-pub fn fault(error: &Error, columns: Option<usize>) -> String {
+pub fn error(error: &Error, columns: Option<usize>) -> String {
     let mut text = paragraph(&format!("sparkrig: {}: ", label(Level::Error)), "  ", &error.message, columns);
     text.extend(error.snippet.as_deref().map(snippet));
     text.extend(error.fix.as_deref().map(|advice| fix(advice, columns)));

@@ -18,7 +18,7 @@ pub static CHECK: Check = Check {
 
 fn find(launch: &Launch) -> Vec<Draft> {
     let Some(runs) = &launch.facts.earlier_runs else { return Vec::new() };
-    let mut drafts = Vec::from_iter(runs.fault.as_ref().map(|error| {
+    let mut drafts = Vec::from_iter(runs.error.as_ref().map(|error| {
         let (which, effect) = match runs.advice {
             Some(_) => ("some earlier runs", "no size shrinks"),
             None => ("the earlier runs", "the launch is sized as usual"),

@@ -39,7 +39,7 @@ pub fn main() -> ExitCode {
     let name = arguments.first().and_then(|path| Path::new(path).file_name());
     let shim = name.and_then(|name| Program::named(name.to_str()?));
     run(&Call { shim, arguments, env: std::env::vars_os().collect() }).unwrap_or_else(|error| {
-        terminal::log(&diagnostic::fault(&error, terminal::stderr_width()));
+        terminal::log(&diagnostic::error(&error, terminal::stderr_width()));
         ExitCode::from(error.exit_status)
     })
 }

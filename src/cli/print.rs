@@ -1,4 +1,4 @@
-//! Prints the record of a plan that is not to be launched.
+//! Prints a plan that is not to be launched.
 
 use std::process::ExitCode;
 
@@ -9,25 +9,25 @@ use crate::export::job::JobTable;
 use crate::export::{self, platform, properties, toml};
 use crate::launch::output::{explain, json, shell, trace};
 use crate::launch::pass_through::DryRun;
-use crate::launch::record::Record;
+use crate::launch::shown::ShownPlan;
 use crate::sys::terminal;
 
-pub fn record(record: &Record, format: Format) -> Result<ExitCode> {
+pub fn plan(plan: &ShownPlan, format: Format) -> Result<ExitCode> {
     match format {
         // A job is made from the line, not from its plan.
-        Format::Text | Format::Toml => terminal::print(&explain::explain(record, terminal::stdout_width()))?,
-        Format::Json => terminal::print_bytes(json::json(record).as_bytes())?,
-        Format::Shell => export(record, &shell::shell(record)?, None)?,
-        Format::Properties => export(record, &properties::properties(record), properties::note(record))?,
-        Format::Platform(platform) => export(record, &platform::export(record, platform)?, Some(platform.note.into()))?,
+        Format::Text | Format::Toml => terminal::print(&explain::explain(plan, terminal::stdout_width()))?,
+        Format::Json => terminal::print_bytes(json::json(plan).as_bytes())?,
+        Format::Shell => export(plan, &shell::shell(plan)?, None)?,
+        Format::Properties => export(plan, &properties::properties(plan), properties::note(plan))?,
+        Format::Platform(platform) => export(plan, &platform::export(plan, platform)?, Some(platform.note.into()))?,
     }
-    Ok(u8::from(record.has_error()).into())
+    Ok(u8::from(plan.has_error()).into())
 }
 
 /// Standard output holds only what another program is to read.
-fn export(record: &Record, data: &str, note: Option<String>) -> Result<()> {
-    notes(record.notes.iter().chain(&export::notes(record)).chain(&note));
-    terminal::log(&trace::findings(record, terminal::stderr_width()));
+fn export(plan: &ShownPlan, data: &str, note: Option<String>) -> Result<()> {
+    notes(plan.notes.iter().chain(&export::notes(plan)).chain(&note));
+    terminal::log(&trace::findings(plan, terminal::stderr_width()));
     terminal::print_bytes(data.as_bytes())
 }
 

@@ -64,7 +64,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         terminal::log(&diagnostic::note(note, columns));
     }
     if let ReportFormat::Text = arguments.format {
-        inspection.errors().for_each(|error| terminal::log(&diagnostic::fault(&error, columns)));
+        inspection.errors().for_each(|error| terminal::log(&diagnostic::error(&error, columns)));
         inspection.findings.iter().for_each(|finding| terminal::log(&diagnostic::finding(finding, columns)));
     }
     Ok(u8::from(!findings.is_empty()).into())

@@ -60,5 +60,5 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
         ..Choices::default()
     };
     let inputs = launch::read(call.request(Line::default(), choices)?)?;
-    print::record(&launch::prepare_sizes(inputs, arguments.manager)?.record, arguments.format)
+    print::plan(&launch::prepare_sizes(inputs, arguments.manager)?.shown, arguments.format)
 }

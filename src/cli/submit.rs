@@ -59,18 +59,18 @@ pub fn run(call: &Call, line: Line, options: &Options, typed: Choices, nesting: 
     let (line, choices) = choices::complete(line, typed, &call.env)?;
     let request = call.request(line, choices)?;
     let starts_application = request.choices.purpose == Purpose::Application;
-    let Plan { record, command } = launch::prepare(launch::read(request)?)?;
+    let Plan { shown: plan, command } = launch::prepare(launch::read(request)?)?;
     let Some(launcher) = command.launcher.as_deref().filter(|_| !options.dry_run) else {
-        return print::record(&record, options.format.unwrap_or_default());
+        return print::plan(&plan, options.format.unwrap_or_default());
     };
     let columns = terminal::stderr_width();
     let trace = match (starts_application, options.is_quiet(&call.env)) {
-        (true, false) => trace::trace(&record, columns),
+        (true, false) => trace::trace(&plan, columns),
         (true, true) => String::new(),
-        (false, _) => trace::notes(&record, columns),
+        (false, _) => trace::notes(&plan, columns),
     };
-    terminal::log(&(trace + &trace::findings(&record, columns)));
-    if record.has_error() {
+    terminal::log(&(trace + &trace::findings(&plan, columns)));
+    if plan.has_error() {
         let fix = "fix the errors above, or silence a check with --allow CHECK";
         return Err(Error::new("nothing was launched").fix(fix));
     }

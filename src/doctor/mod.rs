@@ -34,7 +34,7 @@ fn refused_values(mut inputs: Inputs) -> impl Iterator<Item = Error> {
     inputs.choices.sizing.enabled = Some(false);
     inputs.choices.strict = false;
     let plan = merge(&inputs).and_then(|merged| plan::assuming(&inputs, merged, &Facts::default()));
-    let findings = plan.into_iter().flat_map(|plan| plan.record.findings);
+    let findings = plan.into_iter().flat_map(|plan| plan.shown.findings);
     let refused = findings.filter(|finding| finding.level == Level::Error && finding.check == "bad-value");
     refused.map(|finding| Error::new(finding.message).fix(finding.fix))
 }

@@ -55,7 +55,7 @@ pub fn verdict(report: &Report, columns: Option<usize>) -> String {
     let mut page = "\n".to_owned();
     let redactor = Redactor::default();
     page.extend(report.notes.iter().map(|note| diagnostic::note(&redactor.text(note), columns)));
-    page.extend(report.errors.iter().map(|error| diagnostic::fault(error, columns)));
+    page.extend(report.errors.iter().map(|error| diagnostic::error(error, columns)));
     if report.errors.is_empty() {
         page += &format!("{GOOD}Nothing was found that would stop Spark from starting.{GOOD:#}\n");
     }

@@ -9,7 +9,7 @@ use crate::base::prose::{excerpt, listed};
 use crate::base::secret::Redactor;
 use crate::launch::plan::secrets;
 use crate::launch::probe;
-use crate::launch::record::Argument;
+use crate::launch::shown::Argument;
 use crate::merge::{self, Choices, Inputs, Merged, Purpose};
 use crate::profile::template::{escape, references};
 use crate::profile::{Library, Profiles, Table};
@@ -50,7 +50,8 @@ pub fn as_job(inputs: &Inputs, typed: &Choices, folder: &Path) -> Result<JobTabl
     let merged = merge::merge(inputs)?;
     // The line may repeat a profile's secret.
     let action = inputs.choices.action;
-    let (redactor, hidden) = secrets::redactor(&merged, &probe::secrets(&merged, action), action);
+    let (redactor, hidden) =
+        secrets::redactor(&merged.settings, &merged.selection, &probe::secrets(&merged, action), action);
     let words = application_words(inputs, &redactor)?;
     let profiles = inputs.choices.profiles.iter().filter(|&name| inputs.profiles.library.profiles.contains_key(name));
     // The line of `sparkrig run` starts with the job's own options, which the new job gets by extending it.

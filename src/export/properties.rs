@@ -1,16 +1,16 @@
 //! The settings as a file for `--properties-file`.
 
 use crate::base::prose::listed;
-use crate::launch::record::Record;
+use crate::launch::shown::ShownPlan;
 use crate::spark::properties;
 
-pub fn properties(record: &Record) -> String {
-    record.exportable().map(|entry| properties::write(&entry.key, &entry.value)).collect()
+pub fn properties(plan: &ShownPlan) -> String {
+    plan.exportable().map(|entry| properties::write(&entry.key, &entry.value)).collect()
 }
 
 /// What a reader of the file should know.
-pub fn note(record: &Record) -> Option<String> {
-    let padded = record.exportable().filter(|entry| properties::trim(&entry.value) != entry.value.as_str());
+pub fn note(plan: &ShownPlan) -> Option<String> {
+    let padded = plan.exportable().filter(|entry| properties::trim(&entry.value) != entry.value.as_str());
     let keys: Vec<_> = padded.map(|entry| &entry.key).collect();
     if keys.is_empty() {
         return None;

@@ -40,8 +40,8 @@ pub fn list(library: &Library, findings: &[Finding]) -> String {
 }
 
 /// The fields that a dry run has too mean the same here.
-pub fn resolved(Resolved { record, facts, .. }: &Resolved, findings: &[Finding]) -> String {
-    let mut page = json!(json::page(record));
+pub fn resolved(Resolved { plan, facts, .. }: &Resolved, findings: &[Finding]) -> String {
+    let mut page = json!(json::page(plan));
     if let Some(fields) = page.as_object_mut() {
         fields.retain(|name, _| ["format", "job", "profiles", "variables", "properties", "env"].contains(&&**name));
     }

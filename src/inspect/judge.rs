@@ -10,7 +10,7 @@ use crate::check;
 use crate::cluster::shape::Limits;
 use crate::install::Install;
 use crate::launch::plan;
-use crate::launch::record::Record;
+use crate::launch::shown::ShownPlan;
 use crate::merge::{Action, Choices, Destination, Facts, Inputs, merge_with};
 use crate::profile::{Cause, ClusterChoice, FileError, Name, Profiles, Selection, Unresolved, plain_secrets};
 use crate::settings::Setting;
@@ -73,8 +73,8 @@ impl Found {
     }
 }
 
-pub fn record(inputs: &Inputs, selection: Selection) -> Result<Record> {
-    Ok(plan::assuming(inputs, merge_with(inputs, selection)?, &Facts::default())?.record)
+pub fn plan(inputs: &Inputs, selection: Selection) -> Result<ShownPlan> {
+    Ok(plan::assuming(inputs, merge_with(inputs, selection)?, &Facts::default())?.shown)
 }
 
 pub fn inspect(inputs: &Inputs) -> Inspection {
@@ -117,7 +117,7 @@ pub fn inspect(inputs: &Inputs) -> Inspection {
     }
     Inspection {
         skipped: inputs.profiles.skipped.clone(),
-        errors: library.faults().chain(invalid.into_iter().map(|it| it.error)).take(MAX_ERRORS).collect(),
+        errors: library.errors().chain(invalid.into_iter().map(|it| it.error)).take(MAX_ERRORS).collect(),
         findings: found.findings.into_values().map(|finding| Finding { level: Level::Error, ..finding }).collect(),
         notes,
     }
@@ -158,7 +158,7 @@ fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&st
         _ if finding.check == "contradiction" => is_whole,
         key => key.as_ref().is_some_and(|key| own.contains(key)),
     };
-    let findings = record(inputs, selection).map(|record| record.findings).unwrap_or_default();
+    let findings = plan(inputs, selection).map(|plan| plan.findings).unwrap_or_default();
     found.add_findings(findings.into_iter().filter(is_its_own));
 }
 
@@ -174,7 +174,7 @@ fn as_launch(inputs: &Inputs, selection: Selection) -> Result<Vec<Finding>> {
     };
     let inputs = with_choices(inputs, Choices { action: Action::DryRun, destination, ..Choices::default() });
     let plan = plan::assuming(&inputs, merge_with(&inputs, merged.selection)?, &Facts { shape, ..Facts::default() })?;
-    Ok(plan.record.findings.into_iter().filter(|finding| OF_LAUNCH.contains(&finding.check)).collect())
+    Ok(plan.shown.findings.into_iter().filter(|finding| OF_LAUNCH.contains(&finding.check)).collect())
 }
 
 /// Without the library, whose errors a launch's checks would seek again for each profile.

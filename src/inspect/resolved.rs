@@ -1,13 +1,13 @@
 //! What the profiles and the job that are named come to.
 
-use super::judge::record;
+use super::judge::plan;
 use crate::base::error::{Error, Result};
-use crate::launch::record::Record;
+use crate::launch::shown::ShownPlan;
 use crate::merge::Inputs;
 use crate::profile::{Asked, Cause, Fact, Selection, Unresolved, facts};
 
 pub struct Resolved {
-    pub record: Record,
+    pub plan: ShownPlan,
     pub facts: Vec<Fact>,
     /// Why they cannot be launched with this Spark.
     pub notes: Vec<String>,
@@ -29,5 +29,5 @@ pub fn resolve(inputs: &Inputs, names: Vec<String>) -> Result<Resolved> {
     }
     let notes = obstacles(Cause::OtherSpark).map(Unresolved::note).collect();
     let facts = facts(library, &selection, &context);
-    Ok(Resolved { record: record(inputs, selection)?, facts, notes })
+    Ok(Resolved { plan: plan(inputs, selection)?, facts, notes })
 }

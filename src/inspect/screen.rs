@@ -44,9 +44,9 @@ pub fn list(library: &Library, columns: Option<usize>) -> String {
 }
 
 /// Profiles, or a job, with all that they build on.
-pub fn resolved(library: &Library, Resolved { record, facts, .. }: &Resolved, columns: Option<usize>) -> String {
-    let about = record.applied.last().and_then(|owner| library.description(Name::of(owner)));
-    let applied: Vec<_> = record.applied.iter().map(|owner| owner.name.as_str()).collect();
+pub fn resolved(library: &Library, Resolved { plan, facts, .. }: &Resolved, columns: Option<usize>) -> String {
+    let about = plan.applied.last().and_then(|owner| library.description(Name::of(owner)));
+    let applied: Vec<_> = plan.applied.iter().map(|owner| owner.name.as_str()).collect();
     let mut rows = vec![("about", about.unwrap_or_default()), ("applies", applied.join(", "))];
     for of_field in facts.chunk_by(|one, other| one.field == other.field) {
         let text = |Fact { member, shown, .. }: &Fact| {
@@ -60,5 +60,5 @@ pub fn resolved(library: &Library, Resolved { record, facts, .. }: &Resolved, co
         paragraph(&format!("{DIM}{label:<column$}{DIM:#}  "), &" ".repeat(column + 2), text, columns)
     };
     let head = rows.iter().map(row).collect();
-    std::iter::once(head).chain(explain::properties(record, columns)).collect::<Vec<String>>().join("\n")
+    std::iter::once(head).chain(explain::properties(plan, columns)).collect::<Vec<String>>().join("\n")
 }

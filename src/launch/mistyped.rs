@@ -18,6 +18,10 @@ pub fn bare_name<'a>(line: &'a Line, first_word: &str) -> Option<&'a str> {
 }
 
 pub fn refuse(word: &str, library: &Library, commands: &[String]) -> Result<()> {
+    if commands.iter().any(|command| command == word) {
+        let fix = format!("write the command first, as in `sparkrig {word} ...`, and its options after it");
+        return Err(Error::new(format!("there is no file `{word}` to launch")).fix(fix));
+    }
     let meant = match nearest(word, library.jobs.keys().chain(commands).map(String::as_str)) {
         Some(job) if library.jobs.contains_key(job) => format!("sparkrig run {}", quote(job)),
         Some(command) => format!("sparkrig {command}"),

@@ -9,7 +9,7 @@ pub mod pass_through;
 pub mod plan;
 pub mod probe;
 mod read;
-pub mod record;
+pub mod shown;
 pub mod words;
 
 use plan::Plan;

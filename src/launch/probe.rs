@@ -70,7 +70,7 @@ fn has_declared_secret(merged: &Merged, values: &SecretValues, action: Action) -
     if merged.selection.settings.is_empty() || !action.plans_launch() {
         return false;
     }
-    let (redactor, _) = secrets::redactor(merged, values, action);
+    let (redactor, _) = secrets::redactor(&merged.settings, &merged.selection, values, action);
     secrets::declared(&merged.settings, &redactor).next().is_some()
 }
 
@@ -140,7 +140,7 @@ fn earlier_runs(inputs: &Inputs, merged: &Merged, contact: &Contact) -> Result<O
     };
     let lookup = lookup(merged, contact, inputs.choices.history_server.clone());
     let history = earlier::earlier_runs(log, lookup, application)?;
-    Ok(Some(EarlierRuns { advice: learn::advice(&history), fault: history.fault }))
+    Ok(Some(EarlierRuns { advice: learn::advice(&history), error: history.error }))
 }
 
 /// Where event logs are sought. A server that an option names beats the settings.

@@ -22,7 +22,7 @@ pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> 
         LogName::Last { .. } => false,
     };
     if must_exist {
-        return Ok(History { runs: vec![eventlog::read(&log, &lookup)?], fault: None });
+        return Ok(History { runs: vec![eventlog::read(&log, &lookup)?], error: None });
     }
     let meter = Meter::default();
     let (sender, receiver) = mpsc::channel();
@@ -35,17 +35,17 @@ pub fn earlier_runs(log: OsString, lookup: Lookup, application: Application) -> 
             _ = sender.send(Err(error));
         }
     });
-    history.fault = reader.err().map(|cause| Error::new(format!("cannot start a thread to read them: {cause}")));
+    history.error = reader.err().map(|cause| Error::new(format!("cannot start a thread to read them: {cause}")));
     loop {
         let wait = (MIN_WAIT + Duration::from_secs(meter.bytes() / BYTES_FOR_A_SECOND)).min(MAX_WAIT);
         let Some(left) = wait.checked_sub(start.elapsed()) else {
             let late = Error::new(format!("they did not arrive within {} seconds", wait.as_secs()));
-            history.fault.get_or_insert(late.fix("check spark.eventLog.dir, or the History Server's address"));
+            history.error.get_or_insert(late.fix("check spark.eventLog.dir, or the History Server's address"));
             return Ok(history);
         };
         match receiver.recv_timeout(left) {
             Ok(Ok(run)) => history.runs.push(run),
-            Ok(Err(error)) => _ = history.fault.get_or_insert(error),
+            Ok(Err(error)) => _ = history.error.get_or_insert(error),
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(history),
         }

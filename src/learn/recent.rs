@@ -15,7 +15,7 @@ pub struct History {
     /// Newest first.
     pub runs: Vec<Run>,
     /// Why runs may be missing.
-    pub fault: Option<Error>,
+    pub error: Option<Error>,
 }
 
 /// The runs, as the rules look at them.
@@ -34,7 +34,7 @@ impl<'a> Recent<'a> {
             run.is_whole() && run.deaths.is_empty() && !all.iter().any(|other| did_more_work(other, run, FAR_LESS))
         };
         let typical = all.iter().filter(is_typical).collect();
-        Some(Self { all, newest: all.first()?, typical, is_complete: history.fault.is_none() })
+        Some(Self { all, newest: all.first()?, typical, is_complete: history.error.is_none() })
     }
 
     /// The run whose value of a key is the one to start from. A value that someone set for one run is not.

@@ -42,7 +42,7 @@ pub struct EarlierRuns {
     /// `None` where there are none yet.
     pub advice: Option<Advice>,
     /// Why some or all could not be read.
-    pub fault: Option<Error>,
+    pub error: Option<Error>,
 }
 
 impl Facts {

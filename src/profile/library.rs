@@ -144,7 +144,7 @@ impl Library {
     }
 
     /// Every error, whether or not a launch uses its profile.
-    pub fn faults(&self) -> impl Iterator<Item = FileError> {
+    pub fn errors(&self) -> impl Iterator<Item = FileError> {
         let in_profiles = self.names().flat_map(|name| self.errors_in(name));
         let in_clusters = self.clusters.values().flat_map(|cluster| &cluster.errors);
         let cycle = self.lineage(self.names()).cycle.map(|cycle| self.cycle_error(&cycle));

@@ -14,8 +14,8 @@ use sparkrig::testing::properties::Properties;
 use sparkrig::testing::shape::Limits;
 use sparkrig::testing::size::Mib;
 use sparkrig::testing::{
-    Action, Choices, Destination, Document, Facts, Files, Inputs, Library, Needs, PLATFORMS, Profiles, Record,
-    ShapeSource, diagnostic, explain, json, merge, plan, platform, properties_export, read_profiles, shell, trace,
+    Action, Choices, Destination, Document, Facts, Files, Inputs, Library, Needs, PLATFORMS, Profiles, ShapeSource,
+    ShownPlan, diagnostic, explain, json, merge, plan, platform, properties_export, read_profiles, shell, trace,
 };
 
 const SECRET: &str = "hunter2";
@@ -69,7 +69,7 @@ fn profiles() -> impl Strategy<Value = String> {
 
 /// A machine of 16g on which no file exists.
 /// The plan on a machine that has none of the files that the line names.
-fn plan_without_files(inputs: &Inputs) -> Result<Record> {
+fn plan_without_files(inputs: &Inputs) -> Result<ShownPlan> {
     let merged = merge(inputs)?;
     let needs = Needs::of(inputs, &merged);
     let shape = match (needs.shape_source, merged.target.master.manager()) {
@@ -78,7 +78,7 @@ fn plan_without_files(inputs: &Inputs) -> Result<Record> {
     };
     let missing_paths = needs.paths.iter().cloned().collect();
     let facts = Facts { shape, machine: Some(Mib::gib(16)), missing_paths, ..Facts::default() };
-    Ok(plan::assuming(inputs, merged, &facts)?.record)
+    Ok(plan::assuming(inputs, merged, &facts)?.shown)
 }
 
 fn everything_printed(
@@ -130,7 +130,7 @@ proptest! {
         ]),
     ) {
         let site: String = site.iter().map(|(key, value)| format!("{key} {value}\n\n")).collect();
-        let printed = everything_printed(&words, &site, &profiles, purpose).unwrap_or_else(|error| diagnostic::fault(&error, Some(80)));
+        let printed = everything_printed(&words, &site, &profiles, purpose).unwrap_or_else(|error| diagnostic::error(&error, Some(80)));
         prop_assert!(!printed.contains(SECRET), "{printed}");
     }
 }

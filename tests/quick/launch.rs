@@ -510,7 +510,8 @@ sparkrig: error: the following required arguments were not provided: --dry-run
 fn a_mistyped_command_or_a_bare_job_starts_no_jvm() {
     let machine = Sandbox::with_fake_spark("4.3.0").profiles("[job.orders]\napplication = 'app.py'");
     let machine = machine.file("orders/__init__.py", "");
-    let printed = ["reveiw last", "orders", "--dry-run ordres"].map(|line| machine.run(line).exits(1).output());
+    let printed = ["reveiw last", "orders", "--dry-run ordres", "--quiet run orders"]
+        .map(|line| machine.run(line).exits(1).output());
     assert_data_eq!(
         printed.concat(),
         str![[r#"

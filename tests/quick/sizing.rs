@@ -201,7 +201,7 @@ fn a_local_heap_is_at_most_half_of_what_each_limit_leaves() {
         let line = Line::split(Program::Submit, &["app.py".into()], |_| None);
         let inputs = Inputs { line, ..Inputs::default() };
         let facts = Facts { machine: Some(Mib::gib(24)), driver_limits, ..Facts::default() };
-        let plan = plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record;
+        let plan = plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().shown;
         plan.settings.winner("spark.driver.memory").map_or("unset".to_owned(), |heap| heap.value.to_string())
     };
     let free = DriverLimits { cores: 2, malloc_arenas: 16, ..DriverLimits::default() };

@@ -6,7 +6,7 @@ use proptest::test_runner::{Config, RngSeed};
 use sparkrig::testing::master::Manager;
 use sparkrig::testing::shape::Limits;
 use sparkrig::testing::size::{self, Mib, Unit};
-use sparkrig::testing::{Declared, Record, Source};
+use sparkrig::testing::{Declared, ShownPlan, Source};
 
 use crate::cluster::holding_back::plan_on;
 
@@ -48,7 +48,7 @@ fn cases() -> impl Strategy<Value = Case> {
     )
 }
 
-fn plan(case: &Case) -> Record {
+fn plan(case: &Case) -> ShownPlan {
     let mut words: Vec<_> = case.set.iter().map(|(key, value)| format!("--conf={key}={value}")).collect();
     if case.in_cluster_mode {
         words.push("--deploy-mode=cluster".to_owned());
@@ -63,7 +63,7 @@ fn plan(case: &Case) -> Record {
 }
 
 /// Places the containers one at a time, with none of the product's arithmetic.
-fn can_be_placed(case: &Case, plan: &Record) -> bool {
+fn can_be_placed(case: &Case, plan: &ShownPlan) -> bool {
     let value = |key: &str| plan.settings.winner(key).map(|setting| setting.value.as_str());
     let count = |key| value(key).map(|count| count.parse::<u64>().unwrap());
     let mib = |key| value(key).map(|size| size::bytes(size, Unit::Mib).unwrap() >> 20);

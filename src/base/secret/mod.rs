@@ -22,7 +22,7 @@ use aho_corasick::AhoCorasick;
 pub use harmless::is_harmless;
 use names::{NameKind, says_nothing};
 use regex_lite::Regex;
-pub use shown::{REDACTED, Secrecy, Shown};
+pub use shown::{HIDDEN, REDACTED, Secrecy, Shown};
 pub use token::has_token;
 use words::is_name_byte;
 

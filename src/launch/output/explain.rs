@@ -8,7 +8,7 @@ use super::{shell, trace};
 use crate::base::document::Location;
 use crate::base::prose::counted;
 use crate::base::text::{BOLD, DIM, escape, fold, padding, paragraph, width};
-use crate::launch::record::{AddedVariable, Property, Record, ShownSetting};
+use crate::launch::shown::{AddedVariable, Property, ShownPlan, ShownSetting};
 use crate::merge::Destination;
 use crate::settings::{Origin, Source};
 use crate::sizing::Summary;
@@ -18,29 +18,29 @@ use crate::spark::version::Version;
 /// Where a row's line number and timing end, when there is no terminal to say.
 const USUAL_WIDTH: usize = 80;
 
-pub fn explain(record: &Record, columns: Option<usize>) -> String {
-    let mut sections = vec![trace::headline(record, 0, columns)];
-    sections.extend(properties(record, columns));
+pub fn explain(plan: &ShownPlan, columns: Option<usize>) -> String {
+    let mut sections = vec![trace::headline(plan, 0, columns)];
+    sections.extend(properties(plan, columns));
     sections.push(section(
         "May be set in code",
-        record.may_override.iter().map(|setting| row(setting, &setting.origin.brief(), columns)).collect(),
+        plan.may_override.iter().map(|setting| row(setting, &setting.origin.brief(), columns)).collect(),
     ));
     let variable = |added: &AddedVariable| labelled(&added.name, &added.value, &added.origin.brief(), DIM, columns);
-    sections.push(section("Variables that were replaced", record.variables.iter().map(variable).collect()));
+    sections.push(section("Variables that were replaced", plan.variables.iter().map(variable).collect()));
     let exported = |property: &Property| {
         row(&property.winner, &property.winner.origin.brief(), columns) + &details(property, None, columns)
     };
     sections.push(section(
         "Environment variables that profiles set",
-        record.offered_env.properties().map(exported).collect(),
+        plan.offered_env.properties().map(exported).collect(),
     ));
-    sections.push(sizing(record, columns));
-    sections.push(trace::notes(record, columns));
-    if record.destination.is_here() {
-        let lines = shell::lines(record).iter().map(|line| format!("  {line}")).collect::<Vec<_>>();
+    sections.push(sizing(plan, columns));
+    sections.push(trace::notes(plan, columns));
+    if plan.destination.is_here() {
+        let lines = shell::lines(plan).iter().map(|line| format!("  {line}")).collect::<Vec<_>>();
         sections.push(section("Command", lines.join(" \\\n  ") + "\n"));
     }
-    sections.push(trace::findings(record, columns));
+    sections.push(trace::findings(plan, columns));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
@@ -50,14 +50,14 @@ fn section(title: &str, body: String) -> String {
 }
 
 /// A section for each place that won keys, weakest first.
-pub fn properties(record: &Record, columns: Option<usize>) -> impl Iterator<Item = String> {
+pub fn properties(plan: &ShownPlan, columns: Option<usize>) -> impl Iterator<Item = String> {
     let mut places: BTreeMap<_, String> = BTreeMap::new();
-    for property in record.settings.properties() {
+    for property in plan.settings.properties() {
         let ShownSetting { origin, source, .. } = &property.winner;
-        let rank = record.applied.iter().position(|owner| origin.is_of(owner));
+        let rank = plan.applied.iter().position(|owner| origin.is_of(owner));
         let title = title(&property.winner);
         *places.entry((if source.is_typed() { Source::Flag } else { *source }, rank, title)).or_default() +=
-            &explained(property, record.spark.version, columns);
+            &explained(property, plan.spark.version, columns);
     }
     places.into_iter().map(|((.., title), rows)| section(&title, rows))
 }
@@ -147,9 +147,9 @@ fn indented(text: &str, style: Style, columns: Option<usize>) -> String {
     fold(text, room).iter().map(|line| format!("      {style}{line}{style:#}\n")).collect()
 }
 
-fn sizing(record: &Record, columns: Option<usize>) -> String {
-    let mut steps = record.steps.clone();
-    if let Some(summary) = &record.summary {
+fn sizing(plan: &ShownPlan, columns: Option<usize>) -> String {
+    let mut steps = plan.steps.clone();
+    if let Some(summary) = &plan.summary {
         let executors = counted(summary.executors, "executor");
         let cores = counted(summary.cores, "core");
         let Summary { heap, overhead, task_memory: [min, max], .. } = summary;
@@ -158,7 +158,7 @@ fn sizing(record: &Record, columns: Option<usize>) -> String {
         let waves = counted(summary.waves, "wave");
         steps.push(("a task", format!("{} to {} MiB; {partitions} take {waves}", min.0, max.0)));
     }
-    let title = if matches!(record.destination, Destination::Manager(_)) { "Arithmetic" } else { "Sizing" };
+    let title = if matches!(plan.destination, Destination::Manager(_)) { "Arithmetic" } else { "Sizing" };
     let lines =
         steps.iter().map(|(label, text)| paragraph(&format!("  {DIM}{label:<7}{DIM:#} "), "          ", text, columns));
     section(title, lines.collect())

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::shell;
 use crate::base::finding::Finding;
 use crate::base::text;
-use crate::launch::record::{Record, RunsOn, ShownSetting};
+use crate::launch::shown::{RunsOn, ShownPlan, ShownSetting};
 use crate::settings::Source;
 use crate::sizing::Summary;
 use crate::spark::catalog::{self, Read};
@@ -83,14 +83,14 @@ impl<'a> From<&'a ShownSetting> for Value<'a> {
     }
 }
 
-pub fn json(record: &Record) -> String {
-    text::json(&page(record))
+pub fn json(plan: &ShownPlan) -> String {
+    text::json(&page(plan))
 }
 
-pub fn page(record: &Record) -> impl Serialize {
-    let spark = &record.spark;
-    let version = record.spark.version;
-    let properties = record.settings.properties().map(|property| {
+pub fn page(plan: &ShownPlan) -> impl Serialize {
+    let spark = &plan.spark;
+    let version = plan.spark.version;
+    let properties = plan.settings.properties().map(|property| {
         let key = &*property.winner.key;
         let read = catalog::read(key, version);
         let default = catalog::entry(key, version).and_then(|entry| entry.default);
@@ -104,9 +104,9 @@ pub fn page(record: &Record) -> impl Serialize {
             },
         )
     });
-    let variables = (record.variables.iter())
+    let variables = (plan.variables.iter())
         .map(|used| (used.name.as_str(), Variable { value: &used.value, origin: used.origin.to_string() }));
-    let env_sources = record.offered_env.properties().map(|variable| {
+    let env_sources = plan.offered_env.properties().map(|variable| {
         let overridden = variable.overridden.iter().map(Value::from).collect();
         (&*variable.winner.key, EnvSource { winner: (&variable.winner).into(), overridden })
     });
@@ -117,20 +117,20 @@ pub fn page(record: &Record) -> impl Serialize {
             version: spark.release.clone().unwrap_or_else(|| format!("{version}.0")),
             runs_on: &spark.runs_on,
         },
-        job: record.job.as_deref(),
-        profiles: &record.profiles,
+        job: plan.job.as_deref(),
+        profiles: &plan.profiles,
         variables: variables.collect(),
         properties: properties.collect(),
-        may_override: record
+        may_override: plan
             .may_override
             .iter()
             .map(|setting| Keyed { key: &setting.key, value: setting.into() })
             .collect(),
-        env: record.env.iter().map(|variable| (variable.name.as_str(), variable.value.as_str())).collect(),
+        env: plan.env.iter().map(|variable| (variable.name.as_str(), variable.value.as_str())).collect(),
         env_sources: env_sources.collect(),
-        sizing: record.summary.as_ref(),
-        findings: &record.findings,
-        notes: &record.notes,
-        command: shell::words(record).map(|word| word.to_string_lossy().into_owned()).collect(),
+        sizing: plan.summary.as_ref(),
+        findings: &plan.findings,
+        notes: &plan.notes,
+        command: shell::words(plan).map(|word| word.to_string_lossy().into_owned()).collect(),
     }
 }

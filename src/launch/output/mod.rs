@@ -1,4 +1,4 @@
-//! A plan's record as text: the trace, the dry run, its JSON and the command.
+//! A plan as text: the trace, the dry run, its JSON and the command.
 
 pub mod explain;
 pub mod json;

@@ -7,30 +7,30 @@ use std::os::unix::ffi::OsStrExt;
 use crate::base::error::Result;
 use crate::base::prose;
 use crate::base::text::escape;
-use crate::launch::record::{Argument, Record};
+use crate::launch::shown::{Argument, ShownPlan};
 use crate::merge::Action;
 use crate::spark::options::SparkOption;
 
-pub fn shell(record: &Record) -> Result<String> {
-    Argument::exported(&record.arguments)?;
-    Ok(lines(record).join(" ") + "\n")
+pub fn shell(plan: &ShownPlan) -> Result<String> {
+    Argument::exported(&plan.arguments)?;
+    Ok(lines(plan).join(" ") + "\n")
 }
 
 /// The launcher and its arguments. `sparkrig size` has no launcher.
-pub fn words(record: &Record) -> impl Iterator<Item = &OsStr> {
-    let launcher = record.spark.launcher.as_os_str();
-    record.destination.is_here().then_some(launcher).into_iter().chain(record.arguments.iter().map(Argument::shown))
+pub fn words(plan: &ShownPlan) -> impl Iterator<Item = &OsStr> {
+    let launcher = plan.spark.launcher.as_os_str();
+    plan.destination.is_here().then_some(launcher).into_iter().chain(plan.arguments.iter().map(Argument::shown))
 }
 
 /// The quoted command in pieces: each variable, the launcher, each option with its value.
-pub fn lines(record: &Record) -> Vec<String> {
-    let variables = record.env.iter().filter(|variable| record.action != Action::Export || variable.value.is_public());
+pub fn lines(plan: &ShownPlan) -> Vec<String> {
+    let variables = plan.env.iter().filter(|variable| plan.action != Action::Export || variable.value.is_public());
     let mut lines: Vec<String> =
         variables.map(|variable| format!("{}={}", variable.name, quote(variable.value.as_str().as_ref()))).collect();
-    let mut words = words(record);
+    let mut words = words(plan);
     while let Some(word) = words.next() {
         let takes_value = word.to_str().and_then(SparkOption::named).is_some_and(|option| option.value.is_some());
-        let is_application = record.application.first().is_some_and(|application| application.shown() == word);
+        let is_application = plan.application.first().is_some_and(|application| application.shown() == word);
         let rest = words.by_ref().take(if is_application { usize::MAX } else { takes_value.into() });
         lines.push(std::iter::once(word).chain(rest).map(quote).collect::<Vec<_>>().join(" "));
     }

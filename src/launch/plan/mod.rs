@@ -1,4 +1,4 @@
-//! Makes the plan: the record that a dry run prints, and the command that a launch executes.
+//! Makes the plan: what a dry run prints, and the command that a launch executes.
 
 pub mod class_archive;
 mod command;
@@ -17,7 +17,7 @@ pub use delivery::Reader;
 pub use edit::Word;
 use show::Results;
 
-use super::record::{Record, RunsOn};
+use super::shown::{RunsOn, ShownPlan};
 use crate::base::error::Result;
 use crate::base::secret::Redactor;
 use crate::check::{self, Launch};
@@ -27,7 +27,7 @@ use crate::sizing::Summary;
 use crate::spark::key::{self, Key};
 
 pub struct Plan {
-    pub record: Record,
+    pub shown: ShownPlan,
     pub command: Command,
 }
 
@@ -40,7 +40,8 @@ pub fn assuming(inputs: &Inputs, mut merged: Merged, facts: &Facts) -> Result<Pl
 
 /// These start no application, so nothing is sized or checked, and they go on without a secret that cannot reach Spark.
 pub fn kill_or_status(inputs: &Inputs, mut merged: Merged, secrets: SecretValues) -> Result<Plan> {
-    let (redactor, hidden_variables) = &secrets::redactor(&merged, &secrets, inputs.choices.action);
+    let (redactor, hidden_variables) =
+        &secrets::redactor(&merged.settings, &merged.selection, &secrets, inputs.choices.action);
     let is_deliverable = matches!(Delivery::of(&inputs.install, &inputs.line), Delivery::Possible(_));
     secrets::drop_unusable(&mut merged.settings, &secrets, is_deliverable, redactor);
     let results =
@@ -54,7 +55,8 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
     if let (Action::Launch, Some(error)) = (choices.action, facts.secrets.missing.first()) {
         return Err(error.clone());
     }
-    let (redactor, hidden_variables) = &secrets::redactor(&merged, &facts.secrets, choices.action);
+    let (redactor, hidden_variables) =
+        &secrets::redactor(&merged.settings, &merged.selection, &facts.secrets, choices.action);
 
     let sizing = size::size(inputs, &mut merged, needs, facts);
     let summary = summary(inputs, &merged, facts);
@@ -96,11 +98,7 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
         _ => RunsOn::default(),
     };
     let results = Results { shape: shape(facts), steps: sizing.steps, summary, findings, notes, runs_on };
-    let mut plan = finish(inputs, merged, facts, results, redactor, hidden_variables)?;
-    if show::hides_unknown_value(&plan.record) {
-        plan.record.notes.push("a value that might be a secret is hidden here; --dry-run shows it".to_owned());
-    }
-    Ok(plan)
+    finish(inputs, merged, facts, results, redactor, hidden_variables)
 }
 
 fn finish(
@@ -137,8 +135,8 @@ fn finish(
         private_file,
     };
     merge::deliver_to_yarn(&mut merged.settings, &merged.submitted_to);
-    let record = show::record(inputs, &merged, &command.words, results, redactor, hidden_variables);
-    Ok(Plan { record, command })
+    let shown = show::plan(inputs, &merged, &command.words, results, redactor, hidden_variables);
+    Ok(Plan { shown, command })
 }
 
 fn shape(facts: &Facts) -> Option<&Shape> {

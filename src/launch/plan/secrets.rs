@@ -8,7 +8,7 @@ use regex_lite::Regex;
 use crate::app::Code;
 use crate::base::error::{Error, Result};
 use crate::base::secret::{Redactor, SPARKS_PATTERN};
-use crate::merge::{Action, COMPUTED, Merged, SecretValues};
+use crate::merge::{Action, COMPUTED, SecretValues};
 use crate::profile::Selection;
 use crate::settings::{Form, Origin, Property, Secret, Setting, Settings, Source, join};
 use crate::spark::catalog::{self, Status};
@@ -16,13 +16,17 @@ use crate::spark::key;
 use crate::spark::version::Version;
 
 /// Also gives the variables whose values are not to be printed.
-pub fn redactor(merged: &Merged, secrets: &SecretValues, action: Action) -> (Redactor, BTreeSet<String>) {
+pub fn redactor(
+    settings: &Settings,
+    selection: &Selection,
+    secrets: &SecretValues,
+    action: Action,
+) -> (Redactor, BTreeSet<String>) {
     // What the launcher is told to hide stays hidden where the application's code sets a pattern of its own.
-    let submitted = merged.settings.submitted(&key::REDACTION_REGEX);
-    let in_code = merged.settings.winner(&key::REDACTION_REGEX).filter(|winner| winner.source == Source::Code);
+    let submitted = settings.submitted(&key::REDACTION_REGEX);
+    let in_code = settings.winner(&key::REDACTION_REGEX).filter(|winner| winner.source == Source::Code);
     let patterns = submitted.into_iter().chain(in_code);
-    let (redactor, hidden) =
-        redactor_with(patterns, &merged.selection, |_, secret| secrets.get(secret).map(Into::into));
+    let (redactor, hidden) = redactor_with(patterns, selection, |_, secret| secrets.get(secret).map(Into::into));
     (if action == Action::Launch { redactor.for_log(is_sparks_key) } else { redactor }, hidden)
 }
 

@@ -6,10 +6,10 @@ use std::ffi::OsStr;
 use super::edit::Word;
 use crate::base::finding::Finding;
 use crate::base::prose::counted;
-use crate::base::secret::{Redactor, Secrecy, Shown};
+use crate::base::secret::{Redactor, Shown};
 use crate::cluster::shape::Shape;
 use crate::install::Install;
-use crate::launch::record::{AddedVariable, Argument, Properties, Record, RunsOn, ShownSetting, Spark};
+use crate::launch::shown::{AddedVariable, Argument, Properties, RunsOn, ShownPlan, ShownSetting, Spark};
 use crate::merge::{Action, Choices, Destination, Inputs, Merged, submission};
 use crate::profile::{ClusterChoice, Replacement};
 use crate::runtime::Runtime;
@@ -32,14 +32,14 @@ pub struct Results<'a> {
     pub runs_on: RunsOn,
 }
 
-pub fn record(
+pub fn plan(
     inputs: &Inputs,
     merged: &Merged,
     words: &[Word],
     results: Results,
     redactor: &Redactor,
     hidden_variables: &BTreeSet<String>,
-) -> Record {
+) -> ShownPlan {
     let Inputs { line, choices, install, .. } = inputs;
     let words = words.iter().map(|word| match word {
         Word::Text(text) => text.as_os_str(),
@@ -58,7 +58,7 @@ pub fn record(
     };
     let platform = choices.destination.platform();
     let shown = |settings: &[Setting]| settings.iter().map(|setting| ShownSetting::new(setting, redactor)).collect();
-    Record {
+    ShownPlan {
         action: choices.action,
         destination: choices.destination,
         spark: Spark {
@@ -118,16 +118,6 @@ fn arguments<'a>(words: impl Iterator<Item = &'a OsStr>, choices: &Choices, reda
         Action::Export if choices.may_expose_secrets() => words.map(|word| Argument::Public(word.into())).collect(),
         _ => Argument::all(&words.collect::<Vec<_>>(), redactor),
     }
-}
-
-pub fn hides_unknown_value(record: &Record) -> bool {
-    let winners = record.settings.winners().map(|winner| &winner.value);
-    let arguments = record.application.iter().filter_map(|word| match word {
-        Argument::Secret(shown) => Some(shown),
-        Argument::Public(_) => None,
-    });
-    let mut values = winners.chain(record.env.iter().map(|variable| &variable.value)).chain(arguments);
-    values.any(|value| value.secrecy() == Secrecy::Unknown)
 }
 
 /// `depends` says whether the profiles depend on the version.

@@ -59,7 +59,7 @@ pub fn size(inputs: &Inputs, merged: &mut Merged, needs: &Needs, facts: &Facts) 
     };
     let mut sizing = sizing::fill(&request);
     notes.append(&mut sizing.notes);
-    if facts.earlier_runs.as_ref().is_some_and(|runs| runs.advice.is_none() && runs.fault.is_none()) {
+    if facts.earlier_runs.as_ref().is_some_and(|runs| runs.advice.is_none() && runs.error.is_none()) {
         let is_logged = merged.conf.is_on(&key::EVENT_LOG_ENABLED);
         let hint = if is_logged { "" } else { "; it leaves none to learn from without spark.eventLog.enabled=true" };
         notes.push(format!("this application has no earlier run yet with this master, queue and profiles, so it is sized as usual{hint}"));

@@ -127,7 +127,7 @@ pub fn between(revisions: Revisions, checks: &[&str]) -> Result<Comparison> {
         let file = repository.file_name(place.path());
         format!("a change may be missing here, because of {file}:{}: {message}", place.line())
     };
-    let mut notes: Vec<_> = sides[1].faults().take(MAX_ERRORS).map(note).collect();
+    let mut notes: Vec<_> = sides[1].errors().take(MAX_ERRORS).map(note).collect();
     if !untracked.is_empty() {
         let names = listed(untracked.iter().map(|path| repository.file_name(path)));
         notes.push(format!("changes in {names} are not shown, since this repository does not hold them at {revision}"));

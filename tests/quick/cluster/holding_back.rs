@@ -5,14 +5,14 @@ use sparkrig::testing::line::{Line, Program};
 use sparkrig::testing::master::Manager::{self, Kubernetes, Standalone, Yarn};
 use sparkrig::testing::shape::{Limits, Nodes, Room, Shape};
 use sparkrig::testing::size::Mib;
-use sparkrig::testing::{Action, Choices, Declared, Facts, Inputs, Record, Source, plan};
+use sparkrig::testing::{Action, Choices, Declared, Facts, Inputs, ShownPlan, Source, plan};
 
 use super::standalone::{idle_master, user};
 use crate::code::jar::{class, jar};
 use crate::support::{Sandbox, won};
 
 /// The plan on a detected cluster, for an application that was read and sets no size.
-pub fn plan_on(shape: &Shape, cluster: Option<&str>, line: &str) -> Record {
+pub fn plan_on(shape: &Shape, cluster: Option<&str>, line: &str) -> ShownPlan {
     let master = match shape.manager {
         Yarn => "yarn",
         Kubernetes => "k8s://k",
@@ -22,7 +22,7 @@ pub fn plan_on(shape: &Shape, cluster: Option<&str>, line: &str) -> Record {
     let choices = Choices { action: Action::DryRun, cluster: cluster.map(str::to_owned), ..Choices::default() };
     let inputs = Inputs { line: Line::split(Program::Submit, &words, |_| None), choices, ..Inputs::default() };
     let facts = Facts { shape: Some(Ok(shape.clone())), jar_keys: Some(Vec::new()), ..Facts::default() };
-    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record
+    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().shown
 }
 
 /// What is filled, less each key's first words.

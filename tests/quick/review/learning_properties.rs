@@ -9,7 +9,7 @@ use sparkrig::testing::master::Manager;
 use sparkrig::testing::shape::Limits;
 use sparkrig::testing::size::Mib;
 use sparkrig::testing::{
-    Action, Choices, Declared, EarlierRuns, Facts, History, Inputs, MAX_RUNS, Record, advice, plan,
+    Action, Choices, Declared, EarlierRuns, Facts, History, Inputs, MAX_RUNS, ShownPlan, advice, plan,
 };
 
 use super::logs::{DAY, FULL_CONTAINER, FULL_HEAP, MIB, Story, Task, task};
@@ -60,7 +60,7 @@ struct Size {
     overhead: u64,
 }
 
-fn plan(case: &Case, history: &History) -> Record {
+fn plan(case: &Case, history: &History) -> ShownPlan {
     let words = ["--master=yarn", "--conf=spark.eventLog.enabled=true", "local:///app.jar"].map(Into::into);
     let shape = format!("{}x{}x{}g", case.nodes, case.cores, case.gib);
     let choices = Choices { action: Action::DryRun, cluster: Some(shape.clone()), ..Choices::default() };
@@ -71,11 +71,11 @@ fn plan(case: &Case, history: &History) -> Record {
         earlier_runs: Some(EarlierRuns { advice: advice(history), fault: None }),
         ..Facts::default()
     };
-    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().record
+    plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().shown
 }
 
 /// One day's log, and what ran out.
-fn run(case: &Case, day: u64, percent: u64, plan: &Record, size: Size) -> (String, Option<&'static str>) {
+fn run(case: &Case, day: u64, percent: u64, plan: &ShownPlan, size: Size) -> (String, Option<&'static str>) {
     let settings: String =
         plan.settings.winners().map(|it| format!("{}={} ", &it.key["spark.".len()..], it.value.as_str())).collect();
     let story = Story::of(&format!("app-{day}"), "etl", "ana", day * DAY, &settings);

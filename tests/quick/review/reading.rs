@@ -200,7 +200,7 @@ fn no_damage_causes_a_panic() {
     let survives = |log: &[u8]| {
         if let Ok(run) = eventlog::read(sandbox.write("log", log).as_os_str(), &Lookup::default()) {
             sparkrig::testing::screen(&run, &sparkrig::testing::review(&run), Some(20), |_| false);
-            advice(&History { runs: vec![run.clone(), run], fault: None });
+            advice(&History { runs: vec![run.clone(), run], error: None });
         }
     };
     let config =

@@ -3,7 +3,7 @@
 use super::row::MAX_LOGGED_WIDTH;
 use crate::base::prose::quote;
 use crate::base::text::{DIM, paragraph, shorten};
-use crate::launch::record::Argument;
+use crate::launch::shown::Argument;
 
 /// A glob can give thousands. The dry run lists them all.
 const MAX_WORDS: usize = 100;

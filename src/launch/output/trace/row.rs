@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use crate::base::text::{escape, shorten};
-use crate::launch::record::{Property, ShownSetting};
+use crate::launch::shown::{Property, ShownSetting};
 use crate::settings::{Origin, Source};
 
 /// A log has no edge to wrap at, and a class path of 900 characters helps no one there.

@@ -1,14 +1,14 @@
-//! The record of a plan, which every format renders. It holds no secret and no text of any file.
+//! The part of a plan that is safe to print, which every format renders. It holds no secret and no text of any file.
 
 mod argument;
-mod shown;
+mod values;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use argument::Argument;
 use serde::Serialize;
-pub use shown::{AddedVariable, Properties, Property, ShownSetting};
+pub use values::{AddedVariable, Properties, Property, ShownSetting};
 
 use crate::base::finding::{Finding, Level};
 use crate::base::secret::Shown;
@@ -19,7 +19,7 @@ use crate::sizing::Summary;
 use crate::spark::version::Version;
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Record {
+pub struct ShownPlan {
     pub action: Action,
     pub destination: Destination,
     pub spark: Spark,
@@ -77,7 +77,7 @@ pub struct RunsOn {
     pub java: Option<String>,
 }
 
-impl Record {
+impl ShownPlan {
     pub fn has_error(&self) -> bool {
         self.findings.iter().any(|finding| finding.level == Level::Error)
     }
