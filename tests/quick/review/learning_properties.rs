@@ -68,7 +68,7 @@ fn plan(case: &Case, history: &History) -> ShownPlan {
     let limits = Limits { memory_step: Mib(1024), ..Limits::default() };
     let facts = Facts {
         shape: Some(Ok(shape.parse::<Declared>().unwrap().shape(Manager::Yarn, limits))),
-        earlier_runs: Some(EarlierRuns { advice: advice(history), fault: None }),
+        earlier_runs: Some(EarlierRuns { advice: advice(history), error: None }),
         ..Facts::default()
     };
     plan::assuming(&inputs, sparkrig::testing::merge(&inputs).unwrap(), &facts).unwrap().shown
