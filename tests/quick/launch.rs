@@ -521,6 +521,8 @@ sparkrig: error: there is no file `orders` to launch
   fix: did you mean `sparkrig run orders`?
 sparkrig: error: there is no file `ordres` to launch
   fix: did you mean `sparkrig run orders`?
+sparkrig: error: there is no file `run` to launch
+  fix: write the command first, as in `sparkrig run ...`, and its options after it
 
 "#]]
     );

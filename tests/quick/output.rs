@@ -278,6 +278,7 @@ sparkrig: Spark 4.3.0 on local[*] (client), profiles default + west
   env HADOOP_CONF_DIR  /etc/west   profile west, sparkrig.toml:5, over /etc/east from the environment
   env PYTHONPATH       /a:/b:/lib  profile west, sparkrig.toml:6 + the environment
   env REGION           east        the environment, over none from profile default, sparkrig.toml:2
+note: a value that might be a secret is hidden here; --dry-run shows it
 application: app.py
 
 "#]]
