@@ -34,7 +34,7 @@ fn find(launch: &Launch) -> Vec<Draft> {
         remote,
         identity,
         off_heap,
-        dynamic_bounds,
+        executor_count,
         shuffle_files,
         task_cores,
         total_cores,
@@ -106,10 +106,14 @@ fn off_heap(launch: &Launch) -> Option<Draft> {
     Some(Draft::breaks(message, fix).about(enabled))
 }
 
-fn dynamic_bounds(launch: &Launch) -> Option<Draft> {
+fn executor_count(launch: &Launch) -> Option<Draft> {
     if !launch.job.is_dynamic() || !launch.has_executors() {
         return None;
     }
+    dynamic_bounds(launch).or_else(|| sites_instances(launch))
+}
+
+fn dynamic_bounds(launch: &Launch) -> Option<Draft> {
     let count = |key: &'static Key| Some((launch.job.count(key)?, launch.winner(key)?));
     let starts = || [&key::EXECUTOR_INSTANCES, &key::INITIAL_EXECUTORS].into_iter().filter_map(count);
     if let Some((most, max)) = count(&key::MAX_EXECUTORS)
@@ -126,6 +130,15 @@ fn dynamic_bounds(launch: &Launch) -> Option<Draft> {
     let message = format!("{} is below {}, so Spark starts {least}", launch.cite(under), launch.cite(min));
     let fix = launch.set(&key::MIN_EXECUTORS, asked);
     Some(Draft::doubtful(message, fix).among(launch, &[&under.key, &min.key]))
+}
+
+/// A user may mean a starting count; a site that writes both seldom does.
+fn sites_instances(launch: &Launch) -> Option<Draft> {
+    let instances = launch.winner(&key::EXECUTOR_INSTANCES).filter(|instances| instances.source == Source::Site)?;
+    launch.job.count(&key::EXECUTOR_INSTANCES).filter(|&count| count > 0)?;
+    let message =
+        format!("{} is only a starting count, since {} is on", launch.cite(instances), key::DYNAMIC_ALLOCATION);
+    Some(Draft::doubtful(message, launch.rekeyed(instances, &key::INITIAL_EXECUTORS)).about(instances))
 }
 
 fn shuffle_files(launch: &Launch) -> Option<Draft> {
@@ -196,9 +209,13 @@ fn result_size(launch: &Launch) -> Option<Draft> {
     let heap = job
         .memory(&key::DRIVER_MEMORY)
         .or((limit.source.is_typed() && !job.conf.has(&key::DRIVER_MEMORY)).then_some(DEFAULT_HEAP))?;
-    job.conf.size(&key::MAX_RESULT_SIZE, Unit::Byte).filter(|&most| most > heap)?;
+    let most = job.conf.size(&key::MAX_RESULT_SIZE, Unit::Byte).filter(|&most| most > heap)?;
     let memory = launch.cite_key(&key::DRIVER_MEMORY);
     let message = format!("{} is above {memory}, so the driver runs out of memory first", launch.cite(limit));
-    let fix = launch.set(&key::MAX_RESULT_SIZE, heap / 2).or("give the driver more memory");
+    let fix = if launch.fitting_heap(&key::DRIVER_MEMORY, most * 2) == most * 2 {
+        launch.set(&key::DRIVER_MEMORY, most * 2)
+    } else {
+        launch.set(&key::MAX_RESULT_SIZE, heap / 2)
+    };
     Some(Draft::doubtful(message, fix).about(limit))
 }

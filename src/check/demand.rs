@@ -10,8 +10,10 @@ use crate::runtime::{Service, contents, items};
 use crate::settings::{Setting, Source};
 use crate::spark::key;
 use crate::spark::line::Kind;
+use crate::spark::master::Master;
 
 const MAX_DEMANDS: usize = 200;
+const CATALOGS: &str = "spark.sql.catalog.";
 
 /// Spark loads the classes of these as it starts, whatever the job does.
 const LOADED_AT_START: [&str; 10] = [
@@ -111,13 +113,11 @@ impl<'a> Launch<'a> {
     /// Each once, and without what every Spark has.
     pub fn demands(&self) -> Vec<Demand<'a>> {
         let urls = self.written().filter(|setting| self.is_opened(setting)).flat_map(schemes_in);
-        let classes = self.written().filter(|setting| self.is_loaded(setting)).flat_map(classes_in);
-        let mut demands = Vec::<Demand>::new();
-        for demand in self.fetched_files().chain(self.used_in_code()).chain(urls).chain(classes) {
-            let is_built_in = demand.service.is_some_and(|service| service.is_built_in(&demand.name));
-            let is_same = |other: &Demand| other.service == demand.service && other.name == demand.name;
-            if !is_built_in && demands.len() < MAX_DEMANDS && !demands.iter().any(is_same) {
-                demands.push(demand);
+        let mut demands = Vec::new();
+        self.fetched_files().chain(self.used_in_code()).chain(urls).for_each(|demand| add(&mut demands, demand));
+        for setting in self.written().filter(|setting| names_classes(&setting.key)) {
+            if self.is_loaded(setting, &demands) {
+                classes_in(setting).for_each(|demand| add(&mut demands, demand));
             }
         }
         demands
@@ -156,24 +156,36 @@ impl<'a> Launch<'a> {
 
     /// Whether a setting holds a URL that this launch opens.
     fn is_opened(&self, setting: &Setting) -> bool {
+        let is_on_yarn = self.target().master == Master::Yarn;
         match &*setting.key {
             "spark.eventLog.dir" => self.merged.conf.is_on(&key::EVENT_LOG_ENABLED),
             "spark.hadoop.fs.defaultFS" | "spark.checkpoint.dir" => true,
             "spark.sql.warehouse.dir" | "spark.sql.streaming.checkpointLocation" => is_users(setting),
-            _ => false,
+            "spark.yarn.jars" | "spark.yarn.archive" | "spark.yarn.stagingDir" => is_on_yarn,
+            key if key.starts_with("spark.yarn.dist.") => is_on_yarn,
+            key => key.strip_suffix(".warehouse").and_then(catalog_name).is_some_and(|name| {
+                // Other catalogs may reach their warehouse without Hadoop.
+                let is_hadoops = self.merged.conf.get(&format!("{CATALOGS}{name}.type")) == Some("hadoop");
+                is_hadoops && (is_users(setting) || self.uses_catalog(name))
+            }),
         }
     }
 
-    /// Whether a setting names classes that this launch loads. Sites and teams set many that a job never uses.
-    fn is_loaded(&self, setting: &Setting) -> bool {
+    /// Whether this launch loads a setting's classes. Sites and teams set many that a job never uses.
+    fn is_loaded(&self, setting: &Setting, demands: &[Demand]) -> bool {
         let key = &setting.key;
-        let names_class = AREAS_WITH_CLASSES.iter().any(|area| key.starts_with(area))
-            && ENDS_FOR_CLASSES.iter().any(|end| key.ends_with(end));
-        let is_needed = match catalog_name(key) {
-            Some(name) => is_users(setting) || self.uses_catalog(name),
-            None => LOADED_AT_START.contains(&&**key) || names_class && is_users(setting),
-        };
-        is_needed && !self.code_may_set(key)
+        if self.code_may_set(key) {
+            false
+        } else if is_users(setting) || LOADED_AT_START.contains(&&**key) {
+            true
+        } else if let Some(rest) = key.strip_prefix(CATALOGS) {
+            self.uses_catalog(rest.split('.').next().unwrap_or_default())
+        } else if let Some((scheme, option)) = key.strip_prefix("spark.hadoop.fs.").and_then(|it| it.split_once('.')) {
+            let is_used = |demand: &Demand| demand.service == Some(Service::FileSystem) && demand.name == scheme;
+            !option.starts_with("bucket.") && demands.iter().any(is_used)
+        } else {
+            false
+        }
     }
 
     /// The statements and table names in the code.
@@ -192,6 +204,14 @@ impl<'a> Launch<'a> {
     }
 }
 
+fn add<'a>(demands: &mut Vec<Demand<'a>>, demand: Demand<'a>) {
+    let is_built_in = demand.service.is_some_and(|service| service.is_built_in(&demand.name));
+    let is_same = |other: &Demand| other.service == demand.service && other.name == demand.name;
+    if !is_built_in && demands.len() < MAX_DEMANDS && !demands.iter().any(is_same) {
+        demands.push(demand);
+    }
+}
+
 /// Whether it was set for this launch, and not for many.
 pub fn is_users(setting: &Setting) -> bool {
     setting.source > Source::Profile
@@ -199,7 +219,14 @@ pub fn is_users(setting: &Setting) -> bool {
 
 /// `lake` for `spark.sql.catalog.lake`.
 pub fn catalog_name(key: &str) -> Option<&str> {
-    key.strip_prefix("spark.sql.catalog.").filter(|name| !name.contains('.'))
+    key.strip_prefix(CATALOGS).filter(|name| !name.contains('.'))
+}
+
+fn names_classes(key: &str) -> bool {
+    let has_class_end = || ENDS_FOR_CLASSES.iter().any(|end| key.ends_with(end));
+    LOADED_AT_START.contains(&key)
+        || catalog_name(key).is_some()
+        || AREAS_WITH_CLASSES.iter().any(|area| key.starts_with(area)) && has_class_end()
 }
 
 fn schemes_in(setting: &Setting) -> impl Iterator<Item = Demand<'_>> {

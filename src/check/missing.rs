@@ -21,7 +21,7 @@ pub static CHECK: Check = Check {
             - Hadoop's configuration, on YARN;\n\
             - an image, on Kubernetes;\n\
             - a place to upload a local application or file, on Kubernetes in cluster mode.\n\n\
-            A file that the code names before its session starts is not reported, because the code may create it.",
+            A file that the application may create before its session starts is not reported.",
     wrong: "--py-files helpers.zip app.py",
     right: "--py-files s3a://code/helpers.zip app.py",
     with: None,
@@ -32,6 +32,25 @@ static IMAGE: Key = Key::named("spark.kubernetes.container.image");
 static UPLOAD_PATH: Key = Key::named("spark.kubernetes.file.upload.path");
 
 const MAX_FILES_REPORTED: usize = 50;
+/// What Python code that makes a file or a folder mentions.
+const MAKES_FILES: [&str; 16] = [
+    "zipfile",
+    "tarfile",
+    "shutil",
+    "subprocess",
+    "os.system",
+    "makedirs",
+    "mkdir",
+    "urlretrieve",
+    "download",
+    "pack(",
+    "write_text",
+    "write_bytes",
+    "\"w\"",
+    "'w'",
+    "\"wb\"",
+    "'wb'",
+];
 
 fn find(launch: &Launch) -> Vec<Draft> {
     if !launch.destination().is_here() {
@@ -90,20 +109,20 @@ fn files(launch: &Launch) -> Vec<Draft> {
     drafts.collect()
 }
 
-/// Spark opens most files only when the session starts, so code that names one before that may also make it.
+/// Spark opens most files only when the session starts, so an application may make them first.
 fn may_be_made(launch: &Launch, setting: &Setting, path: &Path) -> bool {
+    let is_in_code = setting.source == Source::Code;
     let is_opened_by_session = launch.merged.submitted_to.mode == DeployMode::Client && setting.key != key::KEYTAB;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let spellings = [name.into_owned(), format!("{stem}'"), format!("{stem}\"")];
-    let mut sources = launch.code().into_iter().flat_map(|code| &code.documents).map(|document| &*document.text);
-    let names_it_early = |source: &str| {
-        // A function that is defined later may be called earlier.
-        let parts = source.rsplit_once("getOrCreate").filter(|(_, later)| !later.contains("def "));
-        let early = parts.map_or(source, |(early, _)| early);
-        spellings.iter().any(|spelling| early.contains(spelling))
-    };
-    setting.source == Source::Code || is_opened_by_session && sources.any(names_it_early)
+    let Some(code) = launch.code() else { return false };
+    let Some(name) = path.file_stem() else { return false };
+    if !is_in_code && !is_opened_by_session {
+        return false;
+    }
+    let sources: Vec<&str> = code.documents.iter().map(|document| document.text.as_str()).collect();
+    let mentions: usize = sources.iter().map(|source| source.matches(&*name.to_string_lossy()).count()).sum();
+    let makes_files = sources.iter().any(|source| MAKES_FILES.iter().any(|word| source.contains(word)));
+    // The setting in code is itself one mention. A second may hand the name to a function that makes the file.
+    if is_in_code { makes_files || mentions > 1 } else { makes_files && mentions > 0 }
 }
 
 fn ivy_cache(launch: &Launch) -> Option<Draft> {

@@ -7,7 +7,9 @@ use super::no_effect;
 use crate::app::{Assigned, Assignment, Setter};
 use crate::base::prose::{excerpt, listed};
 use crate::settings::{Origin, Setting, Source, join};
+use crate::spark::java;
 use crate::spark::key::{self, Key};
+use crate::spark::size::Mib;
 
 pub static CHECK: Check = Check {
     name: "too-late",
@@ -80,9 +82,7 @@ fn draft(launch: &Launch, late: &Assignment) -> Option<Draft> {
         (_, Some(given)) if is_given || (given.source >= Source::Profile || is_list(key)) && !adds_items(given) => {
             format!("remove it from {place}, since {} already sets it", given.origin.brief()).into()
         }
-        (Some(literal), _) if holds_heap(literal) => {
-            format!("take -Xmx out of {place}, and give the heap with --driver-memory").into()
-        }
+        (Some(literal), _) if holds_heap(literal) => without_heap(launch, literal),
         (Some(literal), Some(given)) if is_list(key) => format!("{MOVE}{}", added(launch, literal, given)).into(),
         (Some(literal), _) => moved(launch, literal),
         (None, _) => format!("remove it from {place}, and give its value with --conf on the line").into(),
@@ -109,6 +109,17 @@ fn moved(launch: &Launch, literal: &Setting) -> Fix {
 /// `spark-submit` refuses `-Xmx` among the driver's options.
 fn holds_heap(literal: &Setting) -> bool {
     literal.key == key::DRIVER_JAVA_OPTIONS && literal.value.split(' ').any(|option| option.starts_with("-Xmx"))
+}
+
+fn without_heap(launch: &Launch, literal: &Setting) -> Fix {
+    let heap = literal.value.split(' ').find_map(|option| java::heap_bytes(option.strip_prefix("-Xmx")?));
+    match heap {
+        Some(bytes) if launch.chosen(&key::DRIVER_MEMORY).is_none() => {
+            let heap = launch.fitting_heap(&key::DRIVER_MEMORY, Mib::ceil(bytes));
+            format!("take -Xmx out of {}, and add --driver-memory {heap}", literal.origin.brief()).into()
+        }
+        _ => format!("take -Xmx out of {}", literal.origin.brief()).into(),
+    }
 }
 
 fn is_list(key: &Key) -> bool {

@@ -65,14 +65,23 @@ pub fn stale_signature(jar: &dyn Jar) -> Option<String> {
     })
 }
 
-/// The Scala that its main class shows, or else its first objects, or else its first class.
+/// The Scala that its main class shows, or else its first classes, or else the Scala library inside it.
 pub fn scala(jar: &dyn Jar, main_class: Option<&str>) -> Option<&'static str> {
     let of_main = main_class.map(|name| name.replace('.', "/"));
     let of_main = of_main.and_then(|path| scala_of(jar, &[format!("{path}$.class"), format!("{path}.class")]));
     let samples = jar.samples();
     let others =
         if samples.objects.is_empty() { samples.classes.get(..1).unwrap_or_default() } else { &samples.objects };
-    of_main.or_else(|| scala_of(jar, others))
+    of_main.or_else(|| scala_of(jar, others)).or_else(|| {
+        // A Scala under another package does not meet Spark's.
+        if samples.has_relocated_scala { None } else { scala_inside(jar) }
+    })
+}
+
+fn scala_inside(jar: &dyn Jar) -> Option<&'static str> {
+    let properties = unwrapped(&jar.read("library.properties")?);
+    let version = properties.lines().find_map(|line| line.strip_prefix("version.number="))?;
+    SCALA_MARKS.iter().map(|(scala, _)| *scala).find(|scala| version.starts_with(scala))
 }
 
 /// `None` unless the classes agree.

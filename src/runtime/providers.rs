@@ -28,7 +28,7 @@ impl<'a> ClassPath<'a> {
         self.holders(service.file()).flat_map(move |entry| self.providers_in(entry, service))
     }
 
-    fn providers_in<'p>(&self, entry: &'p ClassPathItem<'a>, service: Service) -> Vec<Provider<'p, 'a>> {
+    pub fn providers_in<'p>(&self, entry: &'p ClassPathItem<'a>, service: Service) -> Vec<Provider<'p, 'a>> {
         let bytes = self.jar(entry).and_then(|jar| jar.read(service.file())).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let classes = text.lines().filter_map(|line| line.split('#').next()).map(str::trim).filter(|it| !it.is_empty());

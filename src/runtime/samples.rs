@@ -9,6 +9,7 @@ pub struct Samples {
     pub classes: Vec<String>,
     /// The classes of Scala objects.
     pub objects: Vec<String>,
+    pub has_relocated_scala: bool,
 }
 
 impl Samples {
@@ -21,6 +22,7 @@ impl Samples {
             }
             return;
         }
+        self.has_relocated_scala |= name.ends_with(b"/scala/Predef.class");
         if name.ends_with(b".class") && !name.ends_with(b"-info.class") {
             keep(&mut self.classes, name);
         }

@@ -334,7 +334,7 @@ warning[contradiction]: spark.executor.heartbeatInterval=120s (--conf) is not be
   fix: --conf spark.network.timeout=480s
 $ --conf spark.driver.maxResultSize=2g app.py
 warning[contradiction]: spark.driver.maxResultSize=2g (--conf) is above spark.driver.memory=1g (Spark's default), so the driver runs out of memory first
-  fix: --conf spark.driver.maxResultSize=512m, or give the driver more memory
+  fix: --conf spark.driver.memory=4g
 $ --deploy-mode cluster app.py
 error[contradiction]: Spark refuses spark.submit.deployMode=cluster (--deploy-mode) with a local master, which is the default
   fix: --master yarn
@@ -449,7 +449,7 @@ error[bad-value]: spark.executor.memory=30.5g (--executor-memory) is a fraction,
   fix: --executor-memory 6400m
 $ --conf spark.driver.maxResultSize=32g app.py
 warning[contradiction]: spark.driver.maxResultSize=32g (--conf) is above spark.driver.memory=1g (Spark's default), so the driver runs out of memory first
-  fix: --conf spark.driver.maxResultSize=512m, or give the driver more memory
+  fix: --conf spark.driver.maxResultSize=512m
 $ --master yarn --cluster 4x4x8g --conf spark.task.cpus=8 app.py
 warning[contradiction]: spark.task.cpus=8 (--conf) is above spark.executor.cores=1 (Spark's default), so no task can run
   fix: --conf spark.task.cpus=1
@@ -511,6 +511,8 @@ fn a_file_that_the_application_makes_is_not_missing() {
     assert_sound(&machine().file("app.py", makes.to_owned() + &session(names)), "app.py");
     let later = "def start():\n  make()\n  SparkSession.builder.getOrCreate()\ndef make():\n  open('rates.csv', 'w')\n";
     assert_sound(&machine().file("app.py", later), "--files rates.csv app.py");
+    shown.add(&machine().file("app.py", session(names)), "app.py");
+    shown.add(&machine().file("app.py", "open('rates.csv')\n".to_owned() + &session("")), "--files rates.csv app.py");
     let reads = machine().file("app.py", session("") + "open('rates.csv')\n");
     shown.add(&reads, "--files rates.csv app.py");
     let machine = machine().file("app.py", makes.to_owned() + &session(""));
@@ -519,6 +521,12 @@ fn a_file_that_the_application_makes_is_not_missing() {
         shown.add(&machine, &format!("{line} app.py"));
     }
     shown.assert_is(str![[r#"
+$ app.py
+warning[missing]: deps.zip does not exist; it is named by spark.submit.pyFiles (app.py:2)
+  fix: correct the path, or remove it
+$ --files rates.csv app.py
+warning[missing]: rates.csv does not exist; it is named by spark.files (--files)
+  fix: correct the path, or remove it
 $ --files rates.csv app.py
 warning[missing]: rates.csv does not exist; it is named by spark.files (--files)
   fix: correct the path, or remove it
@@ -582,6 +590,7 @@ fn the_site_is_reported_only_where_it_breaks_or_repeats_or_under_strict() {
         "spark.a $HOME",
         "spark.a 1\nspark.a 1",
         "spark.db.password x",
+        "spark.master yarn\nspark.dynamicAllocation.enabled true\nspark.executor.instances 3",
     ] {
         let machine = machine().site(doubt);
         assert_sound(&machine, "app.py");
@@ -609,6 +618,9 @@ error[replaced]: spark.a=1 (spark-defaults.conf:2) replaces spark.a=1 (spark-def
 $ --strict app.py
 error[secret-exposed]: the secret in spark.db.password (spark-defaults.conf:1) is plain text in a file that every user can read
   fix: keep it in a variable, named in a profile: [profile.NAME.from_env] "spark.db.password" = "VARIABLE"
+$ --strict app.py
+error[contradiction]: spark.executor.instances=3 (spark-defaults.conf:3) is only a starting count, since spark.dynamicAllocation.enabled is on
+  fix: write `spark.dynamicAllocation.initialExecutors 3` at spark-defaults.conf:3
 $ app.py
 warning[bad-value]: spark.driver.memory=256m (spark-defaults.conf:1) is under the 450m of heap that Spark needs to start
   fix: write `spark.driver.memory 1g` at spark-defaults.conf:1
@@ -727,7 +739,7 @@ warning[too-late]: spark.driver.memory=1.5g (app.py:2) comes too late: it is rea
   fix: move it to the line: --conf spark.driver.memory=1536m
 $ app.py
 warning[too-late]: spark.driver.extraJavaOptions=-Xmx2g (app.py:2) comes too late: it is read only at startup, so a running session refuses or ignores it
-  fix: take -Xmx out of app.py:2, and give the heap with --driver-memory
+  fix: take -Xmx out of app.py:2, and add --driver-memory 2g
 $ app.py
 warning[too-late]: spark.submit.deployMode=cluster (app.py:2) comes too late: it is read only at startup, so a running session refuses or ignores it
   fix: remove it from app.py:2; on the line it would be wrong too

@@ -1,6 +1,6 @@
 //! The class that `spark-submit` starts.
 
-use crate::base::prose::{excerpt, nearest, quote};
+use crate::base::prose::{excerpt, listed, nearest, quote};
 use crate::check::draft::Draft;
 use crate::check::launch::Launch;
 use crate::runtime::class_file::ClassFile;
@@ -9,6 +9,7 @@ use crate::runtime::{Jar, contents};
 
 /// Each is unpacked to see whether it has a `main`.
 const MAX_CANDIDATES: usize = 300;
+const MAX_NAMED: usize = 5;
 
 pub fn draft(launch: &Launch, path: &ClassPath) -> Option<Draft> {
     let entry = path.application()?;
@@ -26,13 +27,17 @@ pub fn draft(launch: &Launch, path: &ClassPath) -> Option<Draft> {
     } else {
         return None;
     };
-    let fix = match meant(jar, &class) {
-        Some(meant) => format!("--class {}", quote(&meant)),
-        None if is_in_jar => "give it a public static main(String[]); in Scala, make it an object".into(),
-        None if jar.has(&format!("BOOT-INF/classes/{}", file_of(&class))) => {
+    let fix = match &meant(jar, &class)[..] {
+        _ if jar.has(&format!("BOOT-INF/classes/{}", file_of(&class))) => {
             "build a plain or shaded jar; Spring Boot's has the class under BOOT-INF, where Spark does not look".into()
         }
-        None => "name the class with its package after --class, and check that the build puts it in this jar".into(),
+        [meant] => format!("--class {}", quote(meant)),
+        [] if is_in_jar => "give it a public static main(String[]); in Scala, make it an object".into(),
+        [] => "name the class with its package, and check that the build puts it in this jar".into(),
+        several => {
+            let names = listed(several.iter().take(MAX_NAMED).map(|class| excerpt(class)));
+            format!("give --class a class that has a main method, such as {names}")
+        }
     };
     Some(Draft::breaks(message, fix).in_words())
 }
@@ -59,17 +64,21 @@ fn why_unstartable(jar: &dyn Jar, class: &str) -> Option<&'static str> {
     }
 }
 
-/// The class with a `main` that was most likely meant: one of a similar name, or else that of the manifest.
-fn meant(jar: &dyn Jar, typed: &str) -> Option<String> {
+/// The class with a `main` that was most likely meant, or else all that a small jar has.
+fn meant(jar: &dyn Jar, typed: &str) -> Vec<String> {
     let simple =
         |name: &str| name.trim_end_matches('$').rsplit(['.', '/', '$']).next().unwrap_or_default().to_lowercase();
     let wanted = simple([".class", ".java", ".scala"].iter().find_map(|end| typed.strip_suffix(end)).unwrap_or(typed));
     let mut alike = Vec::new();
+    let mut first = Vec::new();
     jar.each_name(&mut |name| {
         // Java does not look under folders such as `META-INF` and `BOOT-INF`.
         let Some(class) = name.strip_suffix(".class").filter(|class| !class.contains('-')) else { return };
         if alike.len() < MAX_CANDIDATES && !class.ends_with('$') && nearest(&wanted, [&*simple(class)]).is_some() {
             alike.push(class.replace('/', "."));
+        }
+        if first.len() <= MAX_CANDIDATES && !class.contains('$') {
+            first.push(class.replace('/', "."));
         }
     });
     let has_main = |class: &String| {
@@ -79,5 +88,9 @@ fn meant(jar: &dyn Jar, typed: &str) -> Option<String> {
     let in_manifest =
         || contents::attribute(&contents::manifest(jar), "Main-Class").map(str::to_owned).filter(has_main);
     let distance = |class: &String| (simple(class) != wanted, strsim::osa_distance(&excerpt(typed), &excerpt(class)));
-    alike.into_iter().filter(has_main).min_by_key(distance).or_else(in_manifest)
+    match alike.into_iter().filter(has_main).min_by_key(distance).or_else(in_manifest) {
+        Some(class) => vec![class],
+        None if first.len() > MAX_CANDIDATES => Vec::new(),
+        None => first.into_iter().filter(has_main).collect(),
+    }
 }

@@ -6,7 +6,7 @@ use crate::base::prose::{excerpt, nearest};
 use crate::check::demand::Demand;
 use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
-use crate::runtime::class_path::{ClassPath, ClassPathItem};
+use crate::runtime::class_path::{ClassPath, ClassPathItem, file_of};
 use crate::runtime::{Service, items, library};
 use crate::settings::join;
 use crate::spark::version::Version;
@@ -86,20 +86,27 @@ fn class(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {
     Some(if is_extension && is_slip { draft.root_cause() } else { draft })
 }
 
-/// A class of nearly the same name in the same package.
+/// A class of the same name in another package of the same project, or of nearly the same name in this one.
 fn similar_class(path: &ClassPath, class: &str) -> Option<String> {
-    let (package, typed) = class.rsplit_once('.')?;
-    let folder = format!("{}/", package.replace('.', "/"));
+    let file = file_of(class);
+    let name_at = file.rfind('/')?;
+    let (package, name) = file.split_at(name_at);
     let mut neighbours = Vec::new();
+    let mut namesakes = Vec::new();
     let is_likely = |entry: &&ClassPathItem| entry.is_users() || entry.is_sparks_own(path.runtime.install);
     for jar in path.entries().filter(is_likely).filter_map(|entry| path.jar(entry)) {
-        jar.each_name(&mut |file| {
-            let name = file.strip_prefix(&folder).and_then(|rest| rest.strip_suffix(".class"));
-            neighbours.extend(name.map(|name| name.replace('/', ".")));
+        jar.each_name(&mut |other| match other.strip_prefix(package).and_then(|rest| rest.strip_suffix(".class")) {
+            Some(rest) if rest.rfind('/') == Some(0) => neighbours.push(rest.to_owned()),
+            _ if other.ends_with(name) && other.split('/').take(3).eq(file.split('/').take(3)) => {
+                namesakes.push(other.trim_end_matches(".class").to_owned())
+            }
+            _ => {}
         });
     }
-    let near = nearest(typed, neighbours.iter().map(String::as_str))?;
-    (strsim::osa_distance(near, typed) <= 3).then(|| format!("{package}.{near}"))
+    let typed = name.trim_end_matches(".class");
+    let near =
+        nearest(typed, neighbours.iter().map(String::as_str)).filter(|near| strsim::osa_distance(near, typed) <= 3);
+    near.map(|name| format!("{package}{name}")).or(namesakes.pop()).map(|file| file.replace('/', "."))
 }
 
 fn format(launch: &Launch, path: &ClassPath, demand: &Demand) -> Option<Draft> {

@@ -5,7 +5,7 @@ use super::launch::Launch;
 use crate::base::prose::{excerpt, quote};
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, ClassPathItem, Role, file_of};
-use crate::runtime::{Runtime, contents};
+use crate::runtime::{Runtime, Service, contents, library};
 use crate::spark::line::Kind;
 
 pub static CHECK: Check = Check {
@@ -29,6 +29,8 @@ fn find(launch: &Launch) -> Vec<Draft> {
         let runtime = &path.runtime;
         let mut drafts = Vec::from_iter(unsuitable_java(launch.line().kind, runtime));
         let is_usable = drafts.is_empty() && is_java_seen(runtime);
+        let named = launch.demands().into_iter().filter(|demand| demand.service.is_none());
+        let named: Vec<String> = named.map(|demand| demand.name).collect();
         let mut sound = Vec::new();
         let entries = path.users_and(&launch.used_libraries());
         let java = if is_usable { runtime.java().and_then(|java| java.version()) } else { None };
@@ -37,7 +39,8 @@ fn find(launch: &Launch) -> Vec<Draft> {
             // What is wrong first with a jar is often the cause of the rest.
             let draft = versions::mismatch(launch, path, entry, main_class.as_deref())
                 .or_else(|| stale_signature(launch, path, entry))
-                .or_else(|| newer_classes(launch, path, entry, main_class.as_deref(), java?));
+                .or_else(|| newer_classes(launch, path, entry, main_class.as_deref(), java?))
+                .or_else(|| other_sparks_classes(launch, path, entry, main_class.iter().chain(&named)));
             match draft {
                 Some(draft) => drafts.push(draft.about_entry(entry)),
                 None => sound.push(entry),
@@ -93,5 +96,38 @@ fn newer_classes(
     if path.runtime.stock().is_some_and(|stock| needed <= stock.newest_java) {
         fix += &format!(", or set JAVA_HOME to Java {needed}");
     }
+    Some(Draft::breaks(message, fix))
+}
+
+/// Knows a jar for another Spark whatever its name is: a class that is certain to be loaded extends one that is gone.
+fn other_sparks_classes<'a, 'c>(
+    launch: &Launch,
+    path: &ClassPath<'a>,
+    entry: &ClassPathItem<'a>,
+    named: impl Iterator<Item = &'c String>,
+) -> Option<Draft> {
+    let jar = path.jar(entry)?;
+    // Spark loads all formats together.
+    let formats = path.providers_in(entry, Service::Format).into_iter().map(|provider| provider.class);
+    let is_missing =
+        |name: &String| name.starts_with("org.apache.spark.") && library::of_class(name).is_none() && !path.has(name);
+    let mut loaded = named.filter(|class| jar.has(&file_of(class))).cloned().chain(formats).peekable();
+    if loaded.peek().is_none() || !path.would_show(None) {
+        return None;
+    }
+    let (class, missing) = loaded.find_map(|class| {
+        let bytes = path.find(&class)?;
+        let supertypes = ClassFile::parse(&bytes)?.supertypes();
+        let missing = supertypes.iter().map(|name| name.replace('/', ".")).find(is_missing)?;
+        Some((excerpt(&class), excerpt(&missing)))
+    })?;
+    let cited = launch.cite_entry(entry);
+    let version = launch.version();
+    let message =
+        format!("{cited} was built for another Spark: its class {class} needs {missing}, which Spark {version} lacks");
+    let fix = match entry.artifact.library() {
+        Some(library) => launch.replace_library(entry, library),
+        None => format!("use a build of it for Spark {version}"),
+    };
     Some(Draft::breaks(message, fix))
 }

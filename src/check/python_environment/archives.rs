@@ -9,7 +9,7 @@ use crate::check::draft::{Draft, Severity};
 use crate::check::launch::Launch;
 use crate::runtime::python::{self, Choice, ChosenBy};
 use crate::runtime::{Listing, Runtime, items};
-use crate::settings::Settings;
+use crate::settings::{Setting, Settings};
 use crate::spark::key;
 use crate::spark::master::{DeployMode, Master};
 use crate::spark::path::local_path;
@@ -55,8 +55,11 @@ pub fn find(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<Draft>
     if launch.code_may_set(&key::ARCHIVES) || launch.mentions_in_code("addArchive") {
         return None;
     }
-    let (folder, _) = split(choice.name)?;
     let archives = shipped(runtime.settings, ARCHIVE_KEYS);
+    if matches!(choice.by, ChosenBy::Default) {
+        return unused(launch, runtime, choice, &archives);
+    }
+    let (folder, _) = split(choice.name)?;
     match archives.iter().find(|archive| archive.name == folder) {
         Some(archive) => not_inside(launch, runtime, choice, archive).or_else(|| other_driver(launch, runtime, choice)),
         None => unknown_folder(launch, runtime, choice, &archives),
@@ -131,4 +134,30 @@ fn other_driver(launch: &Launch, runtime: &Runtime, workers: Choice) -> Option<D
     let workers = cite(launch, workers);
     let message = format!("{driver} goes to the cluster too, so the driver does not run {workers}");
     Some(Draft::doubtful(message, format!("unset {}", python::DRIVER_VARIABLE)))
+}
+
+fn unused(launch: &Launch, runtime: &Runtime, choice: Choice, archives: &[Shipped]) -> Option<Draft> {
+    // An image may set the variable.
+    if runtime.target.mode == DeployMode::Cluster && runtime.target.master != Master::Yarn {
+        return None;
+    }
+    archives.iter().take(MAX_ARCHIVES_READ).find_map(|archive| {
+        // A path into it may reach Python in another way, such as `PYTHONPATH`.
+        let folder = format!("{}/", archive.name);
+        let leads_in = |setting: &Setting| !ARCHIVE_KEYS.contains(&&*setting.key) && setting.value.contains(&folder);
+        if launch.written().any(leads_in)
+            || launch.mentions_in_code(&folder)
+            || launch.inputs.unreadable_settings().is_some()
+        {
+            return None;
+        }
+        let path = format!("./{folder}{}", interpreter(&listing(runtime, archive))?);
+        let file = excerpt(&file_name(archive.resource));
+        let message = format!("{file} holds a Python, and PYSPARK_PYTHON does not name it, so the workers run python3");
+        let mut fix = choose(launch, choice, &path);
+        if runtime.target.mode == DeployMode::Client && matches!(runtime.driver_python().by, ChosenBy::Default) {
+            fix += &format!(" {}=python3", python::DRIVER_VARIABLE);
+        }
+        Some(Draft::doubtful(message, fix))
+    })
 }

@@ -64,11 +64,7 @@ fn driver(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
         Some(python) if !is_shell && is_jupyter(&python.program) => {
             format!("{cited} is for the pyspark shell, and cannot run an application")
         }
-        Some(python) => {
-            let version = python.version?;
-            let oldest = runtime.needed_python(version)?;
-            format!("{cited} is Python {version}, and Spark {} needs {oldest} or newer", launch.version())
-        }
+        Some(python) => return too_old(launch, runtime, choice, python.version?),
     };
     Some(draft(Severity::Breaks, choice, message, choose(launch, choice, &suitable(runtime))))
 }
@@ -83,7 +79,7 @@ fn workers(launch: &Launch, runtime: &Runtime) -> Option<Draft> {
     let choice = runtime.worker_python();
     ignored_choice(launch, runtime, choice).or_else(|| {
         if launch.has_executors() {
-            let by_name = || other_version(launch, runtime, choice, PythonVersion::in_name(Path::new(choice.name))?);
+            let by_name = || wrong_version(launch, runtime, choice, PythonVersion::in_name(Path::new(choice.name))?);
             archives::find(launch, runtime, choice).or_else(by_name)
         } else {
             local_workers(launch, runtime, choice)
@@ -97,13 +93,30 @@ fn local_workers(launch: &Launch, runtime: &Runtime, choice: Choice) -> Option<D
         return None;
     }
     if let Some(python) = runtime.python(choice.name) {
-        return other_version(launch, runtime, choice, python.version?);
+        return wrong_version(launch, runtime, choice, python.version?);
     }
     let message = format!("the workers' Python, {}, is not on this machine", cite(launch, choice));
     runtime
         .install
         .reaches_sparks_script
         .then(|| draft(Severity::Breaks, choice, message, choose(launch, choice, driver)))
+}
+
+fn wrong_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: PythonVersion) -> Option<Draft> {
+    other_version(launch, runtime, workers, version).or_else(|| too_old(launch, runtime, workers, version))
+}
+
+fn too_old(launch: &Launch, runtime: &Runtime, choice: Choice, version: PythonVersion) -> Option<Draft> {
+    let oldest = runtime.needed_python(version)?;
+    let cited = cite(launch, choice);
+    let spark = launch.version();
+    let message = format!("{cited} is Python {version}, and Spark {spark} needs {oldest} or newer");
+    let fix = if archives::leads_into_one(runtime.settings, choice.name) {
+        format!("pack an environment with Python {oldest} or newer")
+    } else {
+        choose(launch, choice, &suitable(runtime))
+    };
+    runtime.runs_this_spark().then(|| draft(Severity::Breaks, choice, message, fix))
 }
 
 fn other_version(launch: &Launch, runtime: &Runtime, workers: Choice, version: PythonVersion) -> Option<Draft> {

@@ -13,6 +13,7 @@ pub static CHECK: Check = Check {
             - an interpreter that is not there, or is too old for this Spark;\n\
             - a driver and workers on different minor versions;\n\
             - a `PYSPARK_PYTHON` that does not match a shipped archive's `#name` or its contents;\n\
+            - a shipped archive with a Python that `PYSPARK_PYTHON` does not name;\n\
             - a `PYSPARK_PYTHON` that is set in a way that this mode ignores;\n\
             - on YARN in cluster mode, a Python that is a path on this machine;\n\
             - a zip in `--py-files` whose packages are not at its root, or a tar file there;\n\

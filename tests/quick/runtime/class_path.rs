@@ -40,7 +40,12 @@ fn the_main_class_must_be_there_and_have_a_main() {
     shown.add(&machine, &format!("{CLUSTER_MODE} --class Report app.jar"));
     assert_sound(&machine, "--class com.acme.Daily app.jar");
     let spring_boot = jar(&[text("BOOT-INF/classes/a/One.class", "")]);
-    shown.add(&machine.file("boot.jar", spring_boot), "--class a.One boot.jar");
+    let two = jar(&["a.One", "a.Other"].map(|name| Class::named(name).with_main().file()));
+    let none = jar(&[Class::named("a.One").file()]);
+    let machine = machine.file("boot.jar", spring_boot).file("two.jar", two).file("none.jar", none);
+    for line in ["--class a.One boot.jar", "two.jar", "--class a.One none.jar"] {
+        shown.add(&machine, line);
+    }
     shown.assert_is(str![[r#"
 $ --class Report app.jar
 warning[class-not-found]: the main class Report is not in app.jar
@@ -59,19 +64,25 @@ warning[class-not-found]: the main class com.acme.Outer.Inner is not in app.jar
   fix: --class 'com.acme.Outer$Inner'
 $ --class com.acme.Helper app.jar
 warning[class-not-found]: the main class com.acme.Helper has no main method
-  fix: give it a public static main(String[]); in Scala, make it an object
+  fix: --class com.acme.Report
 $ --class com.acme.Job app.jar
 warning[class-not-found]: the main class com.acme.Job has a main method that is not static
-  fix: give it a public static main(String[]); in Scala, make it an object
+  fix: --class com.acme.Report
 $ app.jar
 warning[class-not-found]: the line has no --class, and the manifest of app.jar names no class
-  fix: name the class with its package after --class, and check that the build puts it in this jar
+  fix: --class com.acme.Report
 $ --master yarn --deploy-mode cluster --class Report app.jar
 warning[class-not-found]: the main class Report is not in app.jar
   fix: --class com.acme.Report
 $ --class a.One boot.jar
 warning[class-not-found]: the main class a.One is not in boot.jar
   fix: build a plain or shaded jar; Spring Boot's has the class under BOOT-INF, where Spark does not look
+$ two.jar
+warning[class-not-found]: the line has no --class, and the manifest of two.jar names no class
+  fix: give --class a class that has a main method, such as a.One and a.Other
+$ --class a.One none.jar
+warning[class-not-found]: the main class a.One has no main method
+  fix: give it a public static main(String[]); in Scala, make it an object
 
 "#]]);
 }
@@ -96,6 +107,7 @@ fn a_class_that_a_setting_names_must_be_there() {
     let machine = with_application(machine("3.5.10"));
     for setting in [
         "spark.serializer=org.apache.spark.serializer.KyroSerializer",
+        "spark.serializer=org.apache.spark.KryoSerializer",
         "spark.extraListeners=org.apache.spark.scheduler.SparkListener,com.acme.Audit",
         "spark.sql.catalog.lake=org.apache.iceberg.spark.SparkCatalog",
         "spark.hadoop.fs.s3a.aws.credentials.provider=org.apache.hadoop.fs.s3a.Simple",
@@ -108,6 +120,9 @@ fn a_class_that_a_setting_names_must_be_there() {
     shown.assert_is(str![[r#"
 $ --conf spark.serializer=org.apache.spark.serializer.KyroSerializer app.py
 warning[class-not-found]: spark.serializer (--conf) names the class org.apache.spark.serializer.KyroSerializer, which is not on the class path
+  fix: --conf spark.serializer=org.apache.spark.serializer.KryoSerializer
+$ --conf spark.serializer=org.apache.spark.KryoSerializer app.py
+warning[class-not-found]: spark.serializer (--conf) names the class org.apache.spark.KryoSerializer, which is not on the class path
   fix: --conf spark.serializer=org.apache.spark.serializer.KryoSerializer
 $ --conf spark.extraListeners=org.apache.spark.scheduler.SparkListener,com.acme.Audit app.py
 warning[class-not-found]: spark.extraListeners (--conf) names the class com.acme.Audit, which is not on the class path
@@ -130,15 +145,78 @@ fn of_the_sites_classes_only_those_count_that_are_certain_to_be_loaded() {
     let machine = || machine("4.3.0").site(site);
     assert_sound(&with_code(machine(), "spark.sql('select lake.id from sales lake')"), "app.py");
     shown.add(&with_code(machine(), "spark.table('lake.db.t')"), "app.py");
-    assert_sound(&with_code(machine(), "spark.read.text('acme://a')"), "app.py");
+    shown.add(&with_code(machine(), "spark.read.text('acme://a')"), "app.py");
     shown.add(&machine().site("spark.plugins com.acme.Plugin"), "app.py");
     shown.assert_is(str![[r#"
 $ app.py
 warning[class-not-found]: spark.sql.catalog.lake (spark-defaults.conf:1) names the class com.acme.Catalog, which is not on the class path
   fix: add the jar that has it to --jars, or correct the name
 $ app.py
+warning[class-not-found]: spark.hadoop.fs.acme.impl (spark-defaults.conf:2) names the class com.acme.Files, which is not on the class path
+  fix: add the jar that has it to --jars, or correct the name
+$ app.py
 warning[class-not-found]: spark.plugins (spark-defaults.conf:1) names the class com.acme.Plugin, which is not on the class path
   fix: add the jar that has it to --jars, or correct the name
+
+"#]]);
+}
+
+#[test]
+fn a_profiles_classes_count_when_their_file_system_or_catalog_is_used() {
+    let mut shown = Transcript::default();
+    let profile = "[profile.default.conf]\n'spark.hadoop.fs.s3a.aws.credentials.provider' = 'com.acme.Keys'\n\
+                   'spark.hadoop.fs.s3a.bucket.b.aws.credentials.provider' = 'com.acme.OtherKeys'\n\
+                   'spark.sql.catalog.lake.io-impl' = 'com.acme.Io'\n";
+    let connector = jar(&[Class::named("org.apache.hadoop.fs.s3a.S3AFileSystem").file()]);
+    let machine = || machine("4.3.0").profiles(profile).file("spark/jars/s3.jar", &connector);
+    assert_sound(&machine(), "app.py");
+    shown.add(&with_code(machine(), "spark.read.text('s3a://a/b')"), "app.py");
+    shown.add(&with_code(machine(), "spark.table('lake.db.t')"), "app.py");
+    shown.assert_is(str![[r#"
+$ app.py
+warning[class-not-found]: spark.hadoop.fs.s3a.aws.credentials.provider (profile default, sparkrig.toml:2) names the class com.acme.Keys, which is not on the class path
+  fix: add the jar that has it to --jars, or correct the name
+$ app.py
+warning[class-not-found]: spark.sql.catalog.lake.io-impl (profile default, sparkrig.toml:4) names the class com.acme.Io, which is not on the class path
+  fix: add the jar that has it to --jars, or correct the name
+
+"#]]);
+}
+
+#[test]
+fn the_urls_of_yarn_and_of_a_hadoop_catalog_need_a_file_system() {
+    let mut shown = Transcript::default();
+    let machine = machine("3.5.10");
+    for key in ["jars", "archive", "stagingDir", "dist.files"] {
+        shown.add(&machine, &format!("--master yarn --conf spark.yarn.{key}=s3a://a/b app.py"));
+    }
+    let catalog = "--conf spark.sql.catalog.lake.warehouse=s3a://a/b --conf spark.sql.catalog.lake.type";
+    shown.add(&machine, &format!("{catalog}=hadoop app.py"));
+    assert_sound(&machine, &format!("{catalog}=glue app.py"));
+    let site = "spark.sql.catalog.lake.type hadoop\nspark.sql.catalog.lake.warehouse s3a://a/b\n\
+                spark.yarn.stagingDir s3a://a/b\n";
+    let machine = machine.site(site);
+    assert_sound(&machine, "app.py");
+    shown.add(&with_code(machine, "spark.table('lake.db.t')"), "app.py");
+    shown.assert_is(str![[r#"
+$ --master yarn --conf spark.yarn.jars=s3a://a/b app.py
+warning[class-not-found]: spark.yarn.jars (--conf) uses s3a://, and Hadoop reads it with org.apache.hadoop.fs.s3a.S3AFileSystem, which is not on the class path
+  fix: --packages org.apache.hadoop:hadoop-aws:3.3.4
+$ --master yarn --conf spark.yarn.archive=s3a://a/b app.py
+warning[class-not-found]: spark.yarn.archive (--conf) uses s3a://, and Hadoop reads it with org.apache.hadoop.fs.s3a.S3AFileSystem, which is not on the class path
+  fix: --packages org.apache.hadoop:hadoop-aws:3.3.4
+$ --master yarn --conf spark.yarn.stagingDir=s3a://a/b app.py
+warning[class-not-found]: spark.yarn.stagingDir (--conf) uses s3a://, and Hadoop reads it with org.apache.hadoop.fs.s3a.S3AFileSystem, which is not on the class path
+  fix: --packages org.apache.hadoop:hadoop-aws:3.3.4
+$ --master yarn --conf spark.yarn.dist.files=s3a://a/b app.py
+warning[class-not-found]: spark.yarn.dist.files (--conf) uses s3a://, and Hadoop reads it with org.apache.hadoop.fs.s3a.S3AFileSystem, which is not on the class path
+  fix: --packages org.apache.hadoop:hadoop-aws:3.3.4
+$ --conf spark.sql.catalog.lake.warehouse=s3a://a/b --conf spark.sql.catalog.lake.type=hadoop app.py
+warning[class-not-found]: spark.sql.catalog.lake.warehouse (--conf) uses s3a://, and Hadoop reads it with org.apache.hadoop.fs.s3a.S3AFileSystem, which is not on the class path
+  fix: --packages org.apache.hadoop:hadoop-aws:3.3.4
+$ app.py
+warning[class-not-found]: spark.sql.catalog.lake.warehouse (spark-defaults.conf:2) uses s3a://, and Hadoop reads it with org.apache.hadoop.fs.s3a.S3AFileSystem, which is not on the class path
+  fix: --packages org.apache.hadoop:hadoop-aws:3.3.4
 
 "#]]);
 }
@@ -289,7 +367,7 @@ fn java_options_that_add_classes_silence_the_search() {
     shown.assert_is(str![[r#"
 $ --class a.Elsewhere app.jar
 warning[class-not-found]: the main class a.Elsewhere is not in app.jar
-  fix: name the class with its package after --class, and check that the build puts it in this jar
+  fix: --class com.acme.Report
 
 "#]]);
 }

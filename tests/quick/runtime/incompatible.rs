@@ -3,7 +3,7 @@ use std::os::unix::fs::symlink;
 use snapbox::str;
 
 use super::jars::{Class, File, jar, text};
-use super::{assert_sound, machine};
+use super::{FORMATS, assert_sound, machine};
 use crate::checks::transcript::Transcript;
 
 pub const POD: &str = "--master k8s://h:1 --deploy-mode cluster --conf spark.kubernetes.container.image=i \
@@ -67,16 +67,19 @@ warning[incompatible]: com.acme:lib_2.13:1.0 (--packages) was built for Scala 2.
 #[test]
 fn a_jar_shows_its_scala_by_its_contents_or_its_name() {
     let mut shown = Transcript::default();
+    let library = text("library.properties", "version.number=2.12.18\n");
     let object = |uses| Class::named("a.Job$").using(uses).file();
     let machine = machine("4.3.0")
         .file("named_2.12-1.0.jar", any_class())
+        .file("fat.jar", jar(std::slice::from_ref(&library)))
+        .file("shaded.jar", jar(&[library, text("a/scala/Predef.class", "")]))
         .file("renamed.jar", jar(&[object("scala.Serializable")]))
         .file("misnamed_2.12-1.0.jar", jar(&[object("scala.collection.IterableOnce")]))
         .file("scala-library-2.12.18.jar", jar(&[object("scala.Serializable")]));
-    for name in ["named_2.12-1.0", "renamed"] {
+    for name in ["named_2.12-1.0", "renamed", "fat"] {
         shown.add(&machine, &format!("--jars {name}.jar app.py"));
     }
-    assert_sound(&machine, "--jars misnamed_2.12-1.0.jar,scala-library-2.12.18.jar app.py");
+    assert_sound(&machine, "--jars misnamed_2.12-1.0.jar,scala-library-2.12.18.jar,shaded.jar app.py");
     shown.assert_is(str![[r#"
 $ --jars named_2.12-1.0.jar app.py
 warning[incompatible]: named_2.12-1.0.jar (--jars) was built for Scala 2.12, and this Spark has Scala 2.13
@@ -84,6 +87,32 @@ warning[incompatible]: named_2.12-1.0.jar (--jars) was built for Scala 2.12, and
 $ --jars renamed.jar app.py
 warning[incompatible]: renamed.jar (--jars) was built for Scala 2.12, and this Spark has Scala 2.13
   fix: use its build for Scala 2.13
+$ --jars fat.jar app.py
+warning[incompatible]: fat.jar (--jars) was built for Scala 2.12, and this Spark has Scala 2.13
+  fix: use its build for Scala 2.13
+
+"#]]);
+}
+
+#[test]
+fn a_jar_shows_another_spark_by_a_class_that_this_one_lacks() {
+    let mut shown = Transcript::default();
+    let source = || Class::named("a.Source").extending("org.apache.spark.sql.sources.v2.DataSourceV2").file();
+    let listener = Class::named("a.Listener").extending("org.apache.spark.scheduler.SparkListener").file();
+    let machine = machine("4.3.0")
+        .file("format.jar", jar(&[source(), text(FORMATS, "a.Source")]))
+        .file("classes.jar", jar(&[source(), listener]));
+    shown.add(&machine, "--jars format.jar app.py");
+    shown.add(&machine, "--jars classes.jar --conf spark.plugins=a.Source app.py");
+    assert_sound(&machine, "--jars classes.jar --conf spark.extraListeners=a.Listener app.py");
+    assert_sound(&machine, "--jars format.jar --packages a:b:1 app.py");
+    shown.assert_is(str![[r#"
+$ --jars format.jar app.py
+warning[incompatible]: format.jar (--jars) was built for another Spark: its class a.Source needs org.apache.spark.sql.sources.v2.DataSourceV2, which Spark 4.3 lacks
+  fix: use a build of it for Spark 4.3
+$ --jars classes.jar --conf spark.plugins=a.Source app.py
+warning[incompatible]: classes.jar (--jars) was built for another Spark: its class a.Source needs org.apache.spark.sql.sources.v2.DataSourceV2, which Spark 4.3 lacks
+  fix: use a build of it for Spark 4.3
 
 "#]]);
 }

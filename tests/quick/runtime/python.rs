@@ -121,6 +121,47 @@ warning[python-environment]: PYSPARK_DRIVER_PYTHON=python3 goes to the cluster t
 }
 
 #[test]
+fn a_shipped_python_must_be_named() {
+    let mut shown = Transcript::default();
+    let machine = machine("4.3.0").file("env.tgz", tar(&["bin/python"], 0)).file("data.zip", zip(&["rates.csv"]));
+    shown.add(&machine, "--master yarn --archives env.tgz#env app.py");
+    shown.add(&machine, &format!("{CLUSTER_MODE} --archives env.tgz#env app.py"));
+    assert_sound(&machine, "--master yarn --archives data.zip app.py");
+    assert_sound(&machine, "--master yarn --archives env.tgz#env --conf spark.executorEnv.PYTHONPATH=env/lib app.py");
+    assert_sound(&machine, &format!("{POD} --archives env.tgz#env app.py"));
+    shown.assert_is(str![[r#"
+$ --master yarn --archives env.tgz#env app.py
+warning[python-environment]: env.tgz holds a Python, and PYSPARK_PYTHON does not name it, so the workers run python3
+  fix: export PYSPARK_PYTHON=./env/bin/python PYSPARK_DRIVER_PYTHON=python3
+$ --master yarn --deploy-mode cluster --archives env.tgz#env app.py
+warning[python-environment]: env.tgz holds a Python, and PYSPARK_PYTHON does not name it, so the workers run python3
+  fix: export PYSPARK_PYTHON=./env/bin/python
+
+"#]]);
+}
+
+#[test]
+fn the_workers_python_must_be_new_enough() {
+    let mut shown = Transcript::default();
+    let machine = machine("4.3.0").file("env.tgz", tar(&["bin/python3.8"], 0));
+    let old = "--conf spark.pyspark.python=/usr/bin/python3.8";
+    shown.add(&machine, &format!("{CLUSTER_MODE} {old} app.py"));
+    let shipped = "--archives env.tgz#env --conf spark.pyspark.python=./env/bin/python3.8";
+    shown.add(&machine, &format!("{CLUSTER_MODE} {shipped} app.py"));
+    // The pod has a Spark of its own.
+    assert_sound(&machine, &format!("{POD} {old} app.py"));
+    shown.assert_is(str![[r#"
+$ --master yarn --deploy-mode cluster --conf spark.pyspark.python=/usr/bin/python3.8 app.py
+warning[python-environment]: spark.pyspark.python=/usr/bin/python3.8 (--conf) is Python 3.8, and Spark 4.3 needs 3.11 or newer
+  fix: --conf spark.pyspark.python=python3
+$ --master yarn --deploy-mode cluster --archives env.tgz#env --conf spark.pyspark.python=./env/bin/python3.8 app.py
+warning[python-environment]: spark.pyspark.python=./env/bin/python3.8 (--conf) is Python 3.8, and Spark 4.3 needs 3.11 or newer
+  fix: pack an environment with Python 3.11 or newer
+
+"#]]);
+}
+
+#[test]
 fn a_python_that_this_mode_ignores() {
     let mut shown = Transcript::default();
     let machine = machine("4.3.0");
