@@ -180,6 +180,7 @@ fn each_error_names_its_line_and_its_fix() {
         "[profile.default]\nextends = ['dynamc']",
         "[profile.default]\ncluster = 'prod'",
         "[profile.default]\nallow = ['unknown-keys']",
+        "[profile.default.conf]\n'spark.db.password' = ])",
         "[profile.default]\n'spark.master' = 'yarn'",
         "[profile.default.sizing]\nshuffle_size = '100'",
         "[profile.default.sizing]\nmax_executors = 0",
@@ -214,9 +215,15 @@ sparkrig: error: `prod` is not a cluster's name or a valid shape
 sparkrig: error: there is no check `unknown-keys`
  --> [ROOT]/sparkrig.toml:2:10
   |
-2 | allow = ['unknown-keys'*********(redacted)
+2 | allow = ['unknown-keys']
   |          ^^^^^^^^^^^^^^
   fix: did you mean `unknown-key`?
+sparkrig: error: this is not valid TOML: missing array opening, expected `[`
+ --> [ROOT]/sparkrig.toml:2:23
+  |
+2 | 'spark.db.password' = *********(redacted)
+  |                       ^
+  fix: write each setting as "key" = "value", with text in double quotes
 sparkrig: error: a profile has no field `spark.master`
  --> [ROOT]/sparkrig.toml:2:1
   |

@@ -188,8 +188,10 @@ impl Redactor {
             let end = start + piece.len();
             let value = line[end..].trim_start_matches(['"', '\'', ' ', '\t', '=', ':']);
             let is_sizing_key = (name == "key" || name.ends_with("sizing.key")) && !has_token(value);
-            if !line.starts_with('[') && !value.is_empty() && !is_sizing_key && NameKind::of(name) != NameKind::Harmless
-            {
+            // Closing punctuation alone is no secret, unless `=` or `:` makes it a value.
+            let is_last_item = line[start + name.len()..].chars().all(|c| "\"']}), \t\r".contains(c));
+            let has_value = !value.is_empty() && !is_last_item;
+            if !line.starts_with('[') && has_value && !is_sizing_key && NameKind::of(name) != NameKind::Harmless {
                 secrets.push(line.len() - value.len()..line.len());
                 judged = &line[..start];
                 break;
