@@ -144,7 +144,10 @@ fn what_is_called_too_late_is() {
     let ran = machine(SPARK_3)
         .file("app.py", include_str!("../apps/probe/too_late.py"))
         .run("--master local --conf spark.ui.enabled=false app.py")
-        .succeeds();
+        .exits(1);
     assert_eq!(ran.stderr.matches("warning[too-late]").count(), 5, "{}", ran.stderr);
-    assert_eq!(ran.stdout, "shown 3g\nheap under 1g True\noption None\nclass path False\nrefused\n");
+    assert_eq!(
+        ran.stdout,
+        "shown 3g\nheap under 1g True\noption None\nclass path False\nrefused with AnalysisException\n"
+    );
 }

@@ -1,6 +1,7 @@
 """Sets in code what only the launcher can, and prints what came of it."""
 
-from pyspark.errors import AnalysisException
+import sys
+
 from pyspark.sql import SparkSession
 
 spark = (
@@ -14,7 +15,6 @@ print("shown", spark.conf.get("spark.driver.memory"))
 print("heap under 1g", spark._jvm.Runtime.getRuntime().maxMemory() <= 1 << 30)
 print("option", spark._jvm.System.getProperty("probe"))
 print("class path", "/probe" in spark._jvm.System.getProperty("java.class.path").split(":"))
-try:
-    spark.conf.set("spark.executor.cores", 3)
-except AnalysisException:
-    print("refused")
+# Inside a `try`, the call would not be certain to run.
+sys.excepthook = lambda kind, *_: print("refused with", kind.__name__)
+spark.conf.set("spark.executor.cores", 3)
