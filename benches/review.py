@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 LOG_BYTES = 10**9
-LEAST_SPEEDUP = 5
+MIN_SPEEDUP = 5
 MAX_MIB = 100
 JSON_LOOP = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
 
@@ -141,7 +141,7 @@ def main() -> int:
 
     speedup = min(loop.seconds / review.seconds, loop.cpu_seconds / review.cpu_seconds)
     goals = {
-        f"{speedup:.1f} times as fast as the loop (goal: {LEAST_SPEEDUP})": speedup >= LEAST_SPEEDUP,
+        f"{speedup:.1f} times as fast as the loop (goal: {MIN_SPEEDUP})": speedup >= MIN_SPEEDUP,
         f"{review.mib:.0f} MiB (goal: under {MAX_MIB})": review.mib < MAX_MIB,
         "the review and the server count every task": reviewed["measured"]["tasks"] == served_tasks == tasks,
     }

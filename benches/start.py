@@ -13,7 +13,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parent.parent
 JOBS = REPOSITORY / "benches/start_jobs"
 SPARKS = ["3.5.10", "4.3.0"]
-LEAST_WARM, LEAST_FAST_START, LEAST_LONG = 1.8, 2.5, 1.0
+MIN_WARM, MIN_FAST_START, MIN_LONG = 1.8, 2.5, 1.0
 
 
 def provide(*tool: str) -> Path:
@@ -55,12 +55,12 @@ def measure(sparkrig: str, version: str, root: Path) -> bool:
 
     spark_submit, fast = env["SPARKRIG_SPARK_SUBMIT"], ["--profile", "fast-start"]
     pytest = [python, "-m", "pytest", "-qq", "test_suite.py"]
-    goals = {"warm": LEAST_WARM, "fast-start": LEAST_FAST_START}
+    goals = {"warm": MIN_WARM, "fast-start": MIN_FAST_START}
     is_met = True
     for label, job, starts, rounds, least in [
         ("a query", ["query.py"], [[spark_submit], [sparkrig], [sparkrig, *fast]], 5, goals),
         ("a pytest suite", pytest, [[], [sparkrig, "exec", "--"], [sparkrig, "exec", *fast, "--"]], 3, goals),
-        ("a long job", ["long.py"], [[spark_submit], [sparkrig]], 2, {"warm": LEAST_LONG}),
+        ("a long job", ["long.py"], [[spark_submit], [sparkrig]], 2, {"warm": MIN_LONG}),
         ("a long job", ["long.py"], [[spark_submit], [sparkrig, *fast]], 1, {"fast-start": 0.0}),
     ]:
         plain, *others = medians([start + job for start in starts], env, rounds)
