@@ -111,8 +111,10 @@ impl Yarn {
     /// Containers granted, their memory, and containers still asked for.
     pub fn containers(&self) -> [u64; 3] {
         let metrics: Value = serde_json::from_str(&self.page("ws/v1/cluster/metrics")).unwrap();
+        let count = |field| metrics["clusterMetrics"][field].as_i64().unwrap_or_else(|| panic!("{field}: {metrics}"));
+        // YARN keeps these as running sums, which can pass below zero while it removes an application.
         ["containersAllocated", "allocatedMB", "containersPending"]
-            .map(|field| metrics["clusterMetrics"][field].as_u64().unwrap())
+            .map(|field| u64::try_from(count(field)).unwrap_or(0))
     }
 
     #[track_caller]
