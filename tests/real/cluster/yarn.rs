@@ -111,10 +111,8 @@ impl Yarn {
     /// Containers granted, their memory, and containers still asked for.
     pub fn containers(&self) -> [u64; 3] {
         let metrics: Value = serde_json::from_str(&self.page("ws/v1/cluster/metrics")).unwrap();
-        let count = |field| metrics["clusterMetrics"][field].as_i64().unwrap_or_else(|| panic!("{field}: {metrics}"));
-        // YARN keeps these as running sums, which can pass below zero while it removes an application.
         ["containersAllocated", "allocatedMB", "containersPending"]
-            .map(|field| u64::try_from(count(field)).unwrap_or(0))
+            .map(|field| metrics["clusterMetrics"][field].as_u64().unwrap())
     }
 
     #[track_caller]
@@ -195,7 +193,8 @@ fn as_many_start_under_node_labels_as_does_not_fit_says(yarn: &Yarn) {
     let job = Job::hold(&yarn.user, options, 4);
     settles_at(vec![4, 1], || yarn.containers_by_node());
     drop(job);
-    yarn.empties();
+    // The cluster's counts leave out labelled containers, and go below zero for one that ends after its label has gone.
+    reaches(vec![0, 0], || yarn.containers_by_node());
     yarn.label_node(0, "");
 }
 
