@@ -92,6 +92,8 @@ def history_server(spark: Path, log: Path) -> tuple[float, int]:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     options = f"-Dspark.history.fs.logDirectory={log.parent} -Dspark.history.ui.port={port}"
+    # The log has about as many stages as the server keeps by default.
+    options += " -Dspark.ui.retainedStages=100000"
     environment = os.environ | {"SPARK_HISTORY_OPTS": options, "SPARK_DAEMON_MEMORY": "4g"}
     command = [str(spark / "bin/spark-class"), "org.apache.spark.deploy.history.HistoryServer"]
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -139,11 +141,12 @@ def main() -> int:
         seconds, served_tasks = history_server(spark, log)
         print(f"{'History Server':16} {seconds:6.2f} s")
 
+    counted = reviewed["measured"]["tasks"]
     speedup = min(loop.seconds / review.seconds, loop.cpu_seconds / review.cpu_seconds)
     goals = {
         f"{speedup:.1f} times as fast as the loop (goal: {MIN_SPEEDUP})": speedup >= MIN_SPEEDUP,
         f"{review.mib:.0f} MiB (goal: under {MAX_MIB})": review.mib < MAX_MIB,
-        "the review and the server count every task": reviewed["measured"]["tasks"] == served_tasks == tasks,
+        f"the review counts {counted:,} tasks, and the server {served_tasks:,}": counted == served_tasks == tasks,
     }
     for goal, is_met in goals.items():
         print("met:   " if is_met else "MISSED:", goal)
