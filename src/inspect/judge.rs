@@ -12,7 +12,7 @@ use crate::install::Install;
 use crate::launch::plan;
 use crate::launch::shown::ShownPlan;
 use crate::merge::{Action, Choices, Destination, Facts, Inputs, merge_with};
-use crate::profile::{Cause, ClusterChoice, FileError, Name, Profiles, Selection, Unresolved, plain_secrets};
+use crate::profile::{Cause, ClusterChoice, FileError, Name, Part, Profiles, Selection, Unresolved, plain_secrets};
 use crate::settings::Setting;
 use crate::spark::key;
 use crate::spark::master::Manager;
@@ -85,6 +85,7 @@ pub fn inspect(inputs: &Inputs) -> Inspection {
     found.add_findings(plain_secrets::outside_profiles(library));
     let order = library.bases_first();
     let locked = library.locked_keys();
+    let of_bases = Part::of(library, |key| check::compares(key) || locked.contains(&**key));
     let mut allowance = MAX_APPLIED + MAX_APPLIED_EACH * order.len();
     let mut checked_alone = Vec::new();
     // A profile that does not resolve has an error, which is reported as such.
@@ -100,7 +101,7 @@ pub fn inspect(inputs: &Inputs) -> Inspection {
                 let install = Install { release: Some(release.to_string()), ..Install::default() };
                 Inputs { install, ..with_choices(inputs, inputs.choices.clone()) }
             });
-            inspect_one(other.as_ref().unwrap_or(inputs), name, is_whole, &locked, &mut found);
+            inspect_one(other.as_ref().unwrap_or(inputs), name, is_whole, &of_bases, &mut found);
         }
     }
 
@@ -123,15 +124,12 @@ pub fn inspect(inputs: &Inputs) -> Inspection {
     }
 }
 
-fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, locked: &HashSet<&str>, found: &mut Found) {
+fn inspect_one(inputs: &Inputs, name: Name, is_whole: bool, of_bases: &Part, found: &mut Found) {
     let library = &inputs.profiles.library;
     let context = inputs.context();
     let lineage = if is_whole { library.full_lineage(&[name], &context) } else { Default::default() };
     let names = if is_whole { lineage.nodes } else { vec![name] };
-    // Only what bears on its own keys. All the keys of a large base, for each profile, would be quadratic.
-    let selection = Selection::part_of(library, &names, &context, &|owner, key| {
-        owner == name || check::compares(key) || locked.contains(&**key)
-    });
+    let selection = Selection::part_of(library, &names, &context, name, of_bases);
     found.add_unresolved(selection.uses.iter().filter_map(|used| used.value.unresolved.clone()));
     if is_whole {
         found.add_unresolved(lineage.unresolved.into_iter().chain(selection.obstacles.clone()));

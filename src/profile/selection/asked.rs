@@ -1,7 +1,8 @@
 //! From the names on a command line to a selection.
 
-use super::builder::{Builder, Wanted};
+use super::builder::Builder;
 use super::layer::Selection;
+use super::part::Part;
 use crate::base::error::{Error, Result};
 use crate::base::prose::{excerpt, instead};
 use crate::profile::context::Context;
@@ -30,7 +31,7 @@ impl Selection {
         if let Some(error) = lineage.nodes.iter().find_map(|&name| library.errors_in(name).first()) {
             return Err(error.clone().into());
         }
-        let builder = Builder::new(library, &lineage.nodes, context, &|_, _| true);
+        let builder = Builder::new(library, &lineage.nodes, context);
         let mut selection = builder.with_unasked(lineage.unasked).build(asked.cluster)?;
         selection.obstacles.splice(..0, lineage.unresolved);
         Ok(selection)
@@ -38,12 +39,12 @@ impl Selection {
 
     /// Exactly these, weakest first. It fails only for a `cluster` that cannot be used.
     pub fn of(library: &Library, names: &[Name], cluster: Option<&str>, context: &Context) -> Result<Self> {
-        Builder::new(library, names, context, &|_, _| true).build(cluster)
+        Builder::new(library, names, context).build(cluster)
     }
 
-    /// As `of`, with only those settings whose keys are wanted from their profile.
-    pub fn part_of(library: &Library, names: &[Name], context: &Context, is_wanted: Wanted) -> Self {
-        Builder::new(library, names, context, is_wanted).build(None).unwrap_or_default()
+    /// As `of`, with all the settings of `own` and only a part of the others'.
+    pub fn part_of(library: &Library, names: &[Name], context: &Context, own: Name, of_others: &Part) -> Self {
+        Builder::new(library, names, context).with_part(own, of_others).build(None).unwrap_or_default()
     }
 }
 

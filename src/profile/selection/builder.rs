@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::layer::{Lock, Selection, Use, position};
+use super::part::Part;
 use super::{conditions, env, values, warnings};
 use crate::base::error::Result;
 use crate::install::Install;
@@ -23,16 +24,14 @@ use crate::spark::catalog;
 use crate::spark::key::Key;
 use crate::spark::version::Version;
 
-/// Whether a profile's setting of a key is to be in the selection.
-pub type Wanted<'a> = &'a dyn Fn(Name, &Key) -> bool;
-
 pub struct Builder<'a> {
     library: &'a Library,
     names: &'a [Name<'a>],
     /// The profiles that only `default` extends.
     unasked: HashSet<Name<'a>>,
     context: &'a Context<'a>,
-    is_wanted: Wanted<'a>,
+    /// All of this profile's settings count, and only this part of the others'.
+    part: Option<(Name<'a>, &'a Part<'a>)>,
     expander: Expander<'a>,
     selection: Selection,
     sizing: Deferred<SizingOptions>,
@@ -48,7 +47,7 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(library: &'a Library, names: &'a [Name], context: &'a Context, is_wanted: Wanted<'a>) -> Self {
+    pub fn new(library: &'a Library, names: &'a [Name], context: &'a Context) -> Self {
         let mut expander = library.expander(names, context);
         let entries = names.iter().flat_map(|&name| library.get(name).all_tables()).flat_map(|tables| &tables.conf.0);
         for entry in entries {
@@ -62,7 +61,7 @@ impl<'a> Builder<'a> {
             unasked: HashSet::new(),
             env: BTreeMap::new(),
             context,
-            is_wanted,
+            part: None,
             expander,
             selection: Selection::default(),
             sizing: Deferred::default(),
@@ -75,6 +74,10 @@ impl<'a> Builder<'a> {
 
     pub fn with_unasked(self, unasked: HashSet<Name<'a>>) -> Self {
         Self { unasked, ..self }
+    }
+
+    pub fn with_part(self, own: Name<'a>, of_others: &'a Part) -> Self {
+        Self { part: Some((own, of_others)), ..self }
     }
 
     pub fn build(mut self, cluster: Option<&str>) -> Result<Selection> {
@@ -160,10 +163,9 @@ impl<'a> Builder<'a> {
         {
             self.choose_profiles_cluster(own);
         }
-        for entry in tables.settings() {
-            if (self.is_wanted)(name, &entry.setting.key) {
-                self.add(entry);
-            }
+        match self.part.filter(|&(own, _)| own != name) {
+            Some((_, part)) => part.settings(tables).iter().for_each(|entry| self.add(entry)),
+            None => tables.settings().for_each(|entry| self.add(entry)),
         }
         for check in tables.allowed_checks() {
             let check = self.plain(check);

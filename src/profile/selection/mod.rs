@@ -5,9 +5,11 @@ mod builder;
 mod conditions;
 mod env;
 mod layer;
+mod part;
 mod secrets;
 mod values;
 mod warnings;
 
 pub use asked::Asked;
 pub use layer::{Lock, Selection};
+pub use part::Part;
