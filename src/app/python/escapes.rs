@@ -52,7 +52,7 @@ pub fn find(origins: &Origins) -> Vec<(Node, Reason)> {
     });
     let methods = program.passed_attributes.iter().filter_map(|&node| Some((node, passed_method(origins, node)?)));
     let in_modules =
-        stores.iter().filter(|&&(owner, _)| origins.of(owner).iter().any(|it| is_unread_module(program, it)));
+        stores.iter().filter(|&&(owner, _)| origins.of(owner).iter().any(|it| it.is_unread_module(program)));
     let in_modules = in_modules.map(|&(owner, object)| (owner, handing_over(object)));
     let path_change = path_change(program).map(|node| (node, Reason::ChangesPath));
     in_calls.chain(methods).chain(in_modules).chain(path_change).collect()
@@ -122,10 +122,6 @@ fn parts(node: Node) -> Vec<Node> {
         Expr::Call(syntax) => Call { node, syntax }.arguments().collect(),
         _ => Vec::new(),
     }
-}
-
-fn is_unread_module(program: &Program, origin: &Origin) -> bool {
-    matches!(origin, Origin::Module(module) if program.is_unread(module))
 }
 
 fn is_well_known(origins: &Origins, node: Node) -> bool {

@@ -162,7 +162,7 @@ impl<'p> Origins<'p> {
             Binding::Function(function) => vec![Origin::Function(function)],
             Binding::Class(scope, class) => {
                 let mut origins = self.of_each(class.bases(), |expr| self.of_expression(Node { scope, expr }));
-                origins.retain(|base| matches!(base, Origin::Module(module) if self.program.is_unread(module)));
+                origins.retain(|base| base.is_unread_module(self.program));
                 origins.push(Origin::Class);
                 origins
             }
@@ -339,6 +339,10 @@ impl<'p> Origins<'p> {
 }
 
 impl Origin {
+    pub fn is_unread_module(&self, program: &Program) -> bool {
+        matches!(self, Self::Module(module) if program.is_unread(module))
+    }
+
     pub fn node(&self) -> Option<Node> {
         if let Self::Expr(node) = self { Some(*node) } else { None }
     }
