@@ -19,8 +19,7 @@ pub static CHECK: Check = Check {
 fn tasks_and_memory(launch: &Launch) -> (u64, Mib) {
     let job = launch.job;
     let executor = launch.job.executor();
-    let tasks = (executor.cores / job.task_cpus()).max(1);
-    (tasks, job.task_memory(&executor)[1] + executor.off_heap / tasks)
+    (job.tasks_in(&executor), job.task_memory(&executor)[1])
 }
 
 pub fn is_tight(launch: &Launch) -> bool {

@@ -73,6 +73,8 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
     let may_use_archive = choices.action.plans_launch() && runs_locally;
     // Only some locales let text through that is not ASCII.
     let needs_locale = merged.selection.settings.iter().any(|it| !it.key.is_ascii() || !it.value.is_ascii());
+    let sizes_by_cores = needs.options.partitions_per_core.is_some() || needs.options.hash_joins.is_some();
+    let needs_cores = sizes_by_cores && drives_here && needs.shape_source == ShapeSource::Local;
     Ok(Facts {
         class_archive: if may_use_archive { warm::find(merged.runtime(install, &disk)) } else { None },
         jar_keys,
@@ -84,6 +86,7 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
         secrets,
         is_locale_utf8: needs_locale && locale::is_utf8(&merged.env),
         machine: if drives_here { machine::memory(&merged.env) } else { None },
+        machine_cores: needs_cores.then(machine::cores),
         driver_limits: if needs.fills && drives_here {
             driver_limits(needs.shape_source, &merged.env)
         } else {

@@ -9,7 +9,7 @@ use super::merged::Merged;
 use super::paths::may_ship;
 use super::placement::Placement;
 use super::request::Purpose;
-use super::{builder, indirect, layers};
+use super::{builder, comet, indirect, layers};
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::install::Install;
@@ -39,9 +39,13 @@ pub fn merge_with(inputs: &Inputs, mut selection: Selection) -> Result<Merged> {
     indirect::settle_remote(&mut offered, &mut notes);
     let last = |key: &Key| offered.iter().rfind(|setting| setting.key == *key).map(|setting| setting.value.as_str());
     let submitted_to = placement.target(last(&key::MASTER), last(&key::DEPLOY_MODE), last(&key::REMOTE).is_some());
-    let (mut dropped, kept): (Vec<_>, Vec<_>) =
+    let (mut dropped, mut kept): (Vec<_>, Vec<_>) =
         offered.into_iter().partition(|setting| layers::is_dropped(setting, &submitted_to));
     dropped.retain(Setting::is_flag);
+    notes.extend(comet::fit(&mut kept, install, &submitted_to.master));
+    if choices.purpose == Purpose::Application {
+        comet::refuse_encryption(&kept)?;
+    }
 
     let appended: BTreeSet<_> =
         kept.iter().filter(|setting| matches!(setting.form, Form::Append)).map(|setting| setting.key.clone()).collect();

@@ -22,6 +22,8 @@ pub struct Facts {
     pub is_locale_utf8: bool,
     /// This machine's memory, or the part of it that we may use.
     pub machine: Option<Mib>,
+    /// Read only for a local job whose profiles size by them.
+    pub machine_cores: Option<u64>,
     /// Read only where the driver's heap may be filled.
     pub driver_limits: DriverLimits,
     /// `None` unless the launch asks to learn from earlier runs.

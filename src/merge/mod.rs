@@ -3,6 +3,7 @@
 mod builder;
 mod code;
 mod combine;
+mod comet;
 mod contact;
 mod earlier_runs;
 mod environment;

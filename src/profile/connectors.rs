@@ -9,6 +9,7 @@ use super::name::Name;
 use super::releases;
 use crate::base::document::{Document, Place};
 use crate::base::prose::listed;
+use crate::runtime::comet;
 use crate::runtime::library::{self, Library};
 use crate::settings::{Form, Origin, Owner, Setting, Source};
 use crate::spark::build::Build;
@@ -59,6 +60,11 @@ pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Set
 
 fn no_release(owner: &Owner, library: &Library, place: &Place, context: &Context) -> FileError {
     let title = &library.title;
+    let own = if library.name == comet::NAME {
+        "its jar with --jars"
+    } else {
+        "a release yourself with --packages in place of this profile"
+    };
     let Some(release) = context.built_in("spark", place.path()) else {
         let message = format!("{owner} cannot choose a release of {title}, since Spark's version is not known");
         return FileError::new(place, message, "state it, as in --spark-version 3.5.10");
@@ -71,6 +77,6 @@ fn no_release(owner: &Owner, library: &Library, place: &Place, context: &Context
     FileError::new(
         place,
         format!("{owner}: no release of {title} exists for Spark {release}{scala}, as far as sparkrig knows"),
-        format!("use one of Spark {versions}, or name a release yourself with --packages in place of this profile"),
+        format!("use one of Spark {versions}, or name {own}"),
     )
 }

@@ -53,15 +53,19 @@ impl fmt::Display for ClusterChoice {
     }
 }
 
+const REPLACED_WHOLE: [&str; 4] = ["fast-sql", "fast-start", "keep-warm", "with-comet"];
+
 impl Library {
     /// `files` are weakest first; `checks` are the names that `allow` may hold.
     pub fn new(files: impl IntoIterator<Item = File>, checks: &[&str]) -> Self {
         let mut all = File::default();
-        let mut fast_start = None;
+        let mut replaceable = BTreeMap::new();
         for mut file in files {
-            // The first is the shipped one.
-            if fast_start.is_none() {
-                fast_start = file.profile.0.remove_entry("fast-start");
+            // The first of each name is the shipped one.
+            for name in REPLACED_WHOLE {
+                if !replaceable.contains_key(name) {
+                    replaceable.extend(file.profile.0.remove(name).map(|profile| (name, profile)));
+                }
             }
             all.absorb(file);
         }
@@ -73,8 +77,8 @@ impl Library {
             ..Self::default()
         };
         // A file's own profile of such a name may be older than the shipped one, so the two are not merged.
-        for (name, profile) in connectors::profiles().map(|(name, it)| (name.to_owned(), it)).chain(fast_start) {
-            library.profiles.entry(name).or_insert(profile);
+        for (name, profile) in connectors::profiles().chain(replaceable) {
+            library.profiles.entry(name.to_owned()).or_insert(profile);
         }
         for (name, Defined { value: cluster, place, errors }) in &mut library.clusters {
             if errors.is_empty() && cluster.waiting.keys().all(|field| field == "master") {

@@ -28,11 +28,14 @@ const FILES: &[Shipped] = files!(
     "dynamic",
     "emr-geospatial",
     "emr-serverless",
+    "fast-sql",
     "fast-start",
     "gc-log",
     "geospatial",
+    "keep-warm",
     "rdd",
-    "requester-pays"
+    "requester-pays",
+    "with-comet"
 );
 
 impl Shipped {

@@ -86,7 +86,9 @@ pub fn facts(library: &Library, selection: &Selection, context: &Context) -> Vec
         None => unresolved_cluster(library, &tables, &mut expander).unwrap_or_default(),
     };
     facts.push(fact("cluster", "", cluster));
-    facts.push(fact("watch", "", selection.fields.watch.map(|is_on| is_on.to_string()).unwrap_or_default()));
+    for (name, switch) in [("watch", selection.fields.watch), ("keep_warm", selection.fields.keep_warm)] {
+        facts.push(fact(name, "", switch.map(|is_on| is_on.to_string()).unwrap_or_default()));
+    }
     let path = |text: &Text, expander: &mut Expander| {
         let given = ProjectPath { written: expander.expand(text).shown(), place: Some(text.place.clone()) };
         let in_repository = library.repository.as_ref().filter(|_| !given.written.is_empty());

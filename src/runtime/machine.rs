@@ -29,6 +29,14 @@ pub trait Machine {
     fn hadoop_settings(&self, files: &[(PathBuf, String)], env: &Env) -> Option<BTreeMap<String, String>>;
     /// The start of a zip or tar file's list of names.
     fn listing(&self, archive: &Path) -> Listing;
+    fn processor(&self) -> Processor;
+}
+
+/// What native code must be built for, in Rust's names.
+pub struct Processor {
+    pub system: &'static str,
+    pub architecture: &'static str,
+    pub has_avx2: bool,
 }
 
 pub trait Jar {

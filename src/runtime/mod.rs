@@ -3,6 +3,7 @@
 pub mod artifact;
 pub mod class_file;
 pub mod class_path;
+pub mod comet;
 pub mod contents;
 pub mod disk;
 pub mod ivy;

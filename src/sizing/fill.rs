@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::cluster::Cluster;
 use super::filled::Sizing;
 use super::request::{Capacity, Request, Scope};
-use super::{driver, executors, partitions, shared};
+use super::{driver, executors, hash_joins, off_heap, partitions, shared};
 use crate::spark::key::{self, Key};
 use crate::spark::resources::Job;
 
@@ -27,7 +27,10 @@ pub fn fill(request: &Request) -> Sizing {
     loop {
         let mut conf = Cow::Borrowed(request.job.conf);
         replaceable.iter().for_each(|key| conf.to_mut().unset(key));
-        let sizing = fill_gaps(&Request { job: request.job.with(&conf), replaceable: &replaceable, ..*request });
+        let request = &Request { job: request.job.with(&conf), replaceable: &replaceable, ..*request };
+        let mut sizing = off_heap::fill(request, fill_gaps);
+        partitions::fill_by_cores(request, &mut sizing);
+        hash_joins::fill(request, &mut sizing);
         // A value that is not replaced stays in force, so the rest must be fitted around it after all.
         let stays = replaceable.iter().position(|key| !sizing.has_filled(key) && !is_ignored(request.job, key));
         match stays {

@@ -39,6 +39,14 @@ impl Sizing {
         }
     }
 
+    /// Changes a value that sizing has filled.
+    pub(super) fn refill(&mut self, key: &Key, value: impl ToString) {
+        if let Some(filled) = self.filled.iter_mut().find(|filled| filled.key == *key) {
+            filled.value = value.to_string();
+            self.conf.set(key, &filled.value);
+        }
+    }
+
     /// Asks for so many executors of so many cores, by the key that the job's manager heeds.
     pub(super) fn fill_count(&mut self, job: Job, count: u64, cores: u64, from_run: bool) {
         let key = job.count_key();

@@ -26,6 +26,11 @@ pub fn available(env: &Env) -> Option<Mib> {
     own_cgroups().iter().filter_map(Cgroup::available).chain(on_machine).min()
 }
 
+/// Those that this process may use, as Java counts them for `local[*]`.
+pub fn cores() -> u64 {
+    thread::available_parallelism().map_or(1, |cores| cores.get() as u64)
+}
+
 /// The limits of `ulimit`, which the driver inherits.
 pub fn process_limits(env: &Env) -> DriverLimits {
     let limit = |resource| getrlimit(resource).current.map(Mib::floor);
@@ -34,7 +39,7 @@ pub fn process_limits(env: &Env) -> DriverLimits {
     if address_space.is_none() && data.is_none() {
         return DriverLimits::default();
     }
-    let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let cores = cores();
     // glibc counts the machine's cores, also where a cgroup allows fewer.
     let all_cores = fs::read_to_string("/proc/stat").map_or(0, |stat| stat.matches("\ncpu").count() as u64);
     let set_arenas = env.text("MALLOC_ARENA_MAX").and_then(|count| count.parse().ok()).filter(|&count| count > 0);

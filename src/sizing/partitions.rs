@@ -3,11 +3,14 @@
 use super::filled::{MAX_COUNT, Sizing};
 use super::request::{Capacity, Request, Scope};
 use super::summary::Summary;
+use crate::base::prose::counted;
 use crate::spark::key;
 use crate::spark::resources::Job;
 use crate::spark::size::Mib;
 
 pub const PARTITION: Mib = Mib(128);
+/// With fewer tasks for each core, one slow task leaves the other cores idle.
+const MIN_WAVES: u64 = 2;
 
 /// Gives the partitions in force, where a shuffle size or an earlier run speaks of them.
 pub fn fill_shuffle(request: &Request, sizing: &mut Sizing) -> Option<u64> {
@@ -28,6 +31,32 @@ pub fn fill_shuffle(request: &Request, sizing: &mut Sizing) -> Option<u64> {
     sizing.step("parts", format!("{partitions}: {reason}"));
     sizing.fill(&key::SHUFFLE_PARTITIONS, partitions, from_run);
     Some(partitions)
+}
+
+/// Spark's 200 are too many for a few cores, since each task writes a piece for each, and too few for hundreds.
+pub fn fill_by_cores(request: &Request, sizing: &mut Sizing) {
+    let key = &key::SHUFFLE_PARTITIONS;
+    let Some(each) = request.options.partitions_per_core.filter(|_| !request.job.conf.has(key)) else { return };
+    let job = request.job.with(&sizing.conf);
+    let cores = match request.capacity {
+        Capacity::Local => request.task_runner(job).map(|driver| driver.cores),
+        _ => total_cores(request, job),
+    };
+    let Some(cores) = cores.filter(|&cores| cores > 0) else { return };
+    let default = request.job.shuffle_partitions();
+    let (partitions, reason) = match each.max(1).saturating_mul(cores) {
+        few if few < default => (few, format!("{each} for each of {}", counted(cores, "core"))),
+        _ if cores > default / MIN_WAVES => {
+            (cores.saturating_mul(MIN_WAVES).min(MAX_COUNT), format!("{MIN_WAVES} for each of {cores} cores"))
+        }
+        _ => (default, format!("Spark's own number, which suits {cores} cores")),
+    };
+    // A shuffle size or an earlier run may ask for more.
+    if job.count(key) < Some(partitions) {
+        sizing.step("parts", format!("{partitions}: {reason}"));
+        sizing.fill(key, partitions, false);
+        sizing.refill(key, partitions);
+    }
 }
 
 /// The cores of all the executors together, where they are known.

@@ -5,7 +5,7 @@ use super::driver_limits::DriverLimits;
 use crate::cluster::Shape;
 use crate::profile::SizingOptions;
 use crate::spark::key::{self, Key};
-use crate::spark::resources::Job;
+use crate::spark::resources::{Container, DEFAULT_HEAP, Job};
 use crate::spark::size::Mib;
 
 #[derive(Clone, Copy)]
@@ -18,6 +18,8 @@ pub struct Request<'a> {
     pub dropped_count: Option<u64>,
     /// The memory of the machine that a client-mode driver runs on.
     pub machine: Option<Mib>,
+    /// Its cores, where a local job's are needed.
+    pub machine_cores: Option<u64>,
     pub driver_limits: DriverLimits,
     /// Why the application may size its executors in a way that we cannot see.
     pub unread: Option<&'a str>,
@@ -47,6 +49,21 @@ pub enum Scope {
 }
 
 impl Request<'_> {
+    /// The key that sets the heap in which tasks run.
+    pub(super) fn heap_key(&self) -> &'static Key {
+        if matches!(self.capacity, Capacity::Local) { &key::DRIVER_MEMORY } else { &key::EXECUTOR_MEMORY }
+    }
+
+    /// The process that runs the job's tasks: an executor, or a local driver. `None` where its cores are not known.
+    pub(super) fn task_runner(&self, job: Job) -> Option<Container> {
+        if !matches!(self.capacity, Capacity::Local) {
+            return (!job.is_standalone() || job.conf.has(&key::EXECUTOR_CORES)).then(|| job.executor());
+        }
+        let threads = job.conf.get(&key::MASTER)?.split(['[', ',', ']']).nth(1).unwrap_or("1");
+        let cores = if threads == "*" { self.machine_cores? } else { threads.trim().parse().ok()? };
+        Some(job.executor().sized(cores, job.memory(&key::DRIVER_MEMORY).unwrap_or(DEFAULT_HEAP)))
+    }
+
     /// The suggested sizes as a job, unless they are for the other kind of master.
     pub(super) fn advised(&self) -> Option<Job<'_>> {
         let advice = self.advice.filter(|advice| advice.is_local == matches!(self.capacity, Capacity::Local))?;

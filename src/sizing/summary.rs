@@ -17,6 +17,8 @@ pub struct Summary {
     pub heap: Mib,
     #[serde(rename = "overhead_mib")]
     pub overhead: Mib,
+    #[serde(rename = "off_heap_mib")]
+    pub off_heap: Mib,
     #[serde(rename = "task_memory_mib")]
     pub task_memory: [Mib; 2],
     /// How many rounds of tasks a shuffle's partitions take.
@@ -48,6 +50,7 @@ impl Summary {
             cores: executor.cores,
             heap: executor.heap,
             overhead: executor.overhead(),
+            off_heap: executor.off_heap,
             task_memory: job.task_memory(&executor),
             waves: partitions.div_ceil(tasks_at_once),
             partitions,

@@ -6,6 +6,15 @@ const MAX_COMMAND_BYTES: usize = 2 << 20;
 /// The one variable that Java reads after its command line.
 pub const LAST_OPTIONS: &str = "_JAVA_OPTIONS";
 
+/// Ten times Java's defaults. The optimising compiler then leaves the code that starts Spark and plans queries alone,
+/// and a task's loops still pass these counts at once. A hundred times would make those loops far slower.
+pub const LATER_OPTIMISING: &str = "-XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=6000 \
+    -XX:Tier4CompileThreshold=150000 -XX:Tier4BackEdgeThreshold=400000";
+
+pub fn tunes_compiler(options: &[String]) -> bool {
+    options.iter().any(|option| option.starts_with("-XX:Tier") || option == "-XX:-TieredCompilation")
+}
+
 /// Who splits a text into options.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Splitter {

@@ -87,6 +87,8 @@ keys! {
     MAX_RESULT_SIZE = "spark.driver.maxResultSize";
     DRIVER_DEFAULT_JAVA_OPTIONS = "spark.driver.defaultJavaOptions";
 
+    EXECUTOR_JAVA_OPTIONS = "spark.executor.extraJavaOptions";
+    EXECUTOR_CLASS_PATH = "spark.executor.extraClassPath";
     EXECUTOR_CORES = "spark.executor.cores";
     EXECUTOR_MEMORY = "spark.executor.memory";
     EXECUTOR_INSTANCES = "spark.executor.instances";
@@ -110,6 +112,7 @@ keys! {
     SHUFFLE_TRACKING = "spark.dynamicAllocation.shuffleTracking.enabled";
     SHUFFLE_SERVICE = "spark.shuffle.service.enabled";
 
+    PLUGINS = "spark.plugins";
     JARS = "spark.jars";
     FILES = "spark.files";
     ARCHIVES = "spark.archives";

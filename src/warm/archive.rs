@@ -14,7 +14,7 @@ use crate::runtime::class_path::expand;
 use crate::runtime::{Runtime, Unopened, contents};
 use crate::settings::{Origin, Setting, Source};
 use crate::spark::catalog;
-use crate::spark::java::{heap_bytes, quoted};
+use crate::spark::java::{LATER_OPTIMISING, heap_bytes, quoted, tunes_compiler};
 use crate::spark::key::{self, Key};
 use crate::spark::line::Program;
 use crate::spark::resources::MAX_COMPACT_HEAP;
@@ -35,10 +35,6 @@ const MAX_IN_FRONT: usize = 200;
 /// Without these a damaged archive crashes Java, and one that it refuses earns a warning on standard output.
 /// One that is cut off crashes it all the same, so its length is checked before each launch.
 const GUARDS: &str = "-XX:+VerifySharedSpaces -Xlog:cds*=off";
-/// Ten times Java's defaults. The optimising compiler then leaves the code of the start alone, and a task's loops
-/// still pass these counts at once.
-const LATER_OPTIMISING: &str = "-XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=6000 \
-    -XX:Tier4CompileThreshold=150000 -XX:Tier4BackEdgeThreshold=400000";
 /// The starts of options that change how classes are found, loaded or laid out, or that may bring such options.
 const CONFLICTING_OPTIONS: &str = "@ -XX:Flags -XX:VMOptionsFile -cp -classpath --class-path -Djava.class.path \
     -Xbootclasspath -Djava.system.class.loader -Djdk.util.jar. -p --module-path --patch-module --upgrade-module-path \
@@ -143,8 +139,7 @@ impl ClassArchive {
     /// `others` are the options that the driver has anyway.
     pub fn java_options(&self, others: &[String]) -> String {
         let archive = quoted(&format!("-XX:SharedArchiveFile={}", self.folder.join(CLASSES).display()));
-        let tunes_compiler = |option: &String| option.starts_with("-XX:Tier") || option == "-XX:-TieredCompilation";
-        if others.iter().any(tunes_compiler) {
+        if tunes_compiler(others) {
             format!("{archive} {GUARDS}")
         } else {
             format!("{archive} {GUARDS} {LATER_OPTIMISING}")

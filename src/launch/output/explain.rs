@@ -163,8 +163,9 @@ fn sizing(plan: &ShownPlan, columns: Option<usize>) -> String {
     if let Some(summary) = &plan.summary {
         let executors = counted(summary.executors, "executor");
         let cores = counted(summary.cores, "core");
-        let Summary { heap, overhead, task_memory: [min, max], .. } = summary;
-        steps.push(("result", format!("{executors} x {cores} x {heap} heap, plus {overhead} overhead each")));
+        let Summary { heap, overhead, off_heap, task_memory: [min, max], .. } = summary;
+        let off_heap = if off_heap.0 > 0 { format!("{off_heap} off-heap and ") } else { String::new() };
+        steps.push(("result", format!("{executors} x {cores} x {heap} heap, plus {off_heap}{overhead} overhead each")));
         let partitions = counted(summary.partitions, "partition");
         let waves = counted(summary.waves, "wave");
         steps.push(("a task", format!("{} to {} MiB; {partitions} take {waves}", min.0, max.0)));

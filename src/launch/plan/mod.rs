@@ -4,6 +4,7 @@ mod command;
 mod delivery;
 mod edit;
 mod event_log;
+mod java;
 pub mod record;
 pub mod secrets;
 mod show;
@@ -65,7 +66,10 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
     }
     let planner = Planner::new(inputs, &merged, facts);
     let redactor = &planner.redactor;
-    let sizing = planner.size(&mut merged, needs);
+    if let Some(error) = planner.runtime(&merged).and_then(|runtime| runtime.comet_error()) {
+        return Err(error);
+    }
+    let mut sizing = planner.size(&mut merged, needs);
     let summary = planner.summary(&merged);
     let findings = planner.check(&merged, needs, summary.as_ref());
 
@@ -90,6 +94,7 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
         notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
     }
     notes.extend(sizing.notes);
+    sizing.steps.extend(planner.tune_java(&mut merged, needs).map(|reason| ("java", reason)));
     notes.extend(planner.add_class_archive(&mut merged));
 
     let runs_on = match choices.action {
@@ -151,6 +156,7 @@ impl<'a> Planner<'a> {
             options: &needs.options,
             dropped_count: size::dropped_count(&merged.dropped, &merged.target.master),
             machine: facts.machine,
+            machine_cores: facts.machine_cores,
             driver_limits: facts.driver_limits,
             unread: size::unread_sizes(&merged.unsettled, may_hide_sizes, jar_keys.unwrap_or_default()).as_deref(),
             advice: facts.advice(),
@@ -248,6 +254,17 @@ impl<'a> Planner<'a> {
         };
         added.extend(event_log::keys(merged.job(line.kind), run, filled, self.facts.earlier_runs.as_ref()));
         merged.settings.extend(added);
+    }
+
+    /// A platform's own options cannot be seen, so an export for one has none of ours.
+    fn tune_java(&self, merged: &mut Merged, needs: &Needs) -> Option<String> {
+        if !needs.fills || needs.options.tune_java != Some(true) {
+            return None;
+        }
+        let job = merged.job(self.inputs.line.kind);
+        let (setting, reason) = java::tuned(self.runtime(merged)?, job, &merged.target.master, &merged.selection.locks);
+        setting.into_iter().for_each(|setting| merged.settings.prepend(setting));
+        Some(reason)
     }
 
     /// Gives a dry run a note on why an archive is not used. A launch goes on in silence.

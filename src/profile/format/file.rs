@@ -97,6 +97,8 @@ table! {
         cluster: Option<Text>,
         /// Record each run and say why it failed, as --watch
         watch: Option<bool>,
+        /// Keep the local Spark of a session running, for the next command with the same settings
+        keep_warm: Option<bool>,
         /// Python packages and modules to pack at each launch, relative to this file
         ship: Option<Texts>,
         /// The uv.lock, pyproject.toml, requirements.txt or script whose packages are shipped
@@ -136,6 +138,14 @@ table! {
         max_executors: Option<u64>,
         /// Fill spark.default.parallelism with this many tasks for each core
         tasks_per_core: Option<u64>,
+        /// Fill spark.sql.shuffle.partitions with this many for each core, where that gives under 200
+        partitions_per_core: Option<u64>,
+        /// Join by hashing wherever a partition is certain to fit in a task's memory
+        hash_joins: Option<bool>,
+        /// Give the JVM that runs tasks the parallel collector and a later optimising compiler
+        tune_java: Option<bool>,
+        /// Where off-heap memory is on and has no size, take it from the heap
+        split_heap: Option<bool>,
         /// last learns the sizes from the job's recent runs, as --size-from last; none does not
         from: Option<Text>,
         /// Keeps the runs of one script apart, where it does several kinds of work

@@ -148,7 +148,6 @@ impl<'a> Builder<'a> {
     fn add_connector(&mut self, settings: Vec<Setting>, error: Option<FileError>) {
         if let (Some(package), Some(error)) = (settings.last(), error) {
             let unresolved = Unresolved::new(Cause::OtherSpark, error);
-            self.selection.obstacles.push(unresolved.clone());
             let value = Expanded { unresolved: Some(unresolved), ..Expanded::default() };
             self.selection.uses.push(Use { name: package.key.to_string(), origin: package.origin.clone(), value });
         }
@@ -172,6 +171,7 @@ impl<'a> Builder<'a> {
             self.selection.fields.allow.extend(check);
         }
         self.selection.fields.watch = tables.watch.or(self.selection.fields.watch);
+        self.selection.fields.keep_warm = tables.keep_warm.or(self.selection.fields.keep_warm);
         self.apply_shipping(tables);
         self.vars.push(&tables.vars);
         let is_asked = name != Name::Profile(DEFAULT) && !self.unasked.contains(&name);

@@ -45,6 +45,7 @@ pub struct Fields {
     pub shipping: Shipping,
     pub sizing: SizingOptions,
     pub watch: Option<bool>,
+    pub keep_warm: Option<bool>,
 }
 
 /// A value in which variables were replaced.

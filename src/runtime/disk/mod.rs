@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use rustix::fs::{Access, access};
 
-use super::machine::{Jar, Listing, Machine, Unopened};
+use super::machine::{Jar, Listing, Machine, Processor, Unopened};
 use crate::base::env::Env;
 use crate::install::hadoop_site::Site;
 use crate::install::{launcher, locate};
@@ -68,6 +68,14 @@ impl Machine for Disk {
 
     fn jar(&self, path: &Path) -> Opened {
         self.jars.borrow_mut().entry(path.to_owned()).or_insert_with(|| jar::open(path, &self.buffer)).clone()
+    }
+
+    fn processor(&self) -> Processor {
+        #[cfg(target_arch = "x86_64")]
+        let has_avx2 = is_x86_feature_detected!("avx2");
+        #[cfg(not(target_arch = "x86_64"))]
+        let has_avx2 = false;
+        Processor { system: std::env::consts::OS, architecture: std::env::consts::ARCH, has_avx2 }
     }
 
     fn hadoop_settings(&self, files: &[(PathBuf, String)], env: &Env) -> Option<BTreeMap<String, String>> {

@@ -60,6 +60,10 @@ impl Container {
         Self { cores, heap, ..self }
     }
 
+    pub fn with_off_heap(self, off_heap: Mib) -> Self {
+        Self { off_heap, ..self }
+    }
+
     /// The same, with an overhead that grows with its cores. An overhead or a factor that someone set stays in force.
     pub fn with_overhead_per_core(self, min_overhead_per_core: Mib) -> Self {
         if self.set_overhead_factor.is_some() { self } else { Self { min_overhead_per_core, ..self } }

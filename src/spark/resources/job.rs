@@ -134,11 +134,21 @@ impl Job<'_> {
         self.conf.switch(&key::SHUFFLE_TRACKING).unwrap_or_else(|| self.default(&key::SHUFFLE_TRACKING) == Some("true"))
     }
 
-    /// The least and most memory that one of an executor's tasks gets from its heap.
+    /// The least and most memory that one of an executor's tasks gets, on its heap and off it.
     pub fn task_memory(&self, executor: &Container) -> [Mib; 2] {
-        let pool = (executor.heap - RESERVED_HEAP).scaled(self.memory_fraction());
-        let tasks = (executor.cores / self.task_cpus()).max(1);
+        let pool = self.heap_pool(executor) + executor.off_heap;
+        let tasks = self.tasks_in(executor);
         [pool / (2 * tasks), pool / tasks]
+    }
+
+    /// The part of the heap that tasks and cached data share.
+    pub fn heap_pool(&self, executor: &Container) -> Mib {
+        (executor.heap - RESERVED_HEAP).scaled(self.memory_fraction())
+    }
+
+    /// How many tasks an executor runs at once.
+    pub fn tasks_in(&self, executor: &Container) -> u64 {
+        (executor.cores / self.task_cpus()).max(1)
     }
 
     /// An executor as set, with Spark's defaults for the rest.

@@ -1,0 +1,110 @@
+//! Fits the shipped profile `with-comet` to the launch's other settings, its Spark and its manager.
+
+use crate::base::error::{Error, Result};
+use crate::install::Install;
+use crate::runtime::{comet, items};
+use crate::settings::{Form, Setting};
+use crate::spark::key::{self, Key};
+use crate::spark::master::Master;
+use crate::spark::version::Version;
+
+const SHUFFLE_MANAGER: &str = "spark.shuffle.manager";
+const ENCRYPTION: &str = "spark.io.encryption.enabled";
+
+/// `offered` is weakest first, and its appended values are not yet joined. It gives back notes.
+pub fn fit(offered: &mut Vec<Setting>, install: &Install, master: &Master) -> Vec<String> {
+    let Some(of_profile) = offered.iter().find(|setting| comet::is_of_profile(setting)).cloned() else {
+        return Vec::new();
+    };
+    let setting =
+        |key: &str, value: &str| Setting::new(&key.into(), value, of_profile.source, of_profile.origin.clone());
+    let mut added = Vec::new();
+    let mut notes = Vec::new();
+
+    let is_installed = install.jars.names().iter().any(|name| comet::is_jar(name));
+    let is_named = [&key::JARS, &key::PACKAGES, &key::DRIVER_CLASS_PATH]
+        .into_iter()
+        .any(|key| jars(offered, key).any(|(part, _)| !comet::is_of_profile(part)));
+    if is_installed || is_named {
+        offered.retain(|setting| setting.key != key::PACKAGES || !comet::is_of_profile(setting));
+    }
+
+    // An executor of Spark 3 makes its shuffle manager before it fetches the job's jars.
+    let is_on_class_path = is_installed || jars(offered, &key::EXECUTOR_CLASS_PATH).next().is_some();
+    if install.version() < Version(4, 0) && *master != Master::Local && !is_on_class_path {
+        if let Some(path) = path_on_executors(offered, master) {
+            added.push(Setting { form: Form::Append, ..setting(&key::EXECUTOR_CLASS_PATH, &path) });
+        } else {
+            offered.retain(|setting| *setting.key != *SHUFFLE_MANAGER || !comet::is_of_profile(setting));
+            added.push(setting("spark.comet.shuffle.enabled", "false"));
+            notes.push(
+                "Comet runs without its shuffle, which on Spark 3 needs the jar on every node; put it there, and \
+                 name it as in --jars local:/opt/comet-spark.jar"
+                    .to_owned(),
+            );
+        }
+    }
+
+    if let Some(legacy) = offered.iter().find(|setting| has_old_calendar(setting)) {
+        notes.push(format!("Spark reads Parquet for Comet, which cannot heed {}=LEGACY", legacy.key));
+        added.push(setting("spark.comet.scan.enabled", "false"));
+        added.push(setting("spark.comet.convert.parquet.enabled", "true"));
+    }
+    let at = offered.iter().position(comet::is_of_profile).unwrap_or_default();
+    offered.splice(at..at, added);
+    notes
+}
+
+/// Comet writes its shuffles and spills in plain text, whatever this key says.
+pub fn refuse_encryption(offered: &[Setting]) -> Result<()> {
+    let asked = in_force(offered, ENCRYPTION).find(|setting| setting.value.trim().eq_ignore_ascii_case("true"));
+    match asked.filter(|_| offered.iter().any(comet::is_of_profile)) {
+        Some(Setting { origin, .. }) => {
+            let profile = comet::PROFILE;
+            let message = format!(
+                "profile {profile} cannot keep {ENCRYPTION}=true ({origin}): Comet writes its shuffle files in plain text"
+            );
+            Err(Error::new(message).fix("leave the profile out"))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The strongest value of a key, and all that is appended to it.
+fn in_force<'a>(offered: &'a [Setting], key: &'a str) -> impl Iterator<Item = &'a Setting> {
+    let of_key = move || offered.iter().filter(move |setting| *setting.key == *key);
+    let is_appended = |setting: &&Setting| matches!(setting.form, Form::Append);
+    of_key().rfind(|setting| !is_appended(setting)).into_iter().chain(of_key().filter(is_appended))
+}
+
+/// Comet's jars or packages in a list, each with the setting that names it.
+fn jars<'a>(offered: &'a [Setting], key: &'a Key) -> impl Iterator<Item = (&'a Setting, &'a str)> {
+    in_force(offered, key).flat_map(|setting| {
+        let jars = setting.value.split(key.separator()).flat_map(items).filter(|item| comet::is_jar(item));
+        jars.map(move |jar| (setting, jar))
+    })
+}
+
+/// Where an executor finds the jar as it starts. YARN puts each of a job's jars in the container's folder.
+fn path_on_executors(offered: &[Setting], master: &Master) -> Option<String> {
+    let jar = jars(offered, &key::JARS).next().map(|(_, jar)| jar);
+    if let Some(path) = jar.and_then(|jar| jar.strip_prefix("local:")) {
+        return Some(format!("/{}", path.trim_start_matches('/')));
+    }
+    if *master != Master::Yarn {
+        return None;
+    }
+    if let Some(jar) = jar {
+        return jar.rsplit(['/', '#']).next().map(str::to_owned);
+    }
+    let (_, package) = jars(offered, &key::PACKAGES).next()?;
+    // Ivy's name for its copy.
+    Some(format!("{}.jar", package.replacen(':', "_", 1).replacen(':', "-", 1)))
+}
+
+/// Whether it says that the job's Parquet files count days before 1582 as Spark 2 did.
+fn has_old_calendar(setting: &Setting) -> bool {
+    setting.key.contains(".parquet.")
+        && setting.key.contains("RebaseModeIn")
+        && setting.value.trim().eq_ignore_ascii_case("LEGACY")
+}
