@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 import json
 import os
 import shutil
@@ -52,6 +53,8 @@ def activate(*profiles: str, options: Sequence[str] = ()) -> None:
     for name in os.environ.keys() - variables.keys():
         del os.environ[name]
     os.environ.update(variables)
+    if "SPARKRIG_KEEP_WARM" in variables:
+        _load(variables["SPARKRIG_KEEP_WARM"])
     context: Any = sys.modules[pyspark.SparkContext.__module__]
     launch = getattr(context.launch_gateway, "__wrapped__", context.launch_gateway)
     context.launch_gateway = _with_trace(launch, package)
@@ -73,6 +76,12 @@ def _environment_under_exec(options: Sequence[str], package: str) -> tuple[dict[
     variables: dict[str, str] = json.loads(ran.stdout)
     variables.pop("SPARKRIG_PYSPARK", None)
     return variables, ran.stderr
+
+
+def _load(path: str) -> None:
+    """Under `sparkrig exec`, Python loads this file as it starts."""
+    spec: Any = importlib.util.spec_from_file_location("sparkrig_keep_warm", path)
+    spec.loader.exec_module(importlib.util.module_from_spec(spec))
 
 
 def _has_connect_session() -> bool:

@@ -13,6 +13,7 @@ use crate::launch::exec::{self, Nesting};
 use crate::launch::output::trace;
 use crate::launch::pass_through::{self, DryRun};
 use crate::launch::plan::Plan;
+use crate::launch::shown::ShownPlan;
 use crate::launch::{choices, mistyped};
 use crate::merge::{Choices, Purpose};
 use crate::spark::line::Line;
@@ -59,23 +60,35 @@ pub fn run(call: &Call, line: Line, options: &Options, typed: Choices, nesting: 
     let (line, choices) = choices::complete(line, typed, &call.env)?;
     let request = call.request(line, choices)?;
     let starts_application = request.choices.purpose == Purpose::Application;
-    let Plan { shown: plan, command, recorded } = launch::prepare(launch::read(request)?)?;
+    let Plan { shown: mut plan, command, recorded } = launch::prepare(launch::read(request)?)?;
     let Some(launcher) = command.launcher.as_deref().filter(|_| !options.dry_run) else {
         return print::plan(&plan, options.format.unwrap_or_default());
     };
-    let columns = terminal::stderr_width();
-    let trace = match (starts_application, options.is_quiet(&call.env)) {
-        (true, false) => trace::trace(&plan, columns),
-        (true, true) => String::new(),
-        (false, _) => trace::notes(&plan, columns),
-    };
-    terminal::log(&(trace + &trace::findings(&plan, columns)));
+    if session::kept::is_asked(&call.env) && !plan.has_error() {
+        let answer = session::kept::answer(&plan, &command, &call.env)?;
+        if answer.note.is_some() {
+            plan.notes.extend(answer.note);
+            print_trace(call, options, &plan, starts_application);
+        }
+        return terminal::print_bytes(answer.json.as_bytes()).map(|()| ExitCode::SUCCESS);
+    }
+    print_trace(call, options, &plan, starts_application);
     if plan.has_error() {
         recorded.into_iter().for_each(exec::record_refusal);
         let fix = "fix the errors above, or silence a check with --allow CHECK";
         return Err(Error::new("nothing was launched").fix(fix));
     }
     match exec::command(&command, launcher, nesting, recorded)? {}
+}
+
+fn print_trace(call: &Call, options: &Options, plan: &ShownPlan, starts_application: bool) {
+    let columns = terminal::stderr_width();
+    let trace = match (starts_application, options.is_quiet(&call.env)) {
+        (true, false) => trace::trace(plan, columns),
+        (true, true) => String::new(),
+        (false, _) => trace::notes(plan, columns),
+    };
+    terminal::log(&(trace + &trace::findings(plan, columns)));
 }
 
 fn as_job(call: &Call, line: Line, typed: Choices) -> Result<ExitCode> {

@@ -6,9 +6,11 @@ use super::call::Call;
 use super::context::Context;
 use super::print;
 use crate::base::error::Result;
+use crate::base::prose::counted;
 use crate::base::text::paragraph;
 use crate::merge::merge_trusted;
 use crate::runtime::disk::Disk;
+use crate::session::kept;
 use crate::spark::master::DeployMode;
 use crate::sys::terminal;
 use crate::warm::{self, Scope};
@@ -18,6 +20,9 @@ pub struct Arguments {
     /// Delete this Spark's archive
     #[arg(long)]
     remove: bool,
+    /// Stop each Spark that the profile keep-warm has left running
+    #[arg(long, conflicts_with_all = ["remove", "all_users"])]
+    stop: bool,
     /// For every user of this machine; needs root
     #[arg(long)]
     all_users: bool,
@@ -26,6 +31,12 @@ pub struct Arguments {
 }
 
 pub fn run(call: &Call, arguments: &Arguments) -> Result<()> {
+    if arguments.stop {
+        return match kept::stop_all(&call.env)? {
+            0 => say("No Spark is being kept warm."),
+            count => say(&format!("Stopped {}.", counted(count, "Spark server"))),
+        };
+    }
     call.install(true)?;
     let inputs = arguments.context.read(call, &[])?;
     let mut merged = merge_trusted(&inputs)?;

@@ -88,7 +88,10 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
         machine: if drives_here { machine::memory(&merged.env) } else { None },
         machine_cores: needs_cores.then(machine::cores),
         driver_limits: if needs.fills && drives_here {
-            driver_limits(needs.shape_source, &merged.env)
+            // A kept server's own use of memory must not change the heap by which the next run finds it.
+            let limits = driver_limits(needs.shape_source, &merged.env);
+            let is_kept = merged.selection.fields.keep_warm == Some(true);
+            DriverLimits { available: limits.available.filter(|_| !is_kept), ..limits }
         } else {
             DriverLimits::default()
         },

@@ -42,7 +42,8 @@ pub fn read(Request { line, mut choices, env, install }: Request) -> Result<Inpu
     let profiles = if is_calculation(&choices) && has_shape {
         Profiles::default()
     } else {
-        let script = if line.kind == Kind::PythonShell { env.path(search::SCRIPT).map(PathBuf::from) } else { None };
+        let is_of_session = matches!(line.kind, Kind::PythonShell | Kind::Server);
+        let script = if is_of_session { env.path(search::SCRIPT).map(PathBuf::from) } else { None };
         find(local_application(&line).or(script), &line, &choices, &env)?
     };
     if profiles.note.is_some() {

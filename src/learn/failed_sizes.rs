@@ -62,6 +62,10 @@ impl FailedSizes {
             let lack = Lack { shortage: Shortage::Heap, had: run.heap(), next: run.heap() * 2 };
             self.keep(FailedSize { lack, cores: run.cores_per_executor(), date: date(run) });
         }
+        let has_spilled_off_heap = run.deaths.is_empty() && pressure(run).any(|tuning| tuning.off_heap.is_some());
+        if let Some(lack) = Lack::of(run, Shortage::OffHeap).filter(|_| has_spilled_off_heap) {
+            self.keep(FailedSize { lack, cores: run.cores_per_executor(), date: date(run) });
+        }
         for lack in run.deaths.keys().filter_map(|&shortage| Lack::of(run, shortage)) {
             let size = FailedSize { lack, cores: run.cores_per_executor(), date: date(run) };
             let growths = match self.series.get(&lack.shortage) {

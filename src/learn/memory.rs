@@ -3,9 +3,9 @@
 use super::failed_sizes::FailedSizes;
 use super::recent::Recent;
 use crate::review::memory::{Heap, STEP, key_of, needed_heap};
-use crate::runs::Run;
 use crate::runs::amount::Bytes;
 use crate::runs::outcome::Shortage;
+use crate::runs::{Run, recorded};
 use crate::sizing::{Advice, Bound, Learned};
 use crate::spark::key;
 use crate::spark::resources::{MAX_COMPACT_HEAP, MIN_OVERHEAD};
@@ -23,7 +23,8 @@ pub fn learn(recent: &Recent, failed: &FailedSizes, advice: &mut Advice) -> Heap
         at_least(Shortage::Overhead, overhead, failed, advice);
     }
     at_least(Shortage::Python, None, failed, advice);
-    at_least(Shortage::OffHeap, None, failed, advice);
+    let off_heap = recorded::filled(&recent.base(&key::OFF_HEAP_SIZE).conf, &key::OFF_HEAP_SIZE);
+    at_least(Shortage::OffHeap, off_heap.and_then(|size| size.parse().ok()), failed, advice);
     if !newest.is_local() {
         at_least(Shortage::Driver, recent.base(&key::DRIVER_MEMORY).job().memory(&key::DRIVER_MEMORY), failed, advice);
     }

@@ -2,6 +2,7 @@
 
 use super::recent::Recent;
 use crate::review::{Tuning, pressure};
+use crate::runs::recorded;
 use crate::sizing::{Advice, Bound, Learned};
 use crate::spark::conf::Conf;
 use crate::spark::key::{self, Key};
@@ -12,7 +13,8 @@ pub fn learn(recent: &Recent, of_newest: Vec<Tuning>, advice: &mut Advice) {
     let is_adaptive = !recent.newest.conf.is_off(&key::ADAPTIVE_EXECUTION);
     let base = recent.base(&key::SHUFFLE_PARTITIONS);
     let sparks_default = base.job().with(&Conf::default()).shuffle_partitions();
-    let had = base.job().shuffle_partitions().max(if is_adaptive { sparks_default } else { 1 });
+    let was_sized = recorded::filled(&base.conf, &key::SHUFFLE_PARTITIONS).is_some();
+    let had = base.job().shuffle_partitions().max(if is_adaptive && !was_sized { sparks_default } else { 1 });
     let has_shuffle = advice.shuffle.is_some() || base.conf.has(&key::SHUFFLE_PARTITIONS);
     let mut suggest = |key: &Key, had: Option<u64>, needed: Option<u64>| {
         if let Some(count) = had.max(needed) {

@@ -51,7 +51,8 @@ impl Heap {
 pub fn needed_heap(run: &Run) -> Option<Mib> {
     let peak = run.well_sampled_peak_heap()?;
     // Tasks get only a part of the heap, and would spill in one that merely holds the peak. Each keeps room for a partition.
-    let pool = Mib::ceil(run.work.peak_task_memory.0).max(PARTITION) * run.tasks_per_executor();
+    let of_task = if run.off_heap() > Mib(0) { Mib(0) } else { Mib::ceil(run.work.peak_task_memory.0) };
+    let pool = of_task.max(PARTITION) * run.tasks_per_executor();
     let pool = pool.max(Mib::ceil(run.peak_pool.0));
     let needed = Mib::ceil(peak.0).max(pool.scaled(1.0 / run.job().memory_fraction()) + RESERVED_HEAP);
     Some(needed.scaled(HEADROOM).round_up(STEP).max(DEFAULT_HEAP))
@@ -65,7 +66,7 @@ impl Lack {
             (Shortage::Heap, _) => doubled(shortage, run.heap()),
             (Shortage::Driver, _) => doubled(shortage, run.driver_heap()),
             (Shortage::Python, Some(limit)) => doubled(shortage, limit),
-            (Shortage::OffHeap, _) => doubled(shortage, Some(run.job().executor().off_heap).filter(|size| size.0 > 0)?),
+            (Shortage::OffHeap, _) => doubled(shortage, Some(run.off_heap()).filter(|size| size.0 > 0)?),
             // Only containers have an overhead.
             _ if run.is_local() || run.is_standalone() => None,
             _ => Some(Self {

@@ -1,10 +1,13 @@
 //! From a run's measurements to findings, and to settings for the next run.
 //!
-//! Each `finding` gives a `draft` with a `tuning`. `output` prints a review, a comparison of two runs, or a history.
+//! Each `finding` gives a `draft` with a `tuning`. `faster` suggests profiles, and `comet` says what Comet ran.
+//! `output` prints a review, a comparison of two runs, or a history.
 
 mod changed;
+mod comet;
 mod compare;
 mod draft;
+mod faster;
 mod finding;
 pub mod memory;
 pub mod output;

@@ -1,7 +1,7 @@
 //! What a finding would change in the next run.
 
 use super::memory::Heap;
-use crate::runs::Run;
+use crate::runs::{Run, recorded};
 use crate::spark::conf::Conf;
 use crate::spark::key::{self, Key};
 use crate::spark::size::Mib;
@@ -11,6 +11,7 @@ pub struct Tuning {
     pub partitions: Option<u64>,
     pub parallelism: Option<u64>,
     pub heap: Option<Mib>,
+    pub off_heap: Option<Mib>,
     pub cores: Option<u64>,
     pub executors: Option<u64>,
     /// Any other settings.
@@ -45,6 +46,7 @@ impl Tuning {
             partitions: self.partitions.max(other.partitions),
             parallelism: self.parallelism.max(other.parallelism),
             heap: self.heap.max(other.heap),
+            off_heap: self.off_heap.max(other.off_heap),
             cores: least(self.cores, other.cores),
             executors: least(self.executors, other.executors),
             others: [self.others, other.others].concat(),
@@ -60,7 +62,15 @@ impl Tuning {
             (&key::EXECUTOR_CORES, self.cores),
             (run.count_key(), self.executors.map(|count| count.saturating_mul(each))),
         ];
-        let sizes = self.heap.map(|heap| (run.heap_key().clone(), heap.to_string()));
+        let mut sizes =
+            [(run.heap_key(), self.heap), (&key::OFF_HEAP_SIZE, self.off_heap), (&key::EXECUTOR_OVERHEAD, None)];
+        // Sizing made these by splitting one heap, and would choose the others anew once one is set.
+        if self.heap.or(self.off_heap).is_some() && recorded::filled(&run.conf, &key::OFF_HEAP_SIZE).is_some() {
+            for (key, size) in &mut sizes {
+                *size = size.or_else(|| recorded::filled(&run.conf, key)?.parse().ok());
+            }
+        }
+        let sizes = sizes.into_iter().filter_map(|(key, size)| Some((key.clone(), size?.to_string())));
         let numbers = numbers.into_iter().filter_map(|(key, number)| Some((key.clone(), number?.to_string())));
         numbers.chain(sizes).chain(self.others.iter().cloned()).collect()
     }

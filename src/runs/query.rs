@@ -1,5 +1,6 @@
 //! A SQL or DataFrame query: what it read and wrote, and its final plan. Secrets in its texts are not yet hidden.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::amount::{Bytes, Millis};
@@ -15,7 +16,7 @@ const WRAPPERS: [&str; 10] = [
     "QueryStage",
     "ShuffleRead",
     "ColumnarToRow",
-    "RowToColumnar",
+    "ToColumnar",
     "Reused",
     "Subquery",
     "WriteFiles",
@@ -36,6 +37,8 @@ pub struct Query {
     pub write: Option<Box<Write>>,
     /// The final plan, each operator before its children. In a very large log only the longest queries have theirs.
     pub operators: Vec<Operator>,
+    /// Why Comet left the operators of each name to Spark.
+    pub fallbacks: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -126,7 +129,12 @@ impl Operator {
     }
 
     pub fn rows(&self) -> Option<u64> {
-        self.metric(ROWS).or_else(|| self.metric("shuffle records written"))
+        [ROWS, "shuffle records written", "Number of rows produced"].iter().find_map(|name| self.metric(name))
+    }
+
+    /// The name that Spark's own operator for this work has.
+    pub fn sparks_name(&self) -> &str {
+        self.name.strip_prefix("Comet").unwrap_or(&self.name)
     }
 
     pub fn is_wrapper(&self) -> bool {

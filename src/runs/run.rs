@@ -212,7 +212,11 @@ impl Run {
     /// The memory of all executors, times the hours for which each was held.
     pub fn gib_hours(&self) -> f64 {
         let executor = self.job().executor();
-        let memory = if self.is_local() || self.is_standalone() { self.heap() } else { executor.footprint() };
+        let memory = if self.is_local() || self.is_standalone() {
+            self.heap() + executor.off_heap
+        } else {
+            executor.footprint()
+        };
         self.core_hours() / self.cores_per_executor() as f64 * memory.0 as f64 / 1024.0
     }
 
@@ -256,6 +260,11 @@ impl Run {
 
     pub fn heap(&self) -> Mib {
         self.conf.size(self.heap_key(), Unit::Mib).unwrap_or(DEFAULT_HEAP)
+    }
+
+    /// Where there is any, tasks sort, join and aggregate in it, and not in the heap.
+    pub fn off_heap(&self) -> Mib {
+        self.job().executor().off_heap
     }
 
     pub fn driver_heap(&self) -> Mib {

@@ -8,7 +8,7 @@ use std::process::Command;
 
 use super::command_env::{self, CommandEnv};
 use super::home::{self, Home};
-use super::names::{OPTIONS, REPLACED, RESTORED};
+use super::names::{KEEP_WARM, OPTIONS, REPLACED, RESTORED};
 use super::printed::{self, Form};
 use super::stand_in::{self, Lifetime, StandIn};
 use super::{line, replaced, watched};
@@ -39,6 +39,7 @@ pub struct Session {
     home: Home,
     command_env: CommandEnv,
     shipper: Option<Shipper>,
+    keeps_warm: bool,
     redactor: Redactor,
     /// Only for a command that is watched. It knows the value of each secret.
     watch: Option<Redactor>,
@@ -67,6 +68,7 @@ impl Session {
             command_env: CommandEnv::default(),
             redactor: Redactor::new(request.line.conf(&key::REDACTION_REGEX).as_deref()),
             shipper: None,
+            keeps_warm: false,
             watch: None,
             notes: Vec::new(),
             folder,
@@ -105,6 +107,7 @@ impl Session {
         };
         let known = merged.added_env.iter().filter(is_known);
         self.command_env.of_profiles = known.filter_map(|it| Some((&it.name, merged.env.raw(&it.name)?))).collect();
+        self.keeps_warm = merged.selection.fields.keep_warm == Some(true);
         self.shipper = Shipper::of(inputs, &merged)?;
         if command_env::is_server_elsewhere(&merged.settings) {
             // No launch will report an error.
@@ -126,7 +129,7 @@ impl Session {
     /// Becomes the command or watches it, and returns only with the reason that it could not.
     pub fn exec(&self, program: &OsString, arguments: &[OsString]) -> Result<Infallible> {
         let stand_in = StandIn::make(&self.home, Lifetime::OneCommand, &self.inherited)?;
-        let added: Env = self.added().iter().chain(self.python_path()?.iter()).collect();
+        let added: Env = self.added().iter().chain(self.python_path(&stand_in)?.iter()).collect();
         let mut env: Env = self.inherited.iter().chain(added.iter()).collect();
         env.set(REPLACED, replaced::record(&self.inherited, &added));
         env.unset(RESTORED);
@@ -154,7 +157,8 @@ impl Session {
         printed::refuse_secrets(&self.typed, &self.choices, &self.command_env, &self.redactor)?;
         let stand_in = StandIn::make(&self.home, Lifetime::Lasting, &self.inherited)?;
         let own = self.own_variables(&stand_in)?;
-        self.command_env.of_profiles = self.command_env.of_profiles.iter().chain(self.python_path()?.iter()).collect();
+        self.command_env.of_profiles =
+            self.command_env.of_profiles.iter().chain(self.python_path(&stand_in)?.iter()).collect();
         let (variables, note) = printed::variables(&self.command_env, &own, &self.inherited, &self.redactor)?;
         self.notes.extend(note);
         printed::text(&variables, &stand_in.shims(), form)
@@ -171,16 +175,24 @@ impl Session {
 
     /// The command imports what is shipped before it starts a session. It reads the code from the project itself,
     /// where a notebook sees each edit.
-    fn python_path(&self) -> Result<Env> {
-        let Some(shipper) = &self.shipper else { return Ok(Env::default()) };
-        let modules = shipper.modules();
-        let mut folders: Vec<PathBuf> = modules.iter().filter_map(|path| path.parent().map(Path::to_owned)).collect();
-        folders.dedup();
-        folders.extend(shipper.install(&Master::Local)?.map(|entry| entry.path));
-        let rest = self.command_env.of_profiles.path(PYTHON_PATH).or(self.inherited.path(PYTHON_PATH));
-        let folders: Vec<_> =
-            folders.iter().map(|folder| folder.as_os_str()).chain(rest.map(Path::as_os_str)).collect();
-        Ok((!folders.is_empty()).then(|| (PYTHON_PATH, folders.join(":".as_ref()))).into_iter().collect())
+    fn python_path(&self, stand_in: &StandIn) -> Result<Env> {
+        let mut env = Env::default();
+        let mut folders: Vec<PathBuf> = Vec::new();
+        if self.keeps_warm {
+            env.set(KEEP_WARM, stand_in.python_hook());
+            folders.extend(stand_in.python_hook().parent().map(Path::to_owned));
+        }
+        if let Some(shipper) = &self.shipper {
+            folders.extend(shipper.modules().iter().filter_map(|path| path.parent().map(Path::to_owned)));
+            folders.dedup();
+            folders.extend(shipper.install(&Master::Local)?.map(|entry| entry.path));
+        }
+        if !folders.is_empty() {
+            let rest = self.command_env.of_profiles.path(PYTHON_PATH).or(self.inherited.path(PYTHON_PATH));
+            let folders = folders.iter().map(|folder| folder.as_os_str()).chain(rest.map(Path::as_os_str));
+            env.set(PYTHON_PATH, Vec::from_iter(folders).join(":".as_ref()));
+        }
+        Ok(env)
     }
 
     /// The variables that lead to the stand-in.

@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::names::{CHOSEN_HOME, OPTIONS, PACKAGE, REMOTE, RESTORED, THROUGH_HOME};
+use super::names::{CHOSEN_HOME, OPTIONS, PACKAGE, REMOTE, RESTORED, SERVERS_BUILDER, THROUGH_HOME};
 use super::stand_in::{self, StandIn};
 use super::{home, line, python, replaced};
 use crate::base::env::Env;
@@ -61,7 +61,10 @@ pub fn leave(
             options = line::fit_options(&options, &launch);
             if is_through_home {
                 let first = words::line(&options).options.len();
-                real.set(BUILDER, format!("{first} {}", line::count_builder_values(&words, env)));
+                let of_server = line::builder_of_server(env);
+                let count = of_server.len() / 2 + line::count_builder_values(&words, env);
+                real.set(BUILDER, format!("{first} {count}"));
+                options.extend(of_server);
             }
             words.splice(launch.first_option..launch.first_option, options);
         }
@@ -77,7 +80,7 @@ pub fn leave(
 
 fn without_stand_in(stand_in: &StandIn, env: &Env) -> Env {
     let mut real = env.clone();
-    for name in ["SPARK_HOME", OPTIONS, THROUGH_HOME, CHOSEN_HOME, PACKAGE] {
+    for name in ["SPARK_HOME", OPTIONS, THROUGH_HOME, CHOSEN_HOME, PACKAGE, SERVERS_BUILDER] {
         real.unset(name);
     }
     stand_in::remove_hook(&mut real);

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use super::names::SERVERS_BUILDER;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::launch::words;
@@ -41,6 +42,14 @@ pub fn count_builder_values(words: &[OsString], env: &Env) -> usize {
     let of_testing = if env.text("SPARK_TESTING").is_some() { 2 } else { 0 };
     let own = &words[..words.len().saturating_sub(of_variable + of_testing)];
     own.chunks_exact(2).take_while(|pair| pair[0] == "--conf").count()
+}
+
+/// The `--conf` words for the values on the builder of a session that uses a kept server. Spark would pass them in a
+/// properties file, which hides the site's.
+pub fn builder_of_server(env: &Env) -> Vec<OsString> {
+    let values: Vec<String> =
+        env.text(SERVERS_BUILDER).and_then(|list| serde_json::from_str(list).ok()).unwrap_or_default();
+    values.into_iter().flat_map(|value| ["--conf".into(), value.into()]).collect()
 }
 
 /// Spark takes a master or a remote, not both. For `--remote local`, Python itself starts a server with a master.

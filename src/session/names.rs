@@ -14,6 +14,12 @@ pub const THROUGH_HOME: &str = "SPARKRIG_THROUGH_HOME";
 pub const CHOSEN_HOME: &str = "SPARKRIG_CHOSEN_HOME";
 /// The folder of the `pyspark` package. Our Python module states it, so that nothing need be asked.
 pub const PACKAGE: &str = "SPARKRIG_PYSPARK";
+/// The path of the Python code that leads a session to a kept server.
+pub const KEEP_WARM: &str = "SPARKRIG_KEEP_WARM";
+/// That code's builder has these values, each as `key=value` in a JSON list.
+pub const SERVERS_BUILDER: &str = "SPARKRIG_SERVERS_BUILDER";
+/// With this, it only asks which server fits the launch.
+pub const WHICH_SERVER: &str = "SPARKRIG_WHICH_SERVER";
 
 /// PySpark sets this for the launcher that it starts.
 pub const GATEWAY_FILE: &str = "_PYSPARK_DRIVER_CONN_INFO_PATH";

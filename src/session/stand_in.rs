@@ -25,6 +25,8 @@ const FIXED: &str = ".sparkrig-fixed";
 /// Spark's launcher is a bash script, and bash first loads the file that `BASH_ENV` names. This one brings back a
 /// session whose program has changed `SPARK_HOME`, as `findspark.init(path)` does.
 const HOOK: &str = ".sparkrig-hook";
+/// Its folder goes on `PYTHONPATH` for `keep_warm`.
+const PYTHON_HOOK: &str = ".sparkrig-python/sitecustomize.py";
 
 pub struct StandIn(PathBuf);
 
@@ -83,6 +85,10 @@ impl StandIn {
         self.0.join(SHIMS)
     }
 
+    pub fn python_hook(&self) -> PathBuf {
+        self.0.join(PYTHON_HOOK)
+    }
+
     pub fn real_home(&self) -> Option<PathBuf> {
         fs::read_link(self.0.join(REAL)).ok()
     }
@@ -118,10 +124,9 @@ fn write_once(parent: &Path, links: &[(PathBuf, PathBuf)], scripts: &[(&str, Str
     }
     fs::create_dir_all(parent)?;
     let fresh = tempfile::tempdir_in(parent)?;
-    for inner in ["bin", SHIMS] {
-        fs::create_dir(fresh.path().join(inner))?;
-    }
+    fs::create_dir(fresh.path().join(SHIMS))?;
     for (name, text) in scripts {
+        fs::create_dir_all(fresh.path().join(name).parent().unwrap_or(fresh.path()))?;
         let mut file = OpenOptions::new().write(true).create_new(true).mode(0o755).open(fresh.path().join(name))?;
         file.write_all(text.as_bytes())?;
     }
@@ -179,5 +184,6 @@ fi"#
     if home.is_fixed {
         scripts.push((FIXED, String::new()));
     }
-    scripts.into_iter().map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n"))).collect()
+    let scripts = scripts.into_iter().map(|(name, text)| (name, format!("#!/bin/sh\n{text}\n")));
+    scripts.chain([(PYTHON_HOOK, include_str!("kept/sitecustomize.py").to_owned())]).collect()
 }

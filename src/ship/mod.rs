@@ -7,12 +7,13 @@ mod digest;
 mod inputs;
 mod references;
 mod shipped;
-mod tree;
+pub mod tree;
 mod uv;
 mod zip;
 
 pub use cache::{Cache, Entry, Use};
 pub use code::Code;
 pub use dependencies::Dependencies;
+pub use digest::Digest;
 pub use shipped::{Shipped, ShippedDependencies};
 pub use uv::{Target, find as find_uv};

@@ -70,6 +70,8 @@ const INPUT_AND_OUTPUT: &[&str] = &[
     "runtime/disk",
     "session/enter.rs",
     "session/home.rs",
+    "session/kept/fingerprint.rs",
+    "session/kept/servers.rs",
     "session/leave.rs",
     "session/python.rs",
     "session/stand_in.rs",

@@ -93,6 +93,7 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
     if redactor.hides_everything() {
         notes.push("every value is hidden, since sparkrig cannot read this spark.redaction.regex".to_owned());
     }
+    notes.extend(show::not_kept_warm(&merged.selection.fields, inputs.line.kind, choices.action));
     notes.extend(sizing.notes);
     sizing.steps.extend(planner.tune_java(&mut merged, needs).map(|reason| ("java", reason)));
     notes.extend(planner.add_class_archive(&mut merged));

@@ -11,12 +11,12 @@ use crate::cluster::shape::Shape;
 use crate::install::Install;
 use crate::launch::shown::{AddedVariable, Argument, Properties, RunsOn, ShownPlan, ShownSetting, Spark};
 use crate::merge::{Action, Choices, Destination, Merged, submission};
-use crate::profile::{ClusterChoice, Replacement};
+use crate::profile::{ClusterChoice, Fields, Replacement};
 use crate::runtime::Runtime;
 use crate::settings::Setting;
 use crate::sizing::Summary;
 use crate::spark::key::{self, Key};
-use crate::spark::line::{Line, looks_like_application};
+use crate::spark::line::{Kind, Line, looks_like_application};
 
 /// Stands for the private file's path.
 const PRIVATE_FILE: &str = "(private file)";
@@ -161,4 +161,13 @@ fn describe_cluster(choice: Option<&ClusterChoice>, shape: &Shape) -> String {
         }
         (_, None) => "detected cluster (nodes not listed)".to_owned(),
     }
+}
+
+/// A dry run of `sparkrig exec` has the line of a session that is not kept.
+pub fn not_kept_warm(fields: &Fields, kind: Kind, action: Action) -> Option<String> {
+    let may_be_kept = kind == Kind::Server || kind == Kind::PythonShell && action != Action::Launch;
+    (fields.keep_warm == Some(true) && !may_be_kept && action.plans_launch()).then(|| {
+        "this Spark is not kept warm; that is for a local SparkSession that Python builds under `sparkrig exec`"
+            .to_owned()
+    })
 }

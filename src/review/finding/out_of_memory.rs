@@ -38,6 +38,7 @@ fn remedy(run: &Run, shortage: Shortage) -> (String, Tuning) {
     };
     let tuning = match lack.shortage {
         Shortage::Heap => Tuning::more_heap(run),
+        Shortage::OffHeap => Tuning { off_heap: Some(lack.next), ..Tuning::default() },
         other => Tuning::setting(key_of(other, run.is_local()), lack.next),
     };
     let how = match lack.shortage {

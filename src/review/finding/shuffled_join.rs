@@ -18,15 +18,18 @@ const SPEED: Bytes = Bytes::mib(100);
 const MAX_SHARE: f64 = 0.7;
 
 pub fn find(indexed: &Indexed, query: &Query) -> Vec<Loss> {
-    let joins = plan::operators(query)
-        .filter(|(_, it)| ["SortMergeJoin", "ShuffledHashJoin"].iter().any(|name| it.name.contains(name)));
+    let joins = plan::operators(query).filter(|(_, it)| {
+        ["SortMergeJoin", "ShuffledHashJoin", "CometHashJoin"].iter().any(|name| it.name.contains(name))
+    });
     joins.filter_map(|(_, join)| judge(indexed, query, join)).collect()
 }
 
 fn judge(indexed: &Indexed, query: &Query, join: &Operator) -> Option<Loss> {
     let shuffle = |side: usize| {
         let mut below = plan::downwards(query, *join.children.get(side)?);
-        let exchange = below.find(|it| !it.is_wrapper() && it.name != "Sort").filter(|it| it.name == "Exchange")?;
+        let exchange = below
+            .find(|it| !it.is_wrapper() && it.sparks_name() != "Sort")
+            .filter(|it| it.sparks_name() == "Exchange")?;
         Some((Bytes(exchange.metric("data size")?), exchange))
     };
     let left = shuffle(0)?;

@@ -67,14 +67,23 @@ fn remedy(run: &Run, stage: &Stage) -> Tuning {
         return tuning;
     }
     let is_slight = stage.work.disk_spill < stage.work.shuffle_read.max(stage.work.shuffle_written).per(100);
-    let has_ample_heap = run.heap() / run.tasks_per_executor() >= AMPLE_HEAP_PER_TASK;
-    let is_heap_unused = run.well_sampled_peak_heap().is_some() && run.is_heap_nearly_empty();
-    let memory =
-        if is_slight || has_ample_heap || is_heap_unused { Tuning::default() } else { Tuning::larger_heap(run) };
+    let memory = if is_slight { Tuning::default() } else { more_memory(run) };
     if stage.partitioning != Partitioning::Files {
         return memory;
     }
     memory.and(Tuning::setting(&FILE_SPLIT, (Mib::floor(run.job().bytes(&FILE_SPLIT)) / 2).max(Mib(1))))
+}
+
+fn more_memory(run: &Run) -> Tuning {
+    let is_ample = |memory: Mib| memory / run.tasks_per_executor() >= AMPLE_HEAP_PER_TASK;
+    let is_heap_unused = run.well_sampled_peak_heap().is_some() && run.is_heap_nearly_empty();
+    match run.off_heap() {
+        Mib(0) if !is_ample(run.heap()) && !is_heap_unused => Tuning::larger_heap(run),
+        off_heap if off_heap > Mib(0) && !is_ample(off_heap) => {
+            Tuning { off_heap: Some(off_heap * 2), ..Tuning::default() }
+        }
+        _ => Tuning::default(),
+    }
 }
 
 /// Enough tasks that each one's data would fit the memory that a task had, with a quarter to spare.

@@ -10,6 +10,8 @@ use crate::base::secret::{Redactor, Shown};
 use crate::base::text;
 use crate::failure::Explanation;
 use crate::review::changed::{self, Change};
+use crate::review::comet::{self, Native};
+use crate::review::faster::{self, Faster};
 use crate::review::{Cost, Review};
 use crate::runs::amount::{Bytes, Fraction, Millis};
 use crate::runs::outcome::Outcome;
@@ -31,6 +33,8 @@ struct Document<'a> {
     queries: Vec<Query>,
     measured: Measured,
     stages: Vec<Stage>,
+    comet: Option<Native>,
+    faster: Option<Faster>,
     failure: Option<&'a Explanation>,
     findings: Vec<Found<'a>>,
     suggested: BTreeMap<&'a Key, &'a str>,
@@ -148,6 +152,8 @@ pub fn json(run: &Run, review: &Review) -> String {
         queries: run.queries.iter().take(MAX_QUERIES).map(|query| Query::of(run, query, &redactor)).collect(),
         measured: Measured::of(run),
         stages: run.stages.iter().take(MAX_STAGES).map(|stage| Stage::of(stage, &redactor)).collect(),
+        comet: comet::native(run, &redactor),
+        faster: faster::suggest(run),
         failure: said.or(run.failure.as_ref().and_then(|failure| failure.explanation.as_ref())),
         findings: review.findings.iter().zip(&review.costs).map(|(finding, cost)| Found { finding, cost }).collect(),
         suggested: review.suggested.iter().collect(),

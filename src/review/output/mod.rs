@@ -8,4 +8,5 @@ mod layout;
 mod operators;
 pub mod screen;
 mod snippet;
+mod speed;
 mod time;

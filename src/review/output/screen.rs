@@ -3,7 +3,7 @@
 use super::costliest::costliest;
 use super::layout::{columns, heading, labelled, page, section, title};
 use super::snippet::snippet;
-use super::time;
+use super::{speed, time};
 use crate::base::diagnostic;
 use crate::base::finding::Finding;
 use crate::base::secret::Redactor;
@@ -30,6 +30,8 @@ pub fn screen(run: &Run, review: &Review, terminal: Option<usize>, is_profile: i
     facts += &section("Changed", &changes(run, &redactor), columns);
     if run.has_log() {
         facts += &section("Measured", &measured(run), columns);
+        facts += &speed::comet(run, &redactor, columns);
+        facts += &speed::faster(run, columns);
     }
     let findings = if review.findings.is_empty() { format!("{GOOD}No findings.{GOOD:#}\n") } else { shown(findings) };
     let snippet = snippet(run, &redactor, &review.suggested, is_profile);

@@ -177,6 +177,8 @@ pub struct QueryStart {
     pub details: Option<String>,
     #[serde(rename = "sparkPlanInfo", default, deserialize_with = "unparsed")]
     pub plan: Vec<u8>,
+    #[serde(skip)]
+    pub comets_plan: String,
     pub time: Option<Number>,
     #[serde(rename = "modifiedConfigs")]
     pub changed: Option<Properties>,
@@ -189,6 +191,9 @@ pub struct Replan {
     pub id: u64,
     #[serde(rename = "sparkPlanInfo", deserialize_with = "unparsed")]
     pub plan: Vec<u8>,
+    /// The plan as Comet explains it, where it was asked to.
+    #[serde(skip)]
+    pub comets_plan: String,
 }
 
 fn unparsed<'de, D: Deserializer<'de>>(json: D) -> Result<Vec<u8>, D::Error> {

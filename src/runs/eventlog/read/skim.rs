@@ -150,6 +150,7 @@ impl Skimmer {
             description: field(head, r#""description":"#)?,
             details: field(head, r#""details":"#),
             plan: self.plan(plans),
+            comets_plan: self.comets_plan(plans),
             time: field(tail, r#""time":"#),
             changed: field(tail, r#""modifiedConfigs":"#),
         })
@@ -173,7 +174,21 @@ impl Skimmer {
     }
 
     pub fn replan(&self, line: &[u8]) -> Option<Replan> {
-        Some(Replan { id: field(line, r#""executionId":"#)?, plan: self.plan(line) })
+        Some(Replan {
+            id: field(line, r#""executionId":"#)?,
+            plan: self.plan(line),
+            comets_plan: self.comets_plan(line),
+        })
+    }
+
+    /// It ends the plan's description, which is a JSON string.
+    fn comets_plan(&self, text: &[u8]) -> String {
+        let read = || {
+            let rest = after(text, "== Extended Information (Comet) ==")?;
+            let inside = &rest[..memmem::find(rest, br#","sparkPlanInfo":"#)?];
+            serde_json::from_slice(&[b"\"", inside].concat()).ok()
+        };
+        if self.wants_plans { read().unwrap_or_default() } else { String::new() }
     }
 
     /// With whatever follows it.

@@ -41,6 +41,7 @@ fn memory_in_line(line: &str, conf: &Conf) -> Option<Option<Shortage>> {
     const OF_THE_JVM: [&str; 4] =
         ["outofmemoryerror", "outofdirectmemoryerror", "outofmemoryexception", "not enough memory to build"];
     const OF_SPARK: [&str; 3] = ["sparkoutofmemoryerror", "unable_to_acquire_memory", "photon ran out of memory"];
+    const OF_COMET: [&str; 3] = ["allocation failed", "failed to acquire", "not enough memory"];
     // Spark throws its memory error when a spill cannot be written too. The others quote another program or some data.
     const NOT_OURS: [&str; 5] =
         ["calling spill()", "spill_out_of_memory", "sqlexception", "remoteexception", "valueerror"];
@@ -55,6 +56,8 @@ fn memory_in_line(line: &str, conf: &Conf) -> Option<Option<Shortage>> {
         return None;
     } else if says_so && has_any(&line, &GPU) || has_any(&line, &ARRAY_LIMIT) {
         return Some(None);
+    } else if line.contains("cometnativeexception") && has_any(&line, &OF_COMET) {
+        Shortage::OffHeap
     } else if is_of_spark && conf.is_on(&key::OFF_HEAP_ENABLED) {
         Shortage::OffHeap
     } else if is_of_jvm && has_any(&line, &NATIVE) {

@@ -5,6 +5,7 @@ mod call_site;
 mod cause;
 mod data;
 mod failures;
+mod fallbacks;
 mod label;
 mod plan;
 mod queries;
@@ -111,7 +112,7 @@ impl Tally {
             Event::ExecutorRemoved(executor) => self.remove_executor(executor),
             Event::StagePeaks(stage) if stage.executor != "driver" || self.run.is_local() => self.peak(stage.peaks),
             Event::QueryStart(query) => self.start_query(query),
-            Event::Replan(query) => self.queries.replan(query.id, query.plan),
+            Event::Replan(query) => self.queries.replan(query.id, query.plan, &query.comets_plan),
             Event::DriverMetrics(query) => {
                 let updates = Vec::from_iter(query.updates.into_iter().map(|(id, update)| (id, update.0)));
                 self.queries.measure(query.id, None, &updates);
@@ -207,7 +208,8 @@ impl Tally {
         let text = query.description.unwrap_or_default();
         let place = self.places.share(call_site::place(&text, &query.details.unwrap_or_default()));
         let description = self.description(&text);
-        self.queries.start(Query { id: query.id, place, description, start, ..Query::default() }, query.plan);
+        self.queries.start(Query { id: query.id, place, description, start, ..Query::default() });
+        self.queries.replan(query.id, query.plan, &query.comets_plan);
         while let Some(overdue) = self.queries.overdue() {
             self.end_query(overdue, self.run.end);
         }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::account::{Explained, Occasion};
-use super::data;
 use super::plan::{self, Sums};
 use super::shared::Shared;
+use super::{data, fallbacks};
 use crate::runs::amount::{Bytes, Millis};
 use crate::runs::place::Place;
 use crate::runs::query::{Operator, Query, ROWS, Read, Source};
@@ -42,25 +42,26 @@ pub struct Queries {
 struct Plan {
     json: Vec<u8>,
     sums: Sums,
+    fallbacks: BTreeMap<String, String>,
 }
 
 impl Plan {
     fn bytes(&self) -> usize {
-        self.json.len() + self.sums.len() * 64
+        self.json.len() + self.sums.len() * 64 + self.fallbacks.values().map(String::len).sum::<usize>()
     }
 }
 
 impl Queries {
-    pub fn start(&mut self, query: Query, plan: Vec<u8>) {
+    pub fn start(&mut self, query: Query) {
         let id = query.id;
         self.running.entry(id).or_default().0 = query;
-        self.replan(id, plan);
     }
 
-    pub fn replan(&mut self, id: u64, json: Vec<u8>) {
+    pub fn replan(&mut self, id: u64, json: Vec<u8>, comets_plan: &str) {
         let Some((_, plan)) = self.running.get_mut(&id) else { return };
         self.running_bytes = self.running_bytes - plan.json.len() + json.len();
         plan.json = json;
+        plan.fallbacks = fallbacks::read(comets_plan);
     }
 
     /// A query that must be taken as ended, so that memory stays bounded.
@@ -137,7 +138,7 @@ impl Queries {
                     bytes: scan.metric("size of files read").map(Bytes),
                     stages: scan.stages,
                 });
-            } else if node.name == "BroadcastExchange" {
+            } else if node.name.ends_with("BroadcastExchange") {
                 let Some(broadcast) = operator() else { continue };
                 for name in ["time to build", "time to broadcast"] {
                     explained.broadcasting += Millis(broadcast.metric(name).unwrap_or(0));
@@ -175,6 +176,7 @@ impl Queries {
         for query in &mut self.ended {
             let Some(plan) = self.plans.remove(&(query.duration, Reverse(query.id))) else { continue };
             query.operators = plan::operators(&plan::nodes(&plan.json).unwrap_or_default(), &plan.sums);
+            query.fallbacks = plan.fallbacks;
         }
         self.ended.sort_by_key(|query| Reverse(query.duration));
         self.ended

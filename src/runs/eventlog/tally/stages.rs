@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::runs::amount::{Bytes, Millis};
+use crate::runs::eventlog::event;
 use crate::runs::eventlog::event::{StageInfo, TaskEvent};
 use crate::runs::stage::{Partitioning, Stage, Work};
 
@@ -147,18 +148,20 @@ impl StageTally {
 pub fn partitioning(info: &StageInfo, shuffle_partitions: u64, parallelism: Option<u64>, cores: u64) -> Partitioning {
     let of_kind = |kind: &'static str| info.rdds.iter().filter(move |rdd| rdd.name == kind);
     let has = |kind| of_kind(kind).next().is_some();
-    let follows_setting = of_kind("ShuffledRowRDD").any(|rdd| {
+    let sql_shuffles = || of_kind("ShuffledRowRDD").chain(of_kind("CometShuffledBatchRDD"));
+    let is_comets_scan = |rdd: &event::Rdd| rdd.scope.as_ref().is_some_and(|scope| scope.contains("CometNativeScan"));
+    let follows_setting = sql_shuffles().any(|rdd| {
         let is_merged = rdd.scope.as_ref().is_some_and(|scope| scope.contains("AQEShuffleRead"));
         is_merged || rdd.partitions.0 == shuffle_partitions
     });
     let tasks = info.tasks.0;
     if follows_setting || info.rdds.is_empty() {
         Partitioning::SqlShuffle(shuffle_partitions)
-    } else if has("ShuffledRowRDD") {
+    } else if sql_shuffles().next().is_some() {
         Partitioning::Code
     } else if has("ShuffledRDD") || has("CoGroupedRDD") {
         if parallelism.is_none_or(|count| count == tasks) { Partitioning::Parallelism } else { Partitioning::Code }
-    } else if has("FileScanRDD") {
+    } else if has("FileScanRDD") || info.rdds.iter().any(is_comets_scan) {
         Partitioning::Files
     } else if has("ParallelCollectionRDD") && tasks == parallelism.unwrap_or(cores) {
         Partitioning::Parallelism
