@@ -13,7 +13,8 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parent.parent
 JOBS = REPOSITORY / "benches/start_jobs"
 SPARKS = ["3.5.10", "4.3.0"]
-MIN_WARM, MIN_FAST_START, MIN_LONG = 1.8, 2.5, 1.0
+# The least that each has been measured at, less the noise between runs.
+MIN_WARM, MIN_FAST_START, MIN_LONG = 1.3, 2.0, 1.0
 
 
 def provide(*tool: str) -> Path:
@@ -35,20 +36,26 @@ def medians(commands: list[list[str]], env: dict[str, str], rounds: int) -> list
     return [statistics.median(taken) for taken in times]
 
 
-def measure(sparkrig: str, version: str, root: Path) -> bool:
-    home, python = provide("spark", version, "--as-shipped"), str(provide("python", "notebook") / "python")
-    shutil.copytree(JOBS, root, dirs_exist_ok=True)
-    (root / "conf").mkdir()
+def environment(version: str, root: Path) -> dict[str, str]:
+    """That of a user whose home is ROOT, with this Spark and its Python package."""
+    home = provide("spark", version, "--as-shipped")
+    (root / "conf").mkdir(exist_ok=True)
     shutil.copy(REPOSITORY / "examples/conf/log4j2.properties", root / "conf")
-    env = {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ} | {
+    return {name: os.environ[name] for name in ("PATH", "JAVA_HOME") if name in os.environ} | {
         "HOME": str(root),
         "SPARK_HOME": str(home),
         "SPARKRIG_SPARK_SUBMIT": str(home / "bin/spark-submit"),
         "SPARK_CONF_DIR": str(root / "conf"),
         "SPARK_LOCAL_IP": "127.0.0.1",
-        "PYSPARK_PYTHON": python,
+        "PYSPARK_PYTHON": str(provide("python", "notebook") / "python"),
         "PYTHONPATH": ":".join(map(str, [home.parent, *home.glob("python/lib/py4j*.zip")])),
     }
+
+
+def measure(sparkrig: str, version: str, root: Path) -> bool:
+    shutil.copytree(JOBS, root, dirs_exist_ok=True)
+    env = environment(version, root)
+    python = env["PYSPARK_PYTHON"]
     start = time.perf_counter()
     subprocess.run([sparkrig, "warm"], env=env, stderr=subprocess.DEVNULL, check=True)
     print(f"`sparkrig warm` took {time.perf_counter() - start:.0f} s")

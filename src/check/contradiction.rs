@@ -1,5 +1,6 @@
 use super::draft::{Check, Draft, Severity};
 use super::launch::Launch;
+use crate::merge::Action;
 use crate::settings::Source;
 use crate::spark::key::{self, Key};
 use crate::spark::line::Kind;
@@ -95,7 +96,10 @@ fn off_heap(launch: &Launch) -> Option<Draft> {
     let is_sizeless =
         launch.job.conf.get(&key::OFF_HEAP_SIZE).is_none_or(|size| size::bytes(size, Unit::Byte) == Ok(0));
     let message = format!("{} needs a {} above 0, or Spark will not start", launch.cite(enabled), key::OFF_HEAP_SIZE);
-    if !is_sizeless || launch.code_may_set(&key::OFF_HEAP_SIZE) {
+    // Settings that are judged alone have not been sized.
+    let will_be_sized =
+        launch.choices.action == Action::Inspect && launch.selection.fields.sizing.split_heap == Some(true);
+    if !is_sizeless || will_be_sized || launch.code_may_set(&key::OFF_HEAP_SIZE) {
         return None;
     }
     let fix = if launch.has_room_for(&[(&key::OFF_HEAP_SIZE, "1g".to_owned())]) {

@@ -57,6 +57,7 @@ def get_or_create(original: Callable[[Any], Any], builder: Any) -> Any:
         found = which_server()
         if found:
             server.update(found)
+            import_client()
             with lock(found["folder"]) as is_alone:
                 session = connect({"spark.local.connect.server.port": free_port()})
                 if is_alone:
@@ -64,6 +65,21 @@ def get_or_create(original: Callable[[Any], Any], builder: Any) -> Any:
                     session.catalog.clearCache()
                 return session
     return original(builder)
+
+
+@functools.lru_cache(maxsize=None)
+def import_client() -> None:
+    """It brings pandas and gRPC. To search their objects for garbage would take a third of a short run."""
+    import gc
+
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        importlib.import_module("pyspark.sql.connect.session")
+        gc.freeze()
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def has_session() -> bool:
