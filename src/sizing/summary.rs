@@ -17,8 +17,8 @@ pub struct Summary {
     pub heap: Mib,
     #[serde(rename = "overhead_mib")]
     pub overhead: Mib,
-    #[serde(rename = "off_heap_mib")]
-    pub off_heap: Mib,
+    #[serde(rename = "off_heap_mib", skip_serializing_if = "Option::is_none")]
+    pub off_heap: Option<Mib>,
     #[serde(rename = "task_memory_mib")]
     pub task_memory: [Mib; 2],
     /// How many rounds of tasks a shuffle's partitions take.
@@ -50,7 +50,7 @@ impl Summary {
             cores: executor.cores,
             heap: executor.heap,
             overhead: executor.overhead(),
-            off_heap: executor.off_heap,
+            off_heap: Some(executor.off_heap).filter(|&size| size > Mib(0)),
             task_memory: job.task_memory(&executor),
             waves: partitions.div_ceil(tasks_at_once),
             partitions,

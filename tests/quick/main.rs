@@ -26,6 +26,7 @@ mod sessions;
 mod shipping;
 mod sizing;
 mod sizing_properties;
+mod speed;
 mod trust;
 mod watch;
 mod wrappers;

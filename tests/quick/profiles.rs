@@ -389,8 +389,9 @@ fn every_shipped_profile_is_compiled_in_and_earns_no_finding() {
     let machine = machine().unset("SLURM_MEM_PER_NODE");
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/profiles")).unwrap() {
         let name = file.unwrap().path().file_stem().unwrap().display().to_string();
-        let plan = machine
-            .plan(&format!("--strict --profile {name} --master yarn --deploy-mode cluster --cluster 10x16x64g app.py"));
+        let spark = if name == "with-comet" { "4.1.4" } else { "4.3.0" };
+        let target = "--master yarn --deploy-mode cluster --cluster 10x16x64g";
+        let plan = machine.plan(&format!("--strict --spark-version {spark} --profile {name} {target} app.py"));
         assert_eq!(plan["findings"], json!([]), "{name}");
     }
 }

@@ -11,4 +11,5 @@ pub mod logs;
 mod lookup;
 mod reading;
 mod screen;
+pub mod speed;
 mod time;

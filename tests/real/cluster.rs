@@ -3,6 +3,7 @@
 //! With `SPARKRIG_RECORD=1` they also write the managers' replies to `tests/fixtures/cluster/`, for the quick tests.
 
 mod busy;
+mod comet;
 mod harness;
 mod kubernetes;
 mod memory;

@@ -30,7 +30,7 @@ env = { PYSPARK_PYTHON = "${{ root }}/team-python", PYTHONPATH = ["${{ root }}/l
 "#;
 
 /// Python has one Spark's package, and no `SPARK_HOME` says so.
-fn machine(of_python: &str) -> Sandbox {
+pub fn machine(of_python: &str) -> Sandbox {
     let home = provide("spark", &[of_python]);
     let libraries = fs::read_dir(home.join("python/lib")).unwrap().map(|entry| entry.unwrap().path());
     let py4j = libraries.into_iter().find(|path| path.to_str().unwrap().contains("py4j-")).unwrap();
@@ -39,7 +39,7 @@ fn machine(of_python: &str) -> Sandbox {
 }
 
 /// Python can also import `sparkrig`.
-fn with_module(machine: Sandbox) -> Sandbox {
+pub fn with_module(machine: Sandbox) -> Sandbox {
     let packages = format!("{REPOSITORY}/python:{}", machine.variable("PYTHONPATH"));
     let path = format!("{}:{}", machine.path("bin").display(), machine.variable("PATH"));
     let machine =
@@ -48,7 +48,7 @@ fn with_module(machine: Sandbox) -> Sandbox {
     machine
 }
 
-fn connect_python() -> PathBuf {
+pub fn connect_python() -> PathBuf {
     provide("python", &["connect"]).join("python")
 }
 

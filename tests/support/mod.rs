@@ -19,6 +19,8 @@ pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 /// The real Sparks that judge us.
 pub const SPARK_3: &str = "3.5.10";
 pub const SPARK_4: &str = "4.3.0";
+/// The newest that Comet has a release for.
+pub const SPARK_WITH_COMET: &str = "4.1.4";
 
 /// A working folder that is also `HOME`, with `conf/` as `SPARK_CONF_DIR`. Nothing is inherited unless asked for.
 pub struct Sandbox {

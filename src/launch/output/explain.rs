@@ -164,7 +164,7 @@ fn sizing(plan: &ShownPlan, columns: Option<usize>) -> String {
         let executors = counted(summary.executors, "executor");
         let cores = counted(summary.cores, "core");
         let Summary { heap, overhead, off_heap, task_memory: [min, max], .. } = summary;
-        let off_heap = if off_heap.0 > 0 { format!("{off_heap} off-heap and ") } else { String::new() };
+        let off_heap = off_heap.map(|size| format!("{size} off-heap and ")).unwrap_or_default();
         steps.push(("result", format!("{executors} x {cores} x {heap} heap, plus {off_heap}{overhead} overhead each")));
         let partitions = counted(summary.partitions, "partition");
         let waves = counted(summary.waves, "wave");

@@ -93,10 +93,11 @@ def environment_of_server(options: dict[str, Any]) -> Iterator[None]:
 
     before = dict(os.environ)
     values = [f"{key}={value}" for key, value in options.items() if key not in NOT_OF_SERVER]
+    # A session's workers import from the working folder. A server's start in another.
+    folders = [os.getcwd(), *(it for it in before.get("PYTHONPATH", "").split(os.pathsep) if it not in (FOLDER, ""))]
     changed = {
         "SPARKRIG_SERVERS_BUILDER": json.dumps(values),
-        # The server's workers import the project's code from where this Python does.
-        "PYTHONPATH": os.pathsep.join(it for it in before.get("PYTHONPATH", "").split(os.pathsep) if it != FOLDER),
+        "PYTHONPATH": os.pathsep.join(folders),
         "PYSPARK_PYTHON": before.get("PYSPARK_PYTHON", sys.executable),
     }
     withheld = [name for name in before if name in WITHHELD or name.startswith(WITHHELD_STARTS)]

@@ -60,7 +60,7 @@ sparkrig: error: a when table has no field `extends`
   |
 3 | extends = 'a'
   | ^^^^^^^
-  fix: the choices are spark, cluster, watch, ship, dependencies, upload, allow, locked, vars, conf, append, from_env, from_file, env and sizing
+  fix: the choices are spark, cluster, watch, keep_warm, ship, dependencies, upload, allow, locked, vars, conf, append, from_env, from_file, env and sizing
 
 "#]]
     );

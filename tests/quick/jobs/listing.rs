@@ -34,12 +34,15 @@ Built-in profiles
   dynamic         Take and release executors as the work demands
   emr-geospatial  Geospatial jobs on EMR Serverless
   emr-serverless  Workers that EMR Serverless accepts, and the Glue catalog
+  fast-sql        Run SQL and DataFrame jobs faster, by settings alone
   fast-start      Start sooner in tests and small local runs; slows a long job
   gc-log          Log the driver's garbage collection
   geospatial      Robust JTS overlays, and off-heap memory
+  keep-warm       Keep a local Spark running between test runs
   rdd             Three tasks for each core, for RDD jobs
   requester-pays  Read S3 buckets that bill the reader
   with-avro       The Avro format for this Spark
+  with-comet      Apache DataFusion Comet for this Spark, in the same memory
   with-delta      Delta Lake for this Spark, with its extension and catalog
   with-iceberg    Iceberg for this Spark, with its extension
   with-kafka      The Kafka connector for this Spark
@@ -181,7 +184,7 @@ error[locked]: profile last: profile p0 (sparkrig.toml:2) locks spark.x at 1, bu
     assert_data_eq!(
         chain(400).run("profiles").succeeds().stderr,
         str![[r#"
-note: the chains of `extends` are too long, so these were not checked with their bases: profile p336, profile p337, profile p338, profile p339, profile p340, profile p341, profile p342, profile p343, profile p344, profile p345, profile p346, profile p347 and 59 more
+note: the chains of `extends` are too long, so these were not checked with their bases: profile p337, profile p338, profile p339, profile p340, profile p341, profile p342, profile p343, profile p344, profile p345, profile p346, profile p347, profile p348 and 59 more
 
 "#]]
     );

@@ -251,7 +251,7 @@ sparkrig: error: there is no profile `nothing` to extend
   |
 2 | extends = 'nothing'
   |           ^^^^^^^^^
-  fix: the choices are dynamic, emr-geospatial, emr-serverless, fast-start, gc-log, geospatial, rdd, requester-pays, with-avro, with-delta, with-iceberg, with-kafka and 1 more
+  fix: the choices are dynamic, emr-geospatial, emr-serverless, fast-sql, fast-start, gc-log, geospatial, keep-warm, rdd, requester-pays, with-avro, with-comet and 4 more
 
 "#]]
     );

@@ -185,7 +185,7 @@ sparkrig: error: there is no profile `on-prod` to extend
   |
 7 |         extends = "on-${{ stage }}"
   |                   ^^^^^^^^^^^^^^^^^
-  fix: the choices are dynamic, emr-geospatial, emr-serverless, etl, fast-start, gc-log, geospatial, on-dev, rdd, requester-pays, with-avro, with-delta and 3 more
+  fix: the choices are dynamic, emr-geospatial, emr-serverless, etl, fast-sql, fast-start, gc-log, geospatial, keep-warm, on-dev, rdd, requester-pays and 6 more
 
 "#]]
     );

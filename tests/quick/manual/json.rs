@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::review::logs::{Story, orders, task};
+use crate::review::speed::with_a_window;
 use crate::support::{REPOSITORY, Sandbox};
 
 const TRACEBACK: &str = "Traceback (most recent call last):\n  File \"a.py\", line 1, in <module>\nKeyError: 1\n";
@@ -145,6 +146,7 @@ fn with_a_run() -> Sandbox {
     let site =
         Sandbox::empty().site("spark.eventLog.dir events").file("events/local-1.zstd", log).file("orders", orders());
     let site = site.file("narrow", Story::new("").executors(2, 4).stage(&[(1, task(600))]).log());
+    let site = site.file("comet", with_a_window());
     let review = site.run("review events/local-1.zstd --format json").json();
     site.env("SPARK_USER", review["application"]["user"].as_str().unwrap())
 }
@@ -156,6 +158,7 @@ fn every_printed_field_is_documented_and_every_documented_one_printed() {
     let outputs = [
         ("dry-run", &project, "run etl --dry-run --conf spark.sql.shuffle.partition=4"),
         ("dry-run", &project, "size 10x16x64g"),
+        ("dry-run", &project, "run etl --dry-run --profile geospatial"),
         ("profiles", &project, "profiles"),
         ("one-profile", &project, "profiles etl"),
         ("diff", &project, "diff"),
@@ -164,6 +167,7 @@ fn every_printed_field_is_documented_and_every_documented_one_printed() {
         ("review-of-a-text-log", &Sandbox::empty().file("log", TRACEBACK), "review log"),
         ("review", &runs, "review orders"),
         ("review", &runs, "review narrow"),
+        ("review", &runs, "review comet"),
         ("comparison", &runs, "review last last"),
         ("history", &runs, "history"),
     ];

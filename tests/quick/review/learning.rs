@@ -4,6 +4,7 @@ use serde_json::Value;
 use snapbox::{assert_data_eq, str};
 
 use super::logs::{DAY, FULL_CONTAINER, FULL_HEAP, GIB, MIB, Story, Task, described, real, task};
+use super::speed::COMETS_ERROR;
 use crate::support::{Sandbox, won};
 
 const SIZES: &str = "executor.instances=4 executor.cores=4 executor.memory=16g";
@@ -149,6 +150,32 @@ size-from: sizing has stopped growing spark.executor.memory: it grew twice, to 2
         );
     }
     assert_eq!([job.launch(peaking(1)).size(), job.warnings("")], ["4x4x28g", ""]);
+}
+
+#[test]
+fn a_split_heap_is_not_split_again_and_grows_where_it_ran_out() {
+    let mut job = Nightly::new();
+    let sizing = "sizing = { from = 'last', split_heap = true, partitions_per_core = 1, max_executors = 4 }";
+    job.site.write("sparkrig.toml", format!("[profile.default]\n{sizing}\nconf.'spark.memory.offHeap.enabled' = true"));
+    let sizes = |job: &Nightly| {
+        let plan = job.plan("");
+        format!(
+            "{} {} {}",
+            size(&plan),
+            won(&plan, "spark.memory.offHeap.size"),
+            won(&plan, "spark.sql.shuffle.partitions")
+        )
+    };
+    let mut days = vec![sizes(&job)];
+    days.push(sizes(job.launch(peaking(8))));
+    days.push(sizes(job.launch(peaking(8))));
+    days.push(sizes(job.launch(|story| story.throw(COMETS_ERROR))));
+    assert_data_eq!(days.join("\n"), str![[r#"
+4x5x15616m+3891m 23296m sizing 20 sizing
+4x5x15616m+3891m 23296m sizing 64 sizing
+4x5x9856m+3891m 23296m sizing 64 sizing
+4x5x9856m+3891m 46592m sizing 64 sizing
+"#]]);
 }
 
 #[test]

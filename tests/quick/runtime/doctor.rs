@@ -21,7 +21,7 @@ Profile files [ROOT]/sparkrig.toml
 File systems  none
 Formats       parquet
 JDBC drivers  none
-Not there     delta, iceberg, hudi, kafka, avro, s3a, azure, gcs, postgresql, mysql, mariadb, sqlserver, oracle, sqlite, h2
+Not there     delta, iceberg, comet, hudi, kafka, avro, s3a, azure, gcs, postgresql, mysql, mariadb, sqlserver, oracle, sqlite, h2
 
 Nothing was found that would stop Spark from starting.
 

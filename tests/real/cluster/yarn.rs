@@ -28,7 +28,7 @@ const QUEUES: [&str; 16] = [
 ];
 
 /// Without cgroups, YARN checks a container's memory only if it is told not to rely on them.
-const PLAIN: &str = "2 8 16384 yarn.scheduler.maximum-allocation-mb=16384 \
+pub const PLAIN: &str = "2 8 16384 yarn.scheduler.maximum-allocation-mb=16384 \
     yarn.scheduler.capacity.maximum-am-resource-percent=0.5 yarn.nodemanager.pmem-check-enabled=true \
     yarn.nodemanager.resource.memory.enforced=false yarn.nodemanager.container-monitor.interval-ms=1000 \
     yarn.log-aggregation-enable=true";
@@ -53,7 +53,7 @@ impl Yarn {
         test(&yarn);
     }
 
-    fn new(spark: &str, cluster: impl Into<Arc<Cluster>>) -> Self {
+    pub fn new(spark: &str, cluster: impl Into<Arc<Cluster>>) -> Self {
         let cluster = cluster.into();
         let user = Sandbox::with_spark(spark).file("hive/hive-site.xml", "<configuration/>");
         let folders = format!("{}:{}", user.path("hive").display(), cluster.lines[0]);
