@@ -17,7 +17,7 @@ use crate::profile::Selection;
 use crate::settings::{Form, Origin, Setting, Settings, Source};
 use crate::ship::Shipped;
 use crate::spark::key::{self, Key};
-use crate::spark::line::Line;
+use crate::spark::line::{Kind, Line};
 use crate::spark::properties::Properties;
 
 pub fn merge_with(inputs: &Inputs, mut selection: Selection) -> Result<Merged> {
@@ -29,7 +29,9 @@ pub fn merge_with(inputs: &Inputs, mut selection: Selection) -> Result<Merged> {
     let Environment { env, added: added_env, offered: offered_env } =
         environment::merge(&inputs.env, selection.fields.env.values(), install);
     notes.extend(environment::may_be_undone(&added_env, &install.set_after_us));
-    if !choices.shipping.is_empty() && !may_ship(line) {
+    // A kept server's workers import the project from where its session does.
+    let is_kept = line.kind == Kind::Server && selection.fields.keep_warm == Some(true);
+    if !choices.shipping.is_empty() && !may_ship(line) && !is_kept {
         notes.push("nothing is shipped, since the application is not Python".to_owned());
     }
     let platform = choices.destination.platform();

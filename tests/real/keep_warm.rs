@@ -47,6 +47,9 @@ fn a_server_is_reused_until_its_settings_jars_or_variables_differ() {
     let (seen, first, was_running) = user.run("", jar);
     assert_eq!((seen, was_running), (expected(1, "dev", "None"), false));
 
+    user.0.run_program("grep", "-rl larkspur .").exits(1);
+    user.0.run_program("ps", "-ww -C java -o args").says("SparkConnectServer").never_says("larkspur");
+
     // Neither a worker's modules nor the cache outlive a run.
     user.0.write("rates.py", "RATE = 2\n");
     assert_eq!(user.run("TERM=vt100 PYTEST_CURRENT_TEST=a", jar), (expected(2, "dev", "None"), first.clone(), true));

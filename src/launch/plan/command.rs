@@ -10,8 +10,8 @@ use crate::base::error::Result;
 use crate::base::secret::Redactor;
 use crate::install::Install;
 use crate::merge::{Files, SecretValues, key_and_value};
-use crate::settings::{Setting, Settings};
-use crate::spark::line::Line;
+use crate::settings::{Origin, Setting, Settings};
+use crate::spark::line::{Kind, Line};
 use crate::spark::{key, properties};
 
 /// Linux takes 128 KiB in one word or variable, and `pyspark` packs the whole line into one variable.
@@ -49,8 +49,14 @@ pub struct Builder<'a> {
 impl Builder<'_> {
     /// Puts each setting on the line, unless it needs the private file.
     pub fn for_launch(&self, notes: &mut Vec<String>) -> Result<(Vec<Word>, Option<PrivateFile>)> {
-        let ours: Vec<&Setting> = self.submitted().filter(|setting| setting.is_ours()).collect();
+        let of_builder = self.secrets_for_kept_server();
+        let is_of_builder = |key: &str| of_builder.iter().any(|setting| *setting.key == *key);
+        let mut ours = Vec::from_iter(self.submitted().filter(|it| it.is_ours() && !is_of_builder(&it.key)));
+        ours.extend(&of_builder);
         let mut edit = Edit::new(self.line);
+        let moved =
+            self.line.options.iter().filter(|given| key_and_value(given).is_some_and(|(key, _)| is_of_builder(&key)));
+        moved.for_each(|given| edit.remove(given));
         let delivery = Delivery::of(self.install, self.line);
         let length: usize = ours.iter().map(|setting| setting.key.len() + setting.value.len() + 8).sum();
         let has_secret = ours.iter().any(|setting| self.adds_secret(setting));
@@ -107,6 +113,17 @@ impl Builder<'_> {
             }
         }
         edit.finish()
+    }
+
+    /// It is we who put its builder's values on a server's line, which Spark also writes to the server's log.
+    fn secrets_for_kept_server(&self) -> Vec<&Setting> {
+        if self.line.kind != Kind::Server {
+            return Vec::new();
+        }
+        let is_of_builder = |setting: &&Setting| matches!(setting.origin, Origin::Option(Origin::BUILDER, None));
+        // Java options are on the JVM's line whatever we do.
+        let can_move = |setting: &&Setting| !setting.key.ends_with("JavaOptions");
+        self.settings.winners().filter(is_of_builder).filter(can_move).filter(|it| self.adds_secret(it)).collect()
     }
 
     fn submitted(&self) -> impl Iterator<Item = &Setting> {

@@ -40,7 +40,8 @@ pub fn answer(plan: &ShownPlan, command: &Command, env: &Env) -> Result<Answer> 
     let note = if server.is_running {
         "this session uses the Spark that is running with these settings; `sparkrig warm --stop` ends it"
     } else {
-        "no Spark is running with these settings, jars and variables, so one starts, and runs until `sparkrig warm --stop`"
+        "no Spark is running with these settings, jars and variables, so one starts, and runs until \
+         `sparkrig warm --stop`; RDD code cannot use it"
     };
     let json = json!({"master": master, "folder": server.folder.to_string_lossy()}).to_string();
     Ok(Answer { json, note: Some(note.to_owned()) })

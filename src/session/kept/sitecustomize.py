@@ -63,6 +63,9 @@ def get_or_create(original: Callable[[Any], Any], builder: Any) -> Any:
                 if is_alone:
                     # An earlier run may have cached files that have changed since.
                     session.catalog.clearCache()
+                # A session keeps these, while a server drops them as it starts.
+                for key in [key for key in options if not key.startswith("spark.")]:
+                    session.conf.set(key, options[key])
                 return session
     return original(builder)
 

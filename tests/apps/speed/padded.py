@@ -18,7 +18,9 @@ for times in (15, 150):
     count = limit * times // WIDTH
     path = f"{sys.argv[1]}/padded-{times}"
     spark.range(0, count, 1, 2).selectExpr("id", "'x' AS text").write.parquet(path)
-    left, right = (spark.read.parquet(path).selectExpr("id", f"rpad(text, {WIDTH + it}, text) AS text{it}") for it in (0, 1))
+    left, right = (
+        spark.read.parquet(path).selectExpr("id", f"rpad(text, {WIDTH + it}, text) AS text{it}") for it in (0, 1)
+    )
     query = left.join(right, "id").selectExpr("count_if(text0 < text1)")
     assert query.collect()[0][0] == count
     joins.append(re.search(r"\w*(Hash|SortMerge)Join", query._jdf.queryExecution().executedPlan().toString())[0])
