@@ -103,7 +103,9 @@ class Bench:
 
     def tpch(self) -> None:
         title = f"TPC-H at scale 3, Spark {WITH_COMET}"
-        times = self.compare(title, self.machine(WITH_COMET), [PLAIN, FAST_SQL, BY_HAND, BOTH], self.job("tpch", 3, TPCH))
+        times = self.compare(
+            title, self.machine(WITH_COMET), [PLAIN, FAST_SQL, BY_HAND, BOTH], self.job("tpch", 3, TPCH)
+        )
         self.judge(FAST_SQL, times[PLAIN].queries / times[FAST_SQL].queries, MIN_FAST_SQL)
         self.judge(BOTH, times[PLAIN].queries / times[BOTH].queries, MIN_BOTH)
         self.judge(f"{BOTH}, against {BY_HAND}", times[BY_HAND].queries / times[BOTH].queries, MIN_OVER_BY_HAND)
@@ -134,10 +136,11 @@ class Bench:
     def yarn(self) -> None:
         env = self.machine(WITH_COMET)
         with yarn_cluster(self.root / "yarn", env) as conf:
-            options = ["--master", "yarn", "--cluster", "auto", "--num-executors", "1", "--executor-cores", "2"]
+            options = ["--master", "yarn", "--num-executors", "1", "--executor-cores", "2"]
             options += confs({"spark.yarn.jars": f"local:{env['SPARK_HOME']}/jars/*", "spark.driver.memory": "2g"})
             title = "TPC-H at scale 3, on YARN with its memory check on"
-            self.compare(title, env | {"HADOOP_CONF_DIR": conf}, [PLAIN, BOTH], self.job("tpch", 3, TPCH), options)
+            env |= {"HADOOP_CONF_DIR": conf, "SPARKRIG_CLUSTER": "auto"}
+            self.compare(title, env, [PLAIN, BOTH], self.job("tpch", 3, TPCH), options)
 
     def keep_warm(self) -> None:
         print("keep-warm, Spark 4.3.0", flush=True)
@@ -156,7 +159,9 @@ class Bench:
             for label, plain, command, goal in cases:
                 (first,) = medians([kept + command], env, 1)
                 before, after = medians([plain, kept + command], env, 3)
-                self.judge(f"{label}, plain {before:.1f} s, first {first:.1f} s, then {after:.2f} s", before / after, goal)
+                self.judge(
+                    f"{label}, plain {before:.1f} s, first {first:.1f} s, then {after:.2f} s", before / after, goal
+                )
                 subprocess.run([self.sparkrig, "warm", "--stop"], env=env, capture_output=True, check=True)
         finally:
             subprocess.run([self.sparkrig, "warm", "--stop"], env=env, capture_output=True, check=True)

@@ -70,7 +70,9 @@ if rest:
     with zipfile.ZipFile(rest[0]) as jar:
         queries = {name: functools.partial(spark.sql, jar.read(f"{job}/{name}.sql").decode()) for name in rest[1:]}
 else:
-    queries = {job: {it.__name__: it for it in (write_json, json_to_parquet, skewed_join, python_function, padded)}[job]}
+    queries = {
+        job: {it.__name__: it for it in (write_json, json_to_parquet, skewed_join, python_function, padded)}[job]
+    }
 seconds, hashes = {}, {}
 for name, query in queries.items():
     start = time.perf_counter()

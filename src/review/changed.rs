@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::compare::{is_of_one_run, is_same};
 use crate::base::secret::{REDACTED, Redactor, Shown};
 use crate::runs::{Run, recorded};
+use crate::runtime::comet;
 use crate::spark::key::Key;
 
 /// Spark rewrites these itself: it resolves paths, and adds Java options and its own defaults.
@@ -40,7 +41,9 @@ pub fn by_application<'a>(run: &'a Run, redactor: &Redactor) -> BTreeMap<&'a Key
         let before = submitted.get(key).or(recorded::filled(&run.conf, key)).or(at_start);
         let after = run.last_value(key).unwrap_or_default();
         let is_hidden = [before.unwrap_or_default(), after].iter().any(|value| value.contains(REDACTED));
-        let is_sparks = is_of_one_run(key) || is_in(REWRITTEN, key);
+        let is_comets =
+            **key == *"spark.comet.version" || **key == *"spark.sql.extensions" && comet::is_used(&run.conf);
+        let is_sparks = is_of_one_run(key) || is_in(REWRITTEN, key) || is_comets;
         if !is_hidden && !is_sparks && !is_same([before.map(str::trim), Some(after.trim())]) {
             let before = before.map(|value| redactor.value(key, value));
             changes.insert(key, Change { before, after: redactor.value(key, after) });

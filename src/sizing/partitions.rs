@@ -40,6 +40,8 @@ pub fn fill_by_cores(request: &Request, sizing: &mut Sizing) {
     let job = request.job.with(&sizing.conf);
     let cores = match request.capacity {
         Capacity::Local => request.task_runner(job).map(|driver| driver.cores),
+        // Code that was not read may ask for far more than Spark's two executors.
+        _ if request.unread.is_some() && !job.conf.has(job.count_key()) => None,
         _ => total_cores(request, job),
     };
     let Some(cores) = cores.filter(|&cores| cores > 0) else { return };

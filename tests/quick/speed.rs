@@ -28,7 +28,9 @@ fn memory(plan: &Value) -> String {
 fn the_dry_run_gives_the_reason_for_each_value() {
     let ran = machine("4.1.4").run(&format!("--dry-run --profile fast-sql,with-comet {YARN} app.py")).succeeds();
     let sizing = ran.stdout.split("\n\n").find(|section| section.starts_with("Sizing")).unwrap();
-    assert_data_eq!(sizing, str![[r#"
+    assert_data_eq!(
+        sizing,
+        str![[r#"
 Sizing
   node    15 cores and 63g to use, after 1 core and 1g for its system
   cores   5 for each executor, so 3 on a node
@@ -41,7 +43,8 @@ Sizing
   java    the parallel collector, and later optimising
   result  29 executors x 5 cores x 7808m heap, plus 11648m off-heap and 1945m overhead each
   a task  1615 to 3230 MiB; 290 partitions take 2 waves
-"#]]);
+"#]]
+    );
 }
 
 #[test]
@@ -61,6 +64,18 @@ fn partitions_follow_the_cores_unless_the_data_or_someone_asks_for_others() {
         let plan = machine.plan(&format!("--profile fast-sql {options} app.py"));
         assert_eq!(won(&plan, "spark.sql.shuffle.partitions"), expected, "{options}");
     }
+}
+
+#[test]
+fn partitions_stay_where_unread_code_may_choose_the_executors() {
+    let machine = machine("3.5.10");
+    let partitions = |options: &str| {
+        let plan = machine.plan(&format!("--profile fast-sql {options} --class a.B s3a://code/app.jar"));
+        won(&plan, "spark.sql.shuffle.partitions")
+    };
+    let unsized_executors = "--master yarn --conf spark.executor.resource.gpu.amount=1";
+    assert_eq!(partitions(unsized_executors), "unset");
+    assert_eq!(partitions(&format!("{unsized_executors} --num-executors 3")), "24 sizing");
 }
 
 #[test]
@@ -142,7 +157,12 @@ fn a_heap_that_is_set_stays_and_the_off_heap_memory_comes_on_top() {
     let machine = machine("4.1.4").site("spark.executor.memory 8g");
     let plan = |options: &str| machine.plan(&format!("--profile with-comet {options} app.py"));
     assert_eq!(memory(&plan(YARN)), "8g 4864m -");
-    assert_data_eq!(plan(YARN)["notes"][0].as_str().unwrap(), str!["4864m of off-heap memory comes on top of spark.executor.memory=8g, since that is set; to stay in the same memory, leave it to sizing or set spark.memory.offHeap.size too"]);
+    assert_data_eq!(
+        plan(YARN)["notes"][0].as_str().unwrap(),
+        str![
+            "4864m of off-heap memory comes on top of spark.executor.memory=8g, since that is set; to stay in the same memory, leave it to sizing or set spark.memory.offHeap.size too"
+        ]
+    );
     assert_eq!(memory(&plan(&format!("{YARN} --resize"))), "7808m 11648m 1945m");
     assert_eq!(memory(&plan(&format!("{YARN} --conf spark.memory.offHeap.size=3g"))), "8g 3g -");
     assert_eq!(memory(&plan("--driver-memory 5g")), "5g 1g -");

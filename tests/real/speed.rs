@@ -45,6 +45,7 @@ fn comet_comes_from_maven_and_a_review_says_what_it_left_to_spark() {
     let review = user.run("review last --format json").json();
     let sizes = ["spark.driver.memory", "spark.memory.offHeap.size"].map(|key| review["properties"][key].clone());
     assert_eq!(sizes, ["1g", "1g"]);
+    assert_eq!(review["changed_by_application"], json!({}));
     let comet = &review["comet"];
     let [native, all] = ["native_operators", "operators"].map(|field| comet[field].as_u64().unwrap());
     assert!(10 < native && native < all, "{comet}");

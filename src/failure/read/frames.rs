@@ -13,7 +13,7 @@ const JVM_LIBRARIES: &str = "java. javax. jdk. sun. com.sun. jakarta. scala. kot
     net.razorvine. net.jpountz. io.netty. io.delta. io.grpc. io.fabric8. io.vertx. io.circe. io.confluent. \
     io.openlineage. okhttp3. okio. akka. cats. zio. breeze. shaded. scopt. picocli. pureconfig.";
 
-const PYTHON_LIBRARIES: [&str; 11] = [
+const PYTHON_LIBRARIES: [&str; 12] = [
     "/shipped/dependencies-",
     "sparkrig-dependencies/",
     "site-packages",
@@ -21,6 +21,7 @@ const PYTHON_LIBRARIES: [&str; 11] = [
     "pyspark.zip",
     "/py4j/",
     "/python/pyspark/",
+    "/pyspark/sql/",
     "/lib/python2.",
     "/lib/python3",
     "/lib64/python3",

@@ -170,12 +170,15 @@ fn a_split_heap_is_not_split_again_and_grows_where_it_ran_out() {
     days.push(sizes(job.launch(peaking(8))));
     days.push(sizes(job.launch(peaking(8))));
     days.push(sizes(job.launch(|story| story.throw(COMETS_ERROR))));
-    assert_data_eq!(days.join("\n"), str![[r#"
+    assert_data_eq!(
+        days.join("\n"),
+        str![[r#"
 4x5x15616m+3891m 23296m sizing 20 sizing
 4x5x15616m+3891m 23296m sizing 64 sizing
 4x5x9856m+3891m 23296m sizing 64 sizing
 4x5x9856m+3891m 46592m sizing 64 sizing
-"#]]);
+"#]]
+    );
 }
 
 #[test]

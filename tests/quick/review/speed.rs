@@ -41,7 +41,9 @@ fn suggested(log: String) -> Value {
 #[test]
 fn it_names_the_operator_at_which_spark_took_over() {
     let screen = Sandbox::empty().file("log", with_a_window()).run("review log").succeeds().stdout;
-    assert_data_eq!(&screen[screen.find("\nComet").unwrap()..], str![[r#"
+    assert_data_eq!(
+        &screen[screen.find("\nComet").unwrap()..],
+        str![[r#"
 
 Comet     3 of 5 operators ran natively; wholly native stages had 75% of the
           task time
@@ -52,7 +54,8 @@ Faster    try --profile fast-sql: SQL's joins, aggregates and sorts had 75% of
 
 No findings.
 
-"#]]);
+"#]]
+    );
     assert_eq!(review(running("", &scan("parquet", "/orders", 10), &[(30, &[10])]).log())["comet"], Value::Null);
 }
 
@@ -92,7 +95,9 @@ fn more_memory_means_off_heap_memory_and_keeps_the_rest_of_the_split() {
     let split = || Story::new(&format!("{COMET} {sizes} {filled}")).executors(4, 4);
     let spilling = Task { read: 900 * MIB, spilled: 500 * MIB, memory: 1000 * MIB, ..task(10) };
     let logs = [split().throw(COMETS_ERROR), split().stage(&[(32, spilling)])].map(|story| review(story.log()));
-    assert_data_eq!(logs.map(|review| described(&review["findings"])).concat(), str![[r#"
+    assert_data_eq!(
+        logs.map(|review| described(&review["findings"])).concat(),
+        str![[r#"
 failed: the run failed in stage 0: org.apache.comet.CometNativeException: Resources exhausted: Additional allocation failed for HashJoinInput[0] with top memory consumers (across reservations) as:
   fix: memory ran out: see out-of-memory, or launch with --size-from last, which adds memory
 out-of-memory: 1 task died when the off-heap memory of 6g ran out
@@ -100,5 +105,6 @@ out-of-memory: 1 task died when the off-heap memory of 6g ran out
 spill: stage 0 spilled 16 GiB to disk (16 GiB in memory) in 32 of 32 tasks, in sum at job.py:7; costs about 10s
   fix: no setting decides this stage's partitions: double them in the code, or give them more memory (spark.executor.memory=4g and spark.executor.memoryOverhead=1g and spark.memory.offHeap.size=12g)
 
-"#]]);
+"#]]
+    );
 }

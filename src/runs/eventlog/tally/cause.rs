@@ -50,15 +50,14 @@ fn memory_in_line(line: &str, conf: &Conf) -> Option<Option<Shortage>> {
     let line = line.to_ascii_lowercase().replace("onoutofmemoryerror", "");
     let cannot_acquire = has_any(&line, &["can't acquire", "cannot acquire", "unable to acquire"]);
     let is_of_spark = has_any(&line, &OF_SPARK) || cannot_acquire && line.contains("memory");
+    let is_of_comet = line.contains("cometnativeexception") && has_any(&line, &OF_COMET);
     let is_of_jvm = has_any(&line, &OF_THE_JVM);
     let says_so = is_of_spark || is_of_jvm || has_any(&line, &["out of memory", "outofmemory", "oom when allocating"]);
     let shortage = if has_any(&line, &NOT_OURS) {
         return None;
     } else if says_so && has_any(&line, &GPU) || has_any(&line, &ARRAY_LIMIT) {
         return Some(None);
-    } else if line.contains("cometnativeexception") && has_any(&line, &OF_COMET) {
-        Shortage::OffHeap
-    } else if is_of_spark && conf.is_on(&key::OFF_HEAP_ENABLED) {
+    } else if is_of_comet || is_of_spark && conf.is_on(&key::OFF_HEAP_ENABLED) {
         Shortage::OffHeap
     } else if is_of_jvm && has_any(&line, &NATIVE) {
         Shortage::Overhead
