@@ -45,9 +45,6 @@ pub fn merge_with(inputs: &Inputs, mut selection: Selection) -> Result<Merged> {
         offered.into_iter().partition(|setting| layers::is_dropped(setting, &submitted_to));
     dropped.retain(Setting::is_flag);
     notes.extend(comet::fit(&mut kept, install, &submitted_to.master));
-    if choices.purpose == Purpose::Application {
-        comet::refuse_encryption(&kept)?;
-    }
 
     let appended: BTreeSet<_> =
         kept.iter().filter(|setting| matches!(setting.form, Form::Append)).map(|setting| setting.key.clone()).collect();

@@ -1,6 +1,5 @@
 //! Fits the shipped profile `with-comet` to the launch's other settings, its Spark and its manager.
 
-use crate::base::error::{Error, Result};
 use crate::install::Install;
 use crate::runtime::{comet, items};
 use crate::settings::{Form, Setting};
@@ -9,7 +8,6 @@ use crate::spark::master::Master;
 use crate::spark::version::Version;
 
 const SHUFFLE_MANAGER: &str = "spark.shuffle.manager";
-const ENCRYPTION: &str = "spark.io.encryption.enabled";
 
 /// `offered` is weakest first, and its appended values are not yet joined. It gives back notes.
 pub fn fit(offered: &mut Vec<Setting>, install: &Install, master: &Master) -> Vec<String> {
@@ -45,29 +43,9 @@ pub fn fit(offered: &mut Vec<Setting>, install: &Install, master: &Master) -> Ve
         }
     }
 
-    if let Some(legacy) = offered.iter().find(|setting| has_old_calendar(setting)) {
-        notes.push(format!("Spark reads Parquet for Comet, which cannot heed {}=LEGACY", legacy.key));
-        added.push(setting("spark.comet.scan.enabled", "false"));
-        added.push(setting("spark.comet.convert.parquet.enabled", "true"));
-    }
     let at = offered.iter().position(comet::is_of_profile).unwrap_or_default();
     offered.splice(at..at, added);
     notes
-}
-
-/// Comet writes its shuffles and spills in plain text, whatever this key says.
-pub fn refuse_encryption(offered: &[Setting]) -> Result<()> {
-    let asked = in_force(offered, ENCRYPTION).find(|setting| setting.value.trim().eq_ignore_ascii_case("true"));
-    match asked.filter(|_| offered.iter().any(comet::is_of_profile)) {
-        Some(Setting { origin, .. }) => {
-            let profile = comet::PROFILE;
-            let message = format!(
-                "profile {profile} cannot keep {ENCRYPTION}=true ({origin}): Comet writes its shuffle files in plain text"
-            );
-            Err(Error::new(message).fix("leave the profile out"))
-        }
-        None => Ok(()),
-    }
 }
 
 /// The strongest value of a key, and all that is appended to it.
@@ -100,11 +78,4 @@ fn path_on_executors(offered: &[Setting], master: &Master) -> Option<String> {
     let (_, package) = jars(offered, &key::PACKAGES).next()?;
     // Ivy's name for its copy.
     Some(format!("{}.jar", package.replacen(':', "_", 1).replacen(':', "-", 1)))
-}
-
-/// Whether it says that the job's Parquet files count days before 1582 as Spark 2 did.
-fn has_old_calendar(setting: &Setting) -> bool {
-    setting.key.contains(".parquet.")
-        && setting.key.contains("RebaseModeIn")
-        && setting.value.trim().eq_ignore_ascii_case("LEGACY")
 }

@@ -3,13 +3,15 @@
 use super::launch::{Runtime, items};
 use super::machine::Processor;
 use crate::base::error::Error;
-use crate::settings::{Origin, Setting};
+use crate::settings::{Origin, Setting, Settings};
 use crate::spark::conf::Conf;
 use crate::spark::key;
 
 /// In the table of libraries.
 pub const NAME: &str = "comet";
 pub const PROFILE: &str = "with-comet";
+/// In the names of the keys and options that say how a Parquet file counts days before 1582.
+pub const REBASE_MODE: &str = "RebaseMode";
 const OLDEST_JAVA: u16 = 17;
 
 pub fn is_used(conf: &Conf) -> bool {
@@ -27,6 +29,11 @@ pub fn is_jar(item: &str) -> bool {
 /// Whether the shipped profile gave it, and not a user's own of that name.
 pub fn is_of_profile(setting: &Setting) -> bool {
     matches!(&setting.origin, Origin::Profile(owner, place) if owner.name == PROFILE && place.path().is_relative())
+}
+
+/// The shipped profile's part of the plugins that are in force.
+pub fn plugin_of_profile(settings: &Settings) -> Option<&Setting> {
+    settings.winner(&key::PLUGINS)?.parts().iter().find(|part| is_of_profile(part))
 }
 
 impl Runtime<'_> {

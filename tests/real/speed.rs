@@ -58,11 +58,11 @@ fn comet_comes_from_maven_and_a_review_says_what_it_left_to_spark() {
 #[test]
 fn comet_gets_old_dates_from_sparks_reader() {
     let job = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n\
+               spark.conf.set('spark.sql.parquet.datetimeRebaseModeInWrite', 'LEGACY')\n\
                spark.sql(\"SELECT DATE '1000-01-01' AS day\").write.parquet('old')\n\
                print(spark.read.parquet('old').selectExpr('string(day)').first()[0])\n";
     let user = machine(SPARK_WITH_COMET).file("app.py", job);
-    let legacy = "--conf spark.sql.parquet.datetimeRebaseModeInWrite=LEGACY";
-    let ran = user.run(&format!("--profile with-comet --jars {} {legacy} app.py", comet_jar())).succeeds();
+    let ran = user.run(&format!("--profile with-comet --jars {} app.py", comet_jar())).succeeds();
     assert_eq!(ran.stdout, "1000-01-01\n");
 }
 

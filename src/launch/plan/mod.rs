@@ -1,5 +1,6 @@
 //! Makes the plan: what a dry run prints, and the command that a launch executes.
 
+mod comet;
 mod command;
 mod delivery;
 mod edit;
@@ -26,7 +27,9 @@ use crate::base::finding::Finding;
 use crate::base::secret::Redactor;
 use crate::check::{self, Launch};
 use crate::cluster::Query;
-use crate::merge::{self, Action, Choices, Contact, Facts, Inputs, Merged, Needs, SecretValues, ShapeSource, Watching};
+use crate::merge::{
+    self, Action, Choices, Contact, Facts, Inputs, Merged, Needs, Purpose, SecretValues, ShapeSource, Watching,
+};
 use crate::profile::search;
 use crate::runs::record::Record;
 use crate::runtime::Runtime;
@@ -68,6 +71,10 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
     let redactor = &planner.redactor;
     if let Some(error) = planner.runtime(&merged).and_then(|runtime| runtime.comet_error()) {
         return Err(error);
+    }
+    if choices.purpose == Purpose::Application {
+        let note = comet::guard(&mut merged, facts.jar_names_rebase_mode)?;
+        merged.notes.extend(note);
     }
     let mut sizing = planner.size(&mut merged, needs);
     let summary = planner.summary(&merged);
