@@ -7,9 +7,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Arc, Once};
 use std::sync::{LazyLock, Mutex};
 
 use serde_json::Value;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT};
 use snapbox::{IntoData, assert_data_eq};
 use tempfile::TempDir;
 
@@ -32,6 +34,13 @@ pub struct Sandbox {
 impl Sandbox {
     /// A machine with no Spark.
     pub fn empty() -> Self {
+        // Tests that were started in the background ignore these, and so would what they start. A handler is not inherited.
+        static SIGNALS: Once = Once::new();
+        SIGNALS.call_once(|| {
+            for signal in [SIGHUP, SIGINT, SIGQUIT] {
+                signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).unwrap();
+            }
+        });
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         fs::create_dir(root.join("conf")).unwrap();
