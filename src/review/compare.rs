@@ -113,16 +113,21 @@ fn rank(key: &str) -> u8 {
     }
 }
 
-/// The stages of both runs, paired by their names and then by their order. The largest difference comes first.
+/// The stages of both runs, paired by their names and then by their order, with scans in that of the plan.
+/// The largest difference comes first.
 pub fn stages(runs: [&Run; 2]) -> Vec<[Option<&Stage>; 2]> {
-    let mut pairs: BTreeMap<(&str, usize), [Option<&Stage>; 2]> = BTreeMap::new();
+    let mut pairs: BTreeMap<_, [Option<&Stage>; 2]> = BTreeMap::new();
     for (side, run) in runs.into_iter().enumerate() {
         let mut in_order = Vec::from_iter(&run.stages);
         let mut seen = BTreeMap::new();
-        in_order.sort_by_key(|stage| (stage.id, stage.attempt));
+        // The scans of a query start together, so their stages' numbers differ from run to run.
+        let scans = run.queries.iter().flat_map(|query| &query.reads).enumerate();
+        let scans = BTreeMap::from_iter(scans.flat_map(|(nth, read)| read.stages.iter().map(move |id| (id, nth))));
+        in_order.sort_by_key(|stage| (scans.get(&stage.id), stage.id, stage.attempt));
         for stage in in_order {
-            let nth = *seen.entry(&stage.label).and_modify(|nth| *nth += 1).or_insert(0);
-            pairs.entry((&stage.label, nth)).or_default()[side] = Some(stage);
+            let kind = (&*stage.label, scans.contains_key(&stage.id));
+            let nth = *seen.entry(kind).and_modify(|nth| *nth += 1).or_insert(0);
+            pairs.entry((kind, nth)).or_default()[side] = Some(stage);
         }
     }
     let mut pairs = Vec::from_iter(pairs.into_values());

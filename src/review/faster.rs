@@ -15,7 +15,9 @@ use crate::spark::build::Build;
 const FAST_SQL: &str = "fast-sql";
 /// The one key that it sets whatever sizing does.
 const OF_FAST_SQL: &str = "spark.sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold";
-const MIN_SHARE: Fraction = Fraction(0.5);
+const MIN_SHARE_OF_STAGES: Fraction = Fraction(0.5);
+/// Much of a short run's time in the driver is still Spark's start.
+const MIN_SHARE: Fraction = Fraction(1.0 / 3.0);
 /// A shorter run is mostly the JVM's start.
 const MIN_TIME: Millis = Millis::seconds(3);
 
@@ -43,7 +45,11 @@ pub fn suggest(run: &Run) -> Option<Faster> {
         Workload::Batch => run.duration()? - run.time[Part::Starting] - run.time[Part::Waiting],
         _ => run.stage_time,
     };
-    let share = |time: Millis| time.share_of(working).filter(|&share| share > MIN_SHARE && time >= MIN_TIME);
+    let of_stages: Millis = run.stages.iter().map(|stage| stage.wall).sum();
+    let share = |time: Millis| {
+        let is_most = time.share_of(of_stages)? > MIN_SHARE_OF_STAGES && time >= MIN_TIME;
+        time.share_of(working).filter(|&share| is_most && share > MIN_SHARE)
+    };
     let fraction = share(gaining.iter().map(|(stage, _)| stage.wall).sum())?;
 
     // Comet takes over only above its own scans.

@@ -30,6 +30,8 @@ Query 0   13s in save
 Settings  spark.master=local[2], spark.driver.memory=512m,
           spark.sql.shuffle.partitions=200 (default)
 Measured  10 tasks, 32 MiB shuffle, 34 MiB spill, 11% GC, 106 MiB peak heap
+Faster    try --profile fast-sql: SQL's joins, aggregates and sorts had 45% of
+          the time
 
 No findings.
 

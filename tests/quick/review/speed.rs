@@ -71,6 +71,8 @@ fn the_profiles_are_suggested_for_sql_on_parquet() {
     let fast = "sql.optimizer.runtime.bloomFilter.applicationSideScanSizeThreshold=64m";
     assert_eq!(suggested(summing(fast, "parquet")), json!(["with-comet"]));
     assert_eq!(suggested(summing("", "json")), Value::Null);
+    let short = running("", &over("HashAggregate", 1, scan("orc", "/a", 10)), &[(8, &[1, 10])]);
+    assert_eq!(suggested(short.wait(9).stage(&[(1, task(1))]).log()), json!(["fast-sql"]));
 }
 
 #[test]
@@ -81,7 +83,7 @@ fn they_are_not_suggested_where_the_time_went_elsewhere() {
         running("", &over("HashAggregate", 1, over("ArrowEvalPython", 2, parquet())), &[(60, &[1, 2, 10])]),
         running("", &over("Sort", 1, operator("Scan ExistingRDD", "", &[(ROWS, 2)], &[])), &[(60, &[1, 2])]),
         running("", &sum, &[(20, &[1, 10])]).stage_of("PythonRDD", "map at job.py:9", &[(2, task(30))]),
-        running("", &sum, &[(20, &[1, 10])]).wait(30).stage(&[(1, task(1))]),
+        running("", &sum, &[(20, &[1, 10])]).wait(45).stage(&[(1, task(1))]),
         running("", &sum, &[(2, &[1, 10])]),
     ] {
         assert_eq!(suggested(story.log()), Value::Null);
@@ -107,4 +109,15 @@ spill: stage 0 spilled 16 GiB to disk (16 GiB in memory) in 32 of 32 tasks, in s
 
 "#]]
     );
+}
+
+#[test]
+fn two_runs_pair_the_scans_of_one_table_whichever_started_first() {
+    let join = operator("SortMergeJoin", "", &[], &[scan("parquet", "/items", 10), scan("parquet", "/orders", 20)]);
+    let machine = Sandbox::empty()
+        .file("a", running("", &join, &[(5, &[20]), (60, &[10])]).log())
+        .file("b", running("", &join, &[(20, &[10]), (2, &[20])]).log());
+    let pairs = machine.run("review a b --format json").succeeds().json()["stages"].clone();
+    let ids = [0, 1].map(|at| ["before", "after"].map(|side| pairs[at][side]["id"].clone()));
+    assert_eq!(ids, [[1, 0], [0, 1]]);
 }
