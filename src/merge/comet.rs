@@ -8,6 +8,9 @@ use crate::spark::master::Master;
 use crate::spark::version::Version;
 
 const SHUFFLE_MANAGER: &str = "spark.shuffle.manager";
+const SHUFFLE_STORAGE: &str = "spark.shuffle.sort.io.plugin.class";
+const NEEDS_JAR_ON_NODES: &str = "which on Spark 3 needs the jar on every node; put it there, and name it as in \
+                                  --jars local:/opt/comet-spark.jar";
 
 /// `offered` is weakest first, and its appended values are not yet joined. It gives back notes.
 pub fn fit(offered: &mut Vec<Setting>, install: &Install, master: &Master) -> Vec<String> {
@@ -29,23 +32,34 @@ pub fn fit(offered: &mut Vec<Setting>, install: &Install, master: &Master) -> Ve
 
     // An executor of Spark 3 makes its shuffle manager before it fetches the job's jars.
     let is_on_class_path = is_installed || jars(offered, &key::EXECUTOR_CLASS_PATH).next().is_some();
-    if install.version() < Version(4, 0) && *master != Master::Local && !is_on_class_path {
-        if let Some(path) = path_on_executors(offered, master) {
-            added.push(Setting { form: Form::Append, ..setting(&key::EXECUTOR_CLASS_PATH, &path) });
-        } else {
-            offered.retain(|setting| *setting.key != *SHUFFLE_MANAGER || !comet::is_of_profile(setting));
-            added.push(setting("spark.comet.shuffle.enabled", "false"));
-            notes.push(
-                "Comet runs without its shuffle, which on Spark 3 needs the jar on every node; put it there, and \
-                 name it as in --jars local:/opt/comet-spark.jar"
-                    .to_owned(),
-            );
+    let mut obstacle = other_shuffle(offered).map(|it| format!("since {} is set ({})", it.key, it.origin));
+    if obstacle.is_none() && install.version() < Version(4, 0) && *master != Master::Local && !is_on_class_path {
+        match path_on_executors(offered, master) {
+            Some(path) => added.push(Setting { form: Form::Append, ..setting(&key::EXECUTOR_CLASS_PATH, &path) }),
+            None => obstacle = Some(NEEDS_JAR_ON_NODES.to_owned()),
         }
+    }
+    if let Some(obstacle) = obstacle {
+        offered.retain(|setting| *setting.key != *SHUFFLE_MANAGER || !comet::is_of_profile(setting));
+        added.push(setting("spark.comet.shuffle.enabled", "false"));
+        notes.push(format!("Comet runs without its shuffle, {obstacle}"));
     }
 
     let at = offered.iter().position(comet::is_of_profile).unwrap_or_default();
     offered.splice(at..at, added);
     notes
+}
+
+/// A remote shuffle service must stay, and Comet turns itself off if its shuffle is on under another manager.
+fn other_shuffle(offered: &[Setting]) -> Option<&Setting> {
+    let strongest = |key: &str| offered.iter().rfind(|it| *it.key == *key && !comet::is_of_profile(it));
+    let is_sparks = |it: &Setting| it.value.starts_with("org.apache.spark.shuffle.sort.") || it.value.ends_with("sort");
+    let wins = |manager: &Setting| in_force(offered, SHUFFLE_MANAGER).any(|winner| std::ptr::eq(winner, manager));
+    match strongest(SHUFFLE_MANAGER) {
+        Some(manager) if manager.value.contains("Comet") => None,
+        Some(manager) if wins(manager) || !is_sparks(manager) => Some(manager),
+        _ => strongest(SHUFFLE_STORAGE).filter(|storage| !is_sparks(storage)),
+    }
 }
 
 /// The strongest value of a key, and all that is appended to it.

@@ -34,7 +34,10 @@ impl Needs {
         let hidden_settings = if has_job { hidden_settings(install) } else { None };
         let fills = is_asked_for && hidden_settings.is_none();
         let (shape_source, note) = shape_source(selection.cluster.as_ref(), target, conf, fills, choices.destination);
-        Self { options, fills, shape_source, note: if fills { note } else { hidden_settings } }
+        let is_tuned = options.partitions_per_core.is_some() || options.tune_java == Some(true);
+        let untuned =
+            (has_job && is_tuned).then(|| "sizing is off, so no profile tunes partitions, joins or Java".into());
+        Self { options, fills, shape_source, note: if fills { note } else { hidden_settings.or(untuned) } }
     }
 }
 

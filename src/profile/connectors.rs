@@ -61,7 +61,7 @@ pub fn settings(name: Name, place: &Place, context: &Context) -> Option<(Vec<Set
 fn no_release(owner: &Owner, library: &Library, place: &Place, context: &Context) -> FileError {
     let title = &library.title;
     let own = if library.name == comet::NAME {
-        "its jar with --jars"
+        "a jar built for this Spark with --jars, or leave this profile out"
     } else {
         "a release yourself with --packages in place of this profile"
     };

@@ -29,6 +29,7 @@ pub fn fill(request: &Request) -> Sizing {
         replaceable.iter().for_each(|key| conf.to_mut().unset(key));
         let request = &Request { job: request.job.with(&conf), replaceable: &replaceable, ..*request };
         let mut sizing = off_heap::fill(request, fill_gaps);
+        sizing.notes.extend(off_heap::note_too_little(request, &sizing));
         partitions::fill_by_cores(request, &mut sizing);
         hash_joins::fill(request, &mut sizing);
         // A value that is not replaced stays in force, so the rest must be fitted around it after all.

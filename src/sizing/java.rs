@@ -7,8 +7,18 @@ use crate::spark::size::Mib;
 /// Java refuses two collectors. A node's own variables cannot be seen, and G1 is the one that they would name.
 const COLLECTOR: &str = "-XX:-UseG1GC -XX:+UseParallelGC";
 /// The starts of options that choose or tune a collector, or that may bring such options.
-const OF_COLLECTOR: [&str; 7] =
-    ["-XX:G1", "-XX:+G1", "-XX:+NeverActAsServer", "-XX:+AggressiveHeap", "-XX:Flags", "-XX:VMOptionsFile", "@"];
+const OF_COLLECTOR: [&str; 10] = [
+    "-XX:G1",
+    "-XX:+G1",
+    "-XX:MaxGCPause",
+    "-XX:InitiatingHeap",
+    "-XX:ConcGC",
+    "-XX:+NeverActAsServer",
+    "-XX:+AggressiveHeap",
+    "-XX:Flags",
+    "-XX:VMOptionsFile",
+    "@",
+];
 
 /// What goes in front of the options that the JVM has anyway, and the reason.
 pub fn java_options(others: &[String], heap: Mib) -> (String, String) {

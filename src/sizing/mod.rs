@@ -28,6 +28,7 @@ pub use driver_limits::DriverLimits;
 pub use fill::{SIZES, fill};
 pub use filled::{Filled, Sizing};
 pub use java::java_options;
+pub use off_heap::MIN_OFF_HEAP;
 pub use partitions::PARTITION;
 pub use request::{Capacity, Request, Scope};
 pub use summary::Summary;

@@ -9,9 +9,10 @@ use crate::spark::size::Mib;
 
 /// Spark's own share of a heap for tasks. The rest holds the job's objects, as it did.
 const SHARE: f64 = 0.6;
-const MIN_OFF_HEAP: Mib = Mib::gib(1);
+pub const MIN_OFF_HEAP: Mib = Mib::gib(1);
 /// Below this, Comet's operators cannot even spill.
 const MIN_THAT_WORKS: Mib = Mib(256);
+const MIN_FOR_TASK: Mib = Mib(128);
 
 /// `size` fills all else.
 pub fn fill(request: &Request, size: fn(&Request) -> Sizing) -> Sizing {
@@ -50,6 +51,17 @@ pub fn fill(request: &Request, size: fn(&Request) -> Sizing) -> Sizing {
         format!("{off_heap} of off-heap memory comes on top of the heap, since {heap} is too little to split")
     });
     sizing
+}
+
+/// Comet cannot use the heap, however much of it is free.
+pub fn note_too_little(request: &Request, sizing: &Sizing) -> Option<String> {
+    let job = request.job.with(&sizing.conf);
+    let runner = request.task_runner(job).filter(|_| request.options.split_heap == Some(true))?;
+    let tasks = job.tasks_in(&runner);
+    let (each, least) = (runner.off_heap / tasks, MIN_FOR_TASK * tasks);
+    (runner.off_heap > Mib(0) && each < MIN_FOR_TASK).then(|| {
+        format!("a task has only {each} off the heap, and may run out; set {} to {least} or more", key::OFF_HEAP_SIZE)
+    })
 }
 
 fn share_of(heap: Mib) -> Mib {

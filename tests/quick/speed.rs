@@ -118,6 +118,9 @@ fn the_parallel_collector_never_joins_another() {
         (spark().env("JAVA_TOOL_OPTIONS", "-XX:+UseShenandoahGC"), ""),
         (spark().env("SPARK_SUBMIT_OPTS", "@more.options"), ""),
         (spark().file("app.py", code), YARN),
+        (spark().file("app.py", code.replace("default", "extra").replace("-XX:+UseZGC", "-Da")), YARN),
+        (spark().site("spark.executor.extraJavaOptions -XX:InitiatingHeapOccupancyPercent=35"), YARN),
+        (spark().file("conf/java-opts", "-XX:+UseSerialGC"), "--master spark://m:7077 --cluster 4x8x32g"),
         (spark().profiles(locked), ""),
         (spark(), "--profile fast-start"),
         (spark(), "--driver-memory 500m"),
@@ -170,7 +173,44 @@ fn a_heap_that_is_set_stays_and_the_off_heap_memory_comes_on_top() {
 
     let tight = plan("--master yarn --cluster 4x4x12g");
     assert_eq!((memory(&tight), findings(&tight)), ("8g 2176m -".to_owned(), Vec::new()));
-    assert_eq!(findings(&plan("--no-sizing")), ["warning contradiction"]);
+}
+
+#[test]
+fn comet_has_memory_to_start_with_whatever_else_is_set() {
+    let defaults = "spark.memory.offHeap.enabled false\nspark.memory.offHeap.size 0";
+    for (site, options, expected, note) in [
+        ("", "--no-sizing", "- 1g -", "Comet gets 1g on top of the heap"),
+        (defaults, "--no-sizing", "- 1g -", "Comet gets 1g on top of the heap"),
+        (defaults, YARN, "7808m 11648m 1945m", ""),
+        ("", "--no-sizing --profile fast-sql", "- 1g -", "sizing is off, so no profile tunes"),
+        ("", &format!("{YARN} --profile geospatial"), "18g 512m -", "a task has only 102m off the heap"),
+        ("", "--conf spark.memory.offHeap.enabled=false", "2g - -", "Comet will turn itself off"),
+    ] {
+        let plan = machine("4.1.4").site(site).plan(&format!("--profile with-comet {options} app.py"));
+        assert_eq!((memory(&plan), findings(&plan)), (expected.to_owned(), Vec::new()), "{site} {options}");
+        assert!(plan["notes"].to_string().contains(note), "{}", plan["notes"]);
+    }
+}
+
+#[test]
+fn a_shuffle_that_someone_chose_stays_and_comet_does_without_its_own() {
+    const MANAGER: &str = "spark.shuffle.manager";
+    let storage = "spark.shuffle.sort.io.plugin.class";
+    for (site, options, expected) in [
+        (format!("{MANAGER} sort"), String::new(), "CometShuffleManager -"),
+        (
+            format!("{MANAGER} org.apache.spark.shuffle.celeborn.SparkShuffleManager"),
+            String::new(),
+            "SparkShuffleManager false",
+        ),
+        (String::new(), format!("--conf {MANAGER}=sort"), "sort false"),
+        (String::new(), format!("--conf {MANAGER}=a.CometCelebornShuffleManager"), "CometCelebornShuffleManager -"),
+        (format!("{storage} org.apache.spark.shuffle.KubernetesLocalDiskShuffleDataIO"), String::new(), "- false"),
+    ] {
+        let plan = machine("4.1.4").site(&site).plan(&format!("--profile with-comet {YARN} {options} app.py"));
+        let seen = format!("{} {}", value(&plan, MANAGER), value(&plan, "spark.comet.shuffle.enabled"));
+        assert_eq!(seen.rsplit('.').next(), Some(expected), "{site} {options}");
+    }
 }
 
 #[test]
@@ -212,7 +252,7 @@ fn an_executor_of_spark_3_has_the_jar_as_it_starts_or_goes_without_comets_shuffl
 fn a_launch_stops_where_comet_cannot_run_or_would_leak() {
     machine("4.3.0").run("--profile with-comet app.py").exits(1).prints(str![[r#"
 sparkrig: error: profile with-comet: no release of Comet exists for Spark 4.3.0 with Scala 2.13, as far as sparkrig knows
-  fix: use one of Spark 3.5, 4.0 and 4.1, or name its jar with --jars
+  fix: use one of Spark 3.5, 4.0 and 4.1, or name a jar built for this Spark with --jars, or leave this profile out
 
 "#]]);
     let encrypting = machine("4.1.4").site("spark.io.encryption.enabled true");

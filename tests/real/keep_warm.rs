@@ -65,3 +65,13 @@ fn a_server_is_reused_until_its_settings_jars_or_variables_differ() {
     user.0.run("warm --stop").prints("Stopped 3 Spark servers.\n");
     user.0.run_program("pgrep", &format!("-f {}", user.0.path("conf").display())).exits(1);
 }
+
+#[test]
+fn a_session_with_files_for_its_code_starts_as_usual() {
+    let job =
+        "from pyspark.sql import SparkSession\nSparkSession.builder.getOrCreate()\nimport rates\nprint(rates.RATE)\n";
+    let user = User(machine(SPARK_4).file("app.py", job).file("lib/rates.py", "RATE = 3\n"));
+    let line = format!("exec --profile keep-warm --py-files lib/rates.py -- {} app.py", connect_python().display());
+    let ran = user.0.run(&line).succeeds().says("not kept warm, since a session of Spark Connect would not get");
+    assert_eq!(ran.stdout, "3\n");
+}

@@ -1,36 +1,56 @@
-//! Keeps Comet from silently ignoring what a job asks of Spark. It runs once the job's code has been read.
+//! Fits the shipped profile `with-comet` to what the job's code sets, and to what sizing filled.
 
 use crate::base::error::{Error, Result};
-use crate::merge::{COMPUTED, Merged};
-use crate::runtime::comet::{self, REBASE_MODE};
+use crate::merge::{Action, COMPUTED, Merged};
+use crate::runtime::comet::{self, PROFILE, REBASE_MODE};
 use crate::settings::Setting;
+use crate::sizing::MIN_OFF_HEAP;
+use crate::spark::key;
+use crate::spark::size::{Mib, Unit};
 
 const ENCRYPTION: &str = "spark.io.encryption.enabled";
 const NATIVE_SCAN: &str = "spark.comet.scan.enabled";
 
-/// It gives back a note.
-pub fn guard(merged: &mut Merged, jar_names_rebase_mode: bool) -> Result<Option<String>> {
-    let Some(of_profile) = comet::plugin_of_profile(&merged.settings).cloned() else { return Ok(None) };
+/// It gives back notes.
+pub fn fit(merged: &mut Merged, action: Action, jar_names_rebase_mode: bool) -> Result<Vec<String>> {
+    let Some(of_profile) = comet::plugin_of_profile(&merged.settings).cloned() else { return Ok(Vec::new()) };
     if let Some(Setting { origin, .. }) = may_apply(merged).find(|it| *it.key == *ENCRYPTION && is(it, "true")) {
-        let profile = comet::PROFILE;
         let message = format!(
-            "profile {profile} cannot keep {ENCRYPTION}=true ({origin}): Comet writes its shuffle files in plain text"
+            "profile {PROFILE} cannot keep {ENCRYPTION}=true ({origin}): Comet writes its shuffle files in plain text"
         );
         return Err(Error::new(message).fix("leave the profile out"));
     }
-    let in_jar = jar_names_rebase_mode.then(|| "the jar names a rebase mode".to_owned());
-    let Some(reason) = old_calendar(merged).or(in_jar).filter(|_| !merged.conf.has(NATIVE_SCAN)) else {
-        return Ok(None);
-    };
-    for (key, value) in [(NATIVE_SCAN, "false"), ("spark.comet.convert.parquet.enabled", "true")] {
-        if !merged.conf.has(key) {
-            merged.put(Setting::new(&key.into(), value, of_profile.source, of_profile.origin.clone()));
-        }
+    let setting =
+        |key: &str, value: &str| Setting::new(&key.into(), value, of_profile.source, of_profile.origin.clone());
+    let mut notes = Vec::new();
+
+    let size_key = &key::OFF_HEAP_SIZE;
+    let has_no_size = merged
+        .settings
+        .winner(size_key)
+        .is_none_or(|size| size.source.is_inherited() && merged.conf.size(size_key, Unit::Byte) == Some(Mib(0)));
+    if !merged.conf.is_on(&key::OFF_HEAP_ENABLED) {
+        notes.push(format!("Comet will turn itself off, since {} is not true", key::OFF_HEAP_ENABLED));
+    } else if has_no_size && action != Action::Inspect {
+        merged.put(setting(size_key, &MIN_OFF_HEAP.to_string()));
+        notes.push(format!(
+            "Comet gets {MIN_OFF_HEAP} on top of the heap, since nothing is sized; {size_key} sets more"
+        ));
     }
-    Ok(Some(format!(
-        "Spark reads Parquet for Comet, which cannot rebase dates before 1582, since {reason}; if the files have none, \
-         set {NATIVE_SCAN}=true"
-    )))
+
+    let in_jar = jar_names_rebase_mode.then(|| "the jar names a rebase mode".to_owned());
+    if let Some(reason) = old_calendar(merged).or(in_jar).filter(|_| !merged.conf.has(NATIVE_SCAN)) {
+        for (key, value) in [(NATIVE_SCAN, "false"), ("spark.comet.convert.parquet.enabled", "true")] {
+            if !merged.conf.has(key) {
+                merged.put(setting(key, value));
+            }
+        }
+        notes.push(format!(
+            "Spark reads Parquet for Comet, which cannot rebase dates before 1582, since {reason}; if the files have \
+             none, set {NATIVE_SCAN}=true"
+        ));
+    }
+    Ok(notes)
 }
 
 fn may_apply(merged: &Merged) -> impl Iterator<Item = &Setting> {

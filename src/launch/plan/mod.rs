@@ -72,11 +72,10 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
     if let Some(error) = planner.runtime(&merged).and_then(|runtime| runtime.comet_error()) {
         return Err(error);
     }
-    if choices.purpose == Purpose::Application {
-        let note = comet::guard(&mut merged, facts.jar_names_rebase_mode)?;
-        merged.notes.extend(note);
-    }
     let mut sizing = planner.size(&mut merged, needs);
+    if choices.purpose == Purpose::Application {
+        sizing.notes.extend(comet::fit(&mut merged, choices.action, facts.jar_names_rebase_mode)?);
+    }
     let summary = planner.summary(&merged);
     let findings = planner.check(&merged, needs, summary.as_ref());
 

@@ -12,6 +12,7 @@ use crate::spark::key::{self, Key};
 use crate::spark::line::{Kind, Line};
 use crate::spark::master::Master;
 use crate::spark::resources::executor_key;
+use crate::spark::size::{self, Unit};
 
 /// The sizes that are set, and that sizing may fill all the same.
 pub fn replaceable(settings: &Settings, needs: &Needs) -> Vec<Key> {
@@ -22,7 +23,10 @@ pub fn replaceable(settings: &Settings, needs: &Needs) -> Vec<Key> {
         Some(set) => needs.options.resize == Some(true) && set.source.is_inherited(),
         None => false,
     };
-    sizing::SIZES.into_iter().filter(is_replaceable).cloned().collect()
+    // A site may spell out Spark's default, with which no job that has off-heap memory can start.
+    let is_zero = |set: &Setting| set.source.is_inherited() && size::bytes(&set.value, Unit::Byte) == Ok(0);
+    let off_heap = settings.winner(&key::OFF_HEAP_SIZE).is_some_and(is_zero).then_some(&key::OFF_HEAP_SIZE);
+    sizing::SIZES.into_iter().filter(is_replaceable).chain(off_heap).cloned().collect()
 }
 
 /// The `--num-executors` that a standalone master does not get.

@@ -14,6 +14,7 @@ use crate::base::env::Env;
 use crate::base::error::Result;
 use crate::launch::plan::Command;
 use crate::launch::shown::ShownPlan;
+use crate::spark::key::{self, Key};
 use crate::spark::master::Master;
 use crate::spark::version::Version;
 
@@ -36,6 +37,10 @@ pub fn answer(plan: &ShownPlan, command: &Command, env: &Env) -> Result<Answer> 
     else {
         return Ok(Answer { json: "null".to_owned(), note: None });
     };
+    if let Some(key) = plan.settings.properties().map(|it| &it.winner.key).find(|key| is_lost_over_connect(key)) {
+        let note = format!("this Spark is not kept warm, since a session of Spark Connect would not get {key}");
+        return Ok(Answer { json: "null".to_owned(), note: Some(note) });
+    }
     let server = servers::prepare(fingerprint::of(plan, command, env)?, env)?;
     let note = if server.is_running {
         "this session uses the Spark that is running with these settings; `sparkrig warm --stop` ends it"
@@ -45,4 +50,9 @@ pub fn answer(plan: &ShownPlan, command: &Command, env: &Env) -> Result<Answer> 
     };
     let json = json!({"master": master, "folder": server.folder.to_string_lossy()}).to_string();
     Ok(Answer { json, note: Some(note.to_owned()) })
+}
+
+/// Only a `SparkContext` in Python hands these to the job's code.
+fn is_lost_over_connect(key: &Key) -> bool {
+    [&key::PY_FILES, &key::FILES, &key::ARCHIVES].contains(&key) || key.starts_with("spark.executorEnv.")
 }

@@ -80,6 +80,8 @@ def import_client() -> None:
     try:
         importlib.import_module("pyspark.sql.connect.session")
         gc.freeze()
+    except ImportError as error:
+        raise RuntimeError('keep-warm needs Spark\'s client: pip install "pyspark[connect]"') from error
     finally:
         if was_enabled:
             gc.enable()
