@@ -37,7 +37,7 @@ enum Subcommand {
     Diff(diff::Arguments),
     /// Show this machine's Spark, Java and Python, and whether Spark could start
     Doctor(doctor::Arguments),
-    /// Build an archive of Spark's classes, so that local launches start faster
+    /// Make local launches start faster, or stop the servers of keep-warm
     Warm(warm::Arguments),
     /// Show the detected cluster: its nodes, its limits and your share
     Cluster(cluster::Arguments),
@@ -135,7 +135,8 @@ pub fn help(name: Option<&str>) -> Result<()> {
 }
 
 const EXAMPLES: &str = "  sparkrig --dry-run --master yarn job.py    Explain a launch
-  sparkrig --profile etl job.py              Launch with a team's profile
+  sparkrig --watch job.py                    Launch, and explain a failure
+  sparkrig --profile fast-sql job.py         Launch with a profile for speed
   sparkrig run orders --var day=2027-01-01   Launch a job from sparkrig.toml
   sparkrig exec --profile dev -- pytest      Give a test suite a profile
   sparkrig review last                       See why a run failed or was slow";

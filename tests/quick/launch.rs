@@ -551,7 +551,8 @@ Usage: sparkrig [OPTIONS] APPLICATION [ITS ARGUMENTS]
 
 Examples:
   sparkrig --dry-run --master yarn job.py    Explain a launch
-  sparkrig --profile etl job.py              Launch with a team's profile
+  sparkrig --watch job.py                    Launch, and explain a failure
+  sparkrig --profile fast-sql job.py         Launch with a profile for speed
   sparkrig run orders --var day=2027-01-01   Launch a job from sparkrig.toml
   sparkrig exec --profile dev -- pytest      Give a test suite a profile
   sparkrig review last                       See why a run failed or was slow
@@ -564,7 +565,7 @@ Commands:
   profiles     List, show and check the profiles and jobs
   diff         Show how each job and profile differs from a git revision
   doctor       Show this machine's Spark, Java and Python, and whether Spark could start
-  warm         Build an archive of Spark's classes, so that local launches start faster
+  warm         Make local launches start faster, or stop the servers of keep-warm
   cluster      Show the detected cluster: its nodes, its limits and your share
   size         Work out executor sizes for a cluster's shape; needs no Spark
   review       Show why a run failed or was slow, or compare two runs

@@ -12,7 +12,13 @@ const PACKAGE: &str = "org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0";
 
 /// Sizing gives a local job 2g.
 fn machine(spark: &str) -> Sandbox {
-    Sandbox::with_fake_spark(spark).env("SLURM_MEM_PER_NODE", "8192")
+    let machine = Sandbox::with_fake_spark(spark).env("SLURM_MEM_PER_NODE", "8192");
+    let java_home = machine.path("jdk");
+    with_java(machine.script("jdk/bin/java", "").env("JAVA_HOME", java_home), "21.0.1")
+}
+
+fn with_java(machine: Sandbox, release: &str) -> Sandbox {
+    machine.file("jdk/release", format!("JAVA_VERSION=\"{release}\"\n"))
 }
 
 fn value(plan: &Value, key: &str) -> String {
@@ -41,7 +47,7 @@ Sizing
   split   19g = 7808m heap + 11648m off the heap, which is the tasks' part of it
   parts   290: 2 for each of 145 cores
   joins   hashed up to 18m, which with Snappy always fits a task's 2329m
-  java    the parallel collector, and later optimising
+  java    the parallel collector, later optimising
   result  29 executors x 5 cores x 7808m heap, plus 11648m off-heap and 1945m overhead each
   a task  1615 to 3230 MiB; 290 partitions take 2 waves
 "#]]
@@ -126,6 +132,20 @@ fn the_parallel_collector_never_joins_another() {
         (spark(), "--driver-memory 500m"),
     ] {
         assert_eq!(has_ours(machine, options), [false; 2], "{options}");
+    }
+}
+
+#[test]
+fn locks_are_biased_only_on_the_java_that_can_and_does_not() {
+    for (java, site, expected) in [
+        ("17.0.9", "", true),
+        ("11.0.2", "", false),
+        ("21.0.1", "", false),
+        ("17.0.9", "spark.driver.defaultJavaOptions -XX:-UseBiasedLocking", false),
+        ("17.0.9", "spark.driver.defaultJavaOptions -XX:-PrintWarnings", false),
+    ] {
+        let plan = with_java(machine("3.5.10"), java).site(site).plan("--profile fast-sql app.py");
+        assert_eq!(value(&plan, "spark.driver.extraJavaOptions").contains("+UseBiased"), expected, "{java} {site}");
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::probe_jar::{machine, on_both_sparks, report, start_waiting};
-use crate::support::{REPOSITORY, SPARK_3, SPARK_4, SPARKRIG, Sandbox, provide};
+use crate::support::{REPOSITORY, SPARK_3, SPARK_4, SPARK_WITH_COMET, SPARKRIG, Sandbox, provide};
 
 on_both_sparks!(
     a_secret_arrives_and_is_neither_in_ps_nor_on_disk,
@@ -138,14 +138,17 @@ fn airflow_sees_success_and_failure() {
 /// A standalone worker starts a driver without the option that makes Java ignore what it does not know.
 #[test]
 fn java_takes_the_options_of_every_shipped_profile() {
-    let machine = Sandbox::with_spark(SPARK_4);
     let mut tried = 0;
     for file in std::fs::read_dir(format!("{REPOSITORY}/profiles")).unwrap() {
-        let plan = machine.plan(&format!("--profile {}", file.unwrap().path().file_stem().unwrap().display()));
+        let name = file.unwrap().path().file_stem().unwrap().display().to_string();
+        let machine = Sandbox::with_spark(if name == "with-comet" { SPARK_WITH_COMET } else { SPARK_4 });
+        let plan = machine.plan(&format!("--profile {name}"));
         for (_, options) in
             plan["properties"].as_object().unwrap().iter().filter(|(key, _)| key.ends_with("JavaOptions"))
         {
-            machine.run_program("java", &format!("{} -version", options["value"].as_str().unwrap())).succeeds();
+            let ran = machine.run_program("java", &format!("{} -version", options["value"].as_str().unwrap()));
+            let stderr = ran.succeeds().stderr;
+            assert!(!stderr.contains("warning"), "{name}: {stderr}");
             tried += 1;
         }
     }

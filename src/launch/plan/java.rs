@@ -35,6 +35,7 @@ pub fn tuned(runtime: Runtime, job: Job, master: &Master, locks: &[Lock]) -> (Op
     // A standalone worker starts its executors with its conf folder, which is usually a copy of this one.
     let mut others = if is_local || job.is_standalone() { runtime.java_options() } else { Vec::new() };
     others.extend(set.iter().filter_map(|setting| options(&setting.value)).flatten());
-    let (added, reason) = sizing::java_options(&others, job.memory(heap_key).unwrap_or(DEFAULT_HEAP));
+    let heap = job.memory(heap_key).unwrap_or(DEFAULT_HEAP);
+    let (added, reason) = sizing::java_options(&others, heap, runtime.java().and_then(|java| java.version()));
     ((!added.is_empty()).then(|| Setting::new(key, added, Source::Sizing, Origin::Sizing)), reason)
 }
