@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use jiff::Timestamp;
-use nix::sys::signal::SigSet;
+use nix::sys::signal::{SigSet, SigmaskHow};
 use tempfile::NamedTempFile;
 
 use super::events::{self, EventLogs};
@@ -128,8 +128,6 @@ impl Recording {
         let records = Records(self.place.folder.parent().map(Path::to_owned));
         let (running, has_ended) = mpsc::channel::<()>();
         let tidy_until_end = move || {
-            // Signals are for the thread that passes them on to the job.
-            _ = SigSet::all().thread_block();
             records.prune();
             while has_ended.recv_timeout(TIDY_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                 logs.tidy();
@@ -137,7 +135,10 @@ impl Recording {
             logs.tidy();
             logs.make_private();
         };
+        // Signals are for the thread that passes them on to the job. The new one could take one before its first line.
+        let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK);
         let tidying = std::thread::Builder::new().spawn(tidy_until_end);
+        _ = mask.and_then(|mask| mask.thread_set_mask());
         let result = job();
         drop(running);
         _ = tidying.map(JoinHandle::join);
