@@ -29,6 +29,11 @@ impl Env {
         absolute(name).map(Path::to_owned).or_else(|| Some(absolute("HOME")?.join(in_home)))
     }
 
+    /// Where sparkrig keeps what must outlast its cache.
+    pub fn state_folder(&self) -> Option<PathBuf> {
+        Some(self.user_folder("XDG_STATE_HOME", ".local/state")?.join("sparkrig"))
+    }
+
     /// Whether a switch such as `SPARKRIG_QUIET` is on.
     pub fn is_on(&self, name: &str) -> bool {
         self.text(name)

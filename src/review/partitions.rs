@@ -31,7 +31,7 @@ pub fn split(run: &Run, stage: &Stage, tasks: u64) -> Option<Tuning> {
 }
 
 fn would_merge(run: &Run, partition: Bytes) -> bool {
-    let advisory = Bytes(run.job().bytes("spark.sql.adaptive.advisoryPartitionSizeInBytes"));
+    let advisory = Bytes(run.job().bytes(&key::ADVISORY_PARTITION_SIZE));
     let is_off = |key: &str| run.conf.is_off(key) || run.query_conf.is_off(key);
     !is_off(&key::ADAPTIVE_EXECUTION)
         && !is_off("spark.sql.adaptive.coalescePartitions.enabled")

@@ -90,7 +90,7 @@ fn by_rule(cluster: &Cluster, sizer: &Sizer, executor: &Container, advised: Opti
     }
     let has_site_limit = sizer.job.is_standalone() && !sizer.job.conf.has(&key::CORES_MAX);
     let by_site = if has_site_limit { sizer.job.total_cores().map(|cores| cores / executor.cores) } else { None };
-    let one_wave = cluster.wave.map(|tasks| tasks.div_ceil((executor.cores / sizer.job.task_cpus()).max(1)));
+    let one_wave = cluster.wave.map(|tasks| tasks.div_ceil(sizer.job.tasks_in(executor)));
     for (cap, reason) in [
         (max_executors, "max_executors is"),
         (one_wave, "one wave needs"),

@@ -39,11 +39,13 @@ impl Sizing {
         }
     }
 
-    /// Changes a value that sizing has filled.
+    /// As `fill`, but it also replaces a value that sizing has filled.
     pub(super) fn refill(&mut self, key: &Key, value: impl ToString) {
         if let Some(filled) = self.filled.iter_mut().find(|filled| filled.key == *key) {
             filled.value = value.to_string();
             self.conf.set(key, &filled.value);
+        } else {
+            self.fill(key, value, false);
         }
     }
 

@@ -11,7 +11,7 @@ use crate::spark::size::Mib;
 
 static LIMIT: Key = Key::named("spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold");
 /// Spark ignores a limit that is below the size to which it merges partitions.
-static MERGED_SIZE: Key = Key::named("spark.sql.adaptive.advisoryPartitionSizeInBytes");
+static MERGED_SIZE: &Key = &key::ADVISORY_PARTITION_SIZE;
 static SPARKS_CODEC: Key = Key::named("spark.io.compression.codec");
 static COMETS_CODEC: Key = Key::named("spark.comet.shuffle.compression.codec");
 const SNAPPY: &str = "snappy";
@@ -35,12 +35,12 @@ pub fn fill(request: &Request, sizing: &mut Sizing) {
     let limit = memory / MAX_GROWTH;
     let codecs = if comet::is_used(&conf) { vec![&SPARKS_CODEC, &COMETS_CODEC] } else { vec![&SPARKS_CODEC] };
     let other_codec = codecs.iter().find(|key| conf.get(key).is_some_and(|codec| !codec.eq_ignore_ascii_case(SNAPPY)));
-    let merged_size = Mib::ceil(job.bytes(&MERGED_SIZE));
+    let merged_size = Mib::ceil(job.bytes(MERGED_SIZE));
     let obstacle = if conf.is_off(&key::ADAPTIVE_EXECUTION) {
         Some("adaptive execution is off".to_owned())
     } else if let Some(key) = other_codec {
         Some(format!("{key} is set"))
-    } else if conf.has(&MERGED_SIZE) && merged_size > limit {
+    } else if conf.has(MERGED_SIZE) && merged_size > limit {
         Some(format!("{MERGED_SIZE} is over {limit}"))
     } else if job.shuffle_partitions() > MAX_PARTITIONS {
         Some(format!("there are over {MAX_PARTITIONS} partitions"))
@@ -53,7 +53,7 @@ pub fn fill(request: &Request, sizing: &mut Sizing) {
     sizing.step("joins", format!("hashed up to {limit}, which with Snappy always fits a task's {memory}"));
     sizing.fill(&LIMIT, limit, false);
     if limit < merged_size {
-        sizing.fill(&MERGED_SIZE, limit, false);
+        sizing.fill(MERGED_SIZE, limit, false);
     }
     codecs.into_iter().for_each(|key| sizing.fill(key, SNAPPY, false));
 }

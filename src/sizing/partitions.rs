@@ -56,7 +56,6 @@ pub fn fill_by_cores(request: &Request, sizing: &mut Sizing) {
     // A shuffle size or an earlier run may ask for more.
     if job.count(key) < Some(partitions) {
         sizing.step("parts", format!("{partitions}: {reason}"));
-        sizing.fill(key, partitions, false);
         sizing.refill(key, partitions);
     }
 }

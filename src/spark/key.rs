@@ -104,6 +104,7 @@ keys! {
     SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions";
     DEFAULT_PARALLELISM = "spark.default.parallelism";
     ADAPTIVE_EXECUTION = "spark.sql.adaptive.enabled";
+    ADVISORY_PARTITION_SIZE = "spark.sql.adaptive.advisoryPartitionSizeInBytes";
 
     DYNAMIC_ALLOCATION = "spark.dynamicAllocation.enabled";
     MIN_EXECUTORS = "spark.dynamicAllocation.minExecutors";

@@ -281,9 +281,7 @@ sparkrig: error: profile with-comet cannot keep spark.io.encryption.enabled=true
   fix: leave the profile out
 
 "#]]);
-    let old = machine("3.5.10").script("java/bin/java", "").file("java/release", "JAVA_VERSION=\"11.0.2\"");
-    let home = old.path("java");
-    old.env("JAVA_HOME", home).run("--profile with-comet app.py").exits(1).prints(str![[r#"
+    with_java(machine("3.5.10"), "11.0.2").run("--profile with-comet app.py").exits(1).prints(str![[r#"
 sparkrig: error: profile with-comet: Comet's release needs Java 17 or later, and this is Java 11
   fix: set JAVA_HOME to such a Java
 

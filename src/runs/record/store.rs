@@ -18,7 +18,7 @@ pub struct Records(pub(super) Option<PathBuf>);
 
 impl Records {
     pub fn of(env: &Env) -> Self {
-        Self(env.user_folder("XDG_STATE_HOME", ".local/state").map(|state| state.join("sparkrig/runs")))
+        Self(env.state_folder().map(|state| state.join("runs")))
     }
 
     /// Newest first.

@@ -54,10 +54,8 @@ pub fn stop_all(env: &Env) -> Result<u64> {
 
 /// Not in the cache, which may be cleared while a server runs.
 fn all_folder(env: &Env) -> Result<PathBuf> {
-    let state = env.user_folder("XDG_STATE_HOME", ".local/state");
-    Ok(state
-        .ok_or_else(|| Error::new("a kept Spark needs a folder, and HOME is not set").fix(FIX))?
-        .join("sparkrig/servers"))
+    let no_home = || Error::new("a kept Spark needs a folder, and HOME is not set").fix(FIX);
+    Ok(env.state_folder().ok_or_else(no_home)?.join("servers"))
 }
 
 fn folders(all: &Path) -> impl Iterator<Item = PathBuf> {

@@ -70,7 +70,7 @@ fn is_free_room_known(shape: &Shape) -> bool {
 
 /// How many of the filled executors must be able to start at once.
 fn executors_needed(shape: &Shape, plain: Job, filled: Job) -> u64 {
-    let tasks = |job: Job| (job.executor().cores / job.task_cpus()).max(1);
+    let tasks = |job: Job| job.tasks_in(&job.executor());
     if plain.is_dynamic() {
         // Small executors also use the room that large ones leave, and all that comes free later.
         let idle = Fit::of_job(shape, Moment::Idle, plain, Claim::charged(shape, &plain.executor()));
