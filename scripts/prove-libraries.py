@@ -205,7 +205,7 @@ def main() -> None:
     sparkrig, chosen = str(Path(sys.argv[1]).resolve()), sys.argv[2:]
     table = tomllib.loads((REPOSITORY / "src/runtime/libraries.toml").read_text())["library"]
     # No job names Comet, so no check can miss it. The real tests run its row.
-    table = [library for library in table if library["name"] in JOBS]
+    table = [library for library in table if library["name"] != "comet"]
     libraries = [library for library in table if library["name"] in chosen] or table
     server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Refusal)
     threading.Thread(target=server.serve_forever, daemon=True).start()
