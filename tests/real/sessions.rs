@@ -112,6 +112,7 @@ fn a_connect_server_gets_the_profile_and_python_reaches_it() {
         machine.run(&format!("exec --remote 'sc://localhost:{port}/;token=hollyhock' -- {client}")),
         machine.run_program("env", &format!("{client} --profile=client --var=port={port}")),
     ];
+    let review = machine.run("review last --conf spark.eventLog.dir=events --format json");
     machine.run_program(scripts.join("stop-connect-server.sh"), "").succeeds();
     let log = machine.run_program("sh", "-c 'cat *.out'").says("sparkrig: Spark 4.3.0 on local[1]").stdout;
     assert!(has_started, "{log}");
@@ -124,8 +125,7 @@ pyspark.sql.connect.session prod 7
 
 "#]]
     );
-    let review = machine.run("review last --conf spark.eventLog.dir=events --format json").succeeds().json();
-    assert_eq!(review["properties"]["spark.acme.stage"], "prod");
+    assert_eq!(review.succeeds().json()["properties"]["spark.acme.stage"], "prod");
 }
 
 #[test]

@@ -2,11 +2,13 @@
 
 use std::io::Write;
 use std::net::TcpListener;
+use std::{fs, thread};
 
 use flate2::write::DeflateEncoder;
 use rawzip::{CompressionMethod, ZipArchiveWriter};
 use serde_json::{Value, json};
 use snapbox::{assert_data_eq, str};
+use sparkrig::testing::eventlog::{self, Lookup, Meter, Which};
 
 use super::logs::{Story, task};
 use crate::cluster::server::{Server, reply};
@@ -76,6 +78,43 @@ sparkrig: error: you have only 3 runs, watched or in [ROOT]/events
 
 "#]]
     );
+}
+
+/// A site with so many runs in progress, and how this user's are looked up.
+fn in_progress(runs: u64) -> (Sandbox, Lookup) {
+    let site = Sandbox::empty();
+    for run in 0..runs {
+        site.write(&format!("events/app-{run}.inprogress"), run_of(&format!("app-{run}"), "etl", "ana", run).so_far());
+    }
+    let conf = [("spark.eventLog.dir", site.path("events").to_str().unwrap())].into_iter().collect();
+    (site, Lookup { conf, env: [("SPARK_USER", "ana")].into_iter().collect(), ..Lookup::default() })
+}
+
+/// As Spark does when a run ends.
+fn rename_log(site: &Sandbox, run: u64) {
+    fs::rename(site.path(&format!("events/app-{run}.inprogress")), site.path(&format!("events/app-{run}"))).unwrap();
+}
+
+#[test]
+fn a_run_that_ends_after_its_folder_was_listed_is_still_the_last() {
+    let (site, lookup) = in_progress(2);
+    let (last, _) = eventlog::newest(Which::All, &lookup, &Meter::default(), |runs| {
+        rename_log(&site, 1);
+        runs.next()
+    })
+    .unwrap();
+    assert_eq!(last.unwrap().unwrap().application.id.as_deref(), Some("app-1"));
+}
+
+#[test]
+fn runs_that_end_while_they_are_sought_are_each_listed_once() {
+    const RUNS: u64 = 1500;
+    let (site, lookup) = in_progress(RUNS);
+    let listing = thread::scope(|scope| {
+        scope.spawn(|| (0..RUNS).for_each(|run| rename_log(&site, run)));
+        eventlog::list(None, usize::MAX, &lookup).unwrap()
+    });
+    assert_eq!((listing.runs.len() as u64, listing.notes), (RUNS, Vec::new()));
 }
 
 #[test]

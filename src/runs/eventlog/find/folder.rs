@@ -1,6 +1,7 @@
 //! Finds a log in `spark.eventLog.dir`.
 
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
+use std::ffi::OsString;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -51,7 +52,7 @@ impl Folder {
             }
         };
         let last = self.entries()?.into_iter().filter_map(|path| Some((attempt(&path)?, path))).max();
-        last.map(|(_, path)| Log::open(&path)).transpose()
+        last.map(|(_, path)| open(&path)).transpose()
     }
 
     /// The logs whose heads pass, by their runs' starts, newest first. Those last written before `since` are not opened.
@@ -72,16 +73,24 @@ impl Folder {
                 unopened.pop_if(|(modified, _)| found.peek().is_none_or(|(head, _)| *modified >= head.start))
             {
                 // The folder is shared: others' logs cannot be read, and not every file is a log.
-                let head = Log::open(&path).and_then(|mut log| log.head(&meter)).ok().filter(&passes);
+                let head = open(&path).and_then(|mut log| log.head(&meter)).ok().filter(&passes);
                 found.extend(head.and_then(|head| Some((Head::of(&head)?, path))));
             }
             found.pop()
         });
-        Ok(heads.filter_map(|(head, path)| Some(Found { head, log: Log::open(&path).ok()? })))
+        Ok(heads.filter_map(|(head, path)| Some(Found { head, log: open(&path).ok()? })))
     }
 
+    /// A listing can miss both names of a log that is renamed meanwhile. Spark renames a log only once, so one of two
+    /// listings has it.
     fn entries(&self) -> Result<Vec<PathBuf>> {
-        let listed = fs::read_dir(&self.0).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut names: HashSet<_> = self.names()?.into_iter().collect();
+        names.extend(self.names()?);
+        Ok(names.into_iter().map(|name| self.0.join(name)).collect())
+    }
+
+    fn names(&self) -> Result<Vec<OsString>> {
+        let listed = fs::read_dir(&self.0).and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
         listed.or_else(|cause| match cause.kind() {
             ErrorKind::NotFound => Ok(Vec::new()),
             _ => Err(Error::new(format!("cannot list the event logs in {}: {cause}", self.0.display()))),
@@ -101,10 +110,21 @@ pub fn local_path(location: &str) -> Result<PathBuf> {
         .fix("read it through a History Server: add --history-server URL, and name the run by its id or as `last`"))
 }
 
+fn open(listed: &Path) -> Result<Log> {
+    Log::open(listed).or_else(|error| final_name(listed).map_or(Err(error), |path| Log::open(&path)))
+}
+
+/// Spark drops `.inprogress` from a log's name when its run ends, which may be after the folder was listed.
+fn final_name(listed: &Path) -> Option<PathBuf> {
+    let is_renamed = listed.extension()? == "inprogress" && !listed.exists();
+    is_renamed.then(|| listed.with_extension(""))
+}
+
 /// When a log was last written; `None` for what cannot be one, such as a pipe or Hadoop's hidden checksums.
 fn modified(path: &Path) -> Option<Millis> {
     let name = path.file_name()?.as_encoded_bytes();
-    let metadata = fs::metadata(path).ok().filter(|metadata| metadata.is_file() || metadata.is_dir())?;
+    let metadata = fs::metadata(path).ok().or_else(|| fs::metadata(final_name(path)?).ok());
+    let metadata = metadata.filter(|metadata| metadata.is_file() || metadata.is_dir())?;
     let since_1970 = metadata.modified().ok()?.duration_since(UNIX_EPOCH).unwrap_or_default();
     (!name.starts_with(b".")).then_some(Millis(since_1970.as_millis() as u64))
 }
