@@ -19,6 +19,7 @@ from start import JOBS, REPOSITORY, environment, medians, provide
 
 WITH_COMET = "4.1.4"
 PLAIN, BY_HAND, FAST_SQL, BOTH = "plain", "Comet by hand", "fast-sql", "fast-sql,with-comet"
+OWN_SCAN = "and Comet's scan"
 MIN_FAST_SQL, MIN_BOTH, MIN_OVER_BY_HAND, MIN_UNTUNED = 1.5, 5.0, 1.6, 1 / 1.1
 MIN_KEPT_QUERY, MIN_KEPT_SUITE = 7.0, 5.0
 TPCH = [f"q{number}" for number in range(1, 23)]
@@ -63,7 +64,8 @@ class Bench:
             key: f"{memory // 3}m",
         }
         with_profiles = {name: [self.sparkrig, "--profile", name, *options] for name in (FAST_SQL, BOTH)}
-        return {PLAIN: plain, BY_HAND: plain + confs(by_manual), **with_profiles}
+        own_scan = with_profiles[BOTH] + confs({"spark.comet.scan.enabled": "true"})
+        return {PLAIN: plain, BY_HAND: plain + confs(by_manual), OWN_SCAN: own_scan, **with_profiles}
 
     def compare(
         self, title: str, env: dict[str, str], names: list[str], job: list[str], options: list[str] | None = None
@@ -104,7 +106,7 @@ class Bench:
     def tpch(self) -> None:
         title = f"TPC-H at scale 3, Spark {WITH_COMET}"
         times = self.compare(
-            title, self.machine(WITH_COMET), [PLAIN, FAST_SQL, BY_HAND, BOTH], self.job("tpch", 3, TPCH)
+            title, self.machine(WITH_COMET), [PLAIN, FAST_SQL, BY_HAND, BOTH, OWN_SCAN], self.job("tpch", 3, TPCH)
         )
         self.judge(FAST_SQL, times[PLAIN].queries / times[FAST_SQL].queries, MIN_FAST_SQL)
         self.judge(BOTH, times[PLAIN].queries / times[BOTH].queries, MIN_BOTH)

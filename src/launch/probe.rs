@@ -19,7 +19,6 @@ use crate::merge::{
 use crate::profile::{Fields, Selection};
 use crate::runs::eventlog::{Application, Lookup};
 use crate::runs::record::{self, Place, Records};
-use crate::runtime::comet;
 use crate::runtime::disk::Disk;
 use crate::settings::read_secret;
 use crate::sizing::{DriverLimits, Scope, machine};
@@ -62,11 +61,9 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
     let jar_keys =
         may_fill_sizes.then(open_jar).flatten().and_then(|jar| jar::sizing_keys(jar, main_class.as_deref()).ok());
     let may_show_secret = choices.action.plans_launch() && declares_secret(&merged.selection);
-    let jar_names = |as_key| {
-        open_jar().is_some_and(|jar| jar::named_keys(jar, main_class.as_deref(), as_key).is_ok_and(|it| !it.is_empty()))
-    };
-    let names_pattern = may_show_secret && jar_names(redaction_key);
-    let jar_names_rebase_mode = comet::is_used(&merged.conf) && jar_names(rebase_key);
+    let names_pattern = may_show_secret.then(open_jar).flatten().is_some_and(|jar| {
+        jar::named_keys(jar, main_class.as_deref(), redaction_key).is_ok_and(|keys| !keys.is_empty())
+    });
 
     let disk = Disk::default();
     let drives_here = is_here && merged.submitted_to.mode == DeployMode::Client;
@@ -81,7 +78,6 @@ pub fn facts(inputs: &Inputs, merged: &Merged, needs: &Needs) -> Result<Facts> {
     Ok(Facts {
         class_archive: if may_use_archive { warm::find(merged.runtime(install, &disk)) } else { None },
         jar_keys,
-        jar_names_rebase_mode,
         jar_naming_pattern: jar.filter(|_| names_pattern),
         files: Some(Rc::new(disk)),
         shape,
@@ -135,11 +131,6 @@ fn declares_secret(selection: &Selection) -> bool {
 
 fn redaction_key(text: &[u8]) -> Option<&'static Key> {
     memchr::memmem::find(text, key::REDACTION_REGEX.as_bytes()).map(|_| &key::REDACTION_REGEX)
-}
-
-fn rebase_key(text: &[u8]) -> Option<&'static Key> {
-    static ANY: Key = Key::named(comet::REBASE_MODE);
-    memchr::memmem::find(text, ANY.as_bytes()).map(|_| &ANY)
 }
 
 pub fn secrets(merged: &Merged, action: Action) -> SecretValues {

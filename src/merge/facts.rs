@@ -32,8 +32,6 @@ pub struct Facts {
     pub jar_keys: Option<Vec<Key>>,
     /// The application's jar, if its classes name `spark.redaction.regex`. It is read only for a launch with a secret.
     pub jar_naming_pattern: Option<PathBuf>,
-    /// Read only for a launch with Comet.
-    pub jar_names_rebase_mode: bool,
     /// `None` where no one has built one for this Spark.
     pub class_archive: Option<std::result::Result<ClassArchive, Unused>>,
     pub watching: Watching,

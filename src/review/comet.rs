@@ -12,19 +12,20 @@ use crate::runs::{Run, redact};
 use crate::runtime::comet;
 
 const MAX_FALLBACKS: usize = 20;
+const TAKES_SPARKS_PARQUET: &str = "spark.comet.convert.parquet.enabled";
 
 #[derive(Debug, Serialize)]
 pub struct Native {
     /// Of the plans that were kept.
     pub operators: u64,
     pub native_operators: u64,
-    /// The share of task time in stages of which Comet ran every operator.
+    /// The share of task time in stages of which Comet ran every operator after the scan.
     pub native_fraction: Option<Fraction>,
     /// The costliest first.
     pub fallbacks: Vec<Fallback>,
 }
 
-/// An operator at which Spark took over. All that takes its rows runs in Spark too.
+/// An operator at which Spark took over. All that takes its rows runs in Spark too, unless it reads for Comet.
 #[derive(Debug, Serialize)]
 pub struct Fallback {
     pub operator: String,
@@ -49,12 +50,16 @@ pub fn native(run: &Run, redactor: &Redactor) -> Option<Native> {
     let all = run.queries.iter().flat_map(|query| query.operators.iter().map(move |operator| (query, operator)));
     let ran = all.filter(|(_, operator)| does_work(operator) && !operator.is_repeat && !operator.stages.is_empty());
     let (native, in_spark): (Vec<_>, Vec<_>) = ran.partition(|(_, operator)| is_native(operator));
-    let [with_comet, with_spark] =
-        [&native, &in_spark].map(|operators| BTreeSet::from_iter(operators.iter().flat_map(|(_, it)| &it.stages)));
+    let takes_sparks_parquet = run.conf.is_on(TAKES_SPARKS_PARQUET);
+    let can_feed_comet =
+        |operator: &Operator| is_native(operator) || takes_sparks_parquet && operator.name.starts_with("Scan parquet");
+    let with_comet = BTreeSet::from_iter(native.iter().flat_map(|(_, it)| &it.stages));
+    let with_spark =
+        BTreeSet::from_iter(in_spark.iter().filter(|(_, it)| !can_feed_comet(it)).flat_map(|(_, it)| &it.stages));
     let native_time: Millis = time_of(&mut with_comet.difference(&with_spark).copied());
 
     let mut alike: BTreeMap<_, Vec<(&Query, &Operator)>> = BTreeMap::new();
-    for &(query, operator) in in_spark.iter().filter(|(query, operator)| has_native_inputs(query, operator)) {
+    for &(query, operator) in in_spark.iter().filter(|(query, it)| inputs(query, it).into_iter().all(can_feed_comet)) {
         let name = operator.name.split(' ').take(2).collect::<Vec<_>>().join(" ");
         alike.entry((name, query.fallbacks.get(&operator.name))).or_default().push((query, operator));
     }
@@ -87,14 +92,16 @@ fn does_work(operator: &Operator) -> bool {
     !operator.is_wrapper() || operator.name == "WriteFiles"
 }
 
-fn has_native_inputs(query: &Query, operator: &Operator) -> bool {
+/// The nearest operators below it that do work.
+fn inputs<'a>(query: &'a Query, operator: &Operator) -> Vec<&'a Operator> {
     let mut below = operator.children.clone();
+    let mut inputs = Vec::new();
     while let Some(input) = below.pop().and_then(|index| query.operators.get(index)) {
-        if !does_work(input) {
+        if does_work(input) {
+            inputs.push(input);
+        } else {
             below.extend(&input.children);
-        } else if !is_native(input) {
-            return false;
         }
     }
-    true
+    inputs
 }

@@ -52,7 +52,7 @@ pub fn suggest(run: &Run) -> Option<Faster> {
     };
     let fraction = share(gaining.iter().map(|(stage, _)| stage.wall).sum())?;
 
-    // Comet takes over only above its own scans.
+    // Comet takes over only above a scan of Parquet.
     let reads_parquet =
         |query: &Query| !query.reads.is_empty() && query.reads.iter().all(|it| it.source.format == "parquet");
     let on_parquet = gaining.iter().filter(|(_, query)| reads_parquet(query)).map(|(stage, _)| stage.wall).sum();

@@ -10,8 +10,6 @@ use crate::spark::key;
 /// In the table of libraries.
 pub const NAME: &str = "comet";
 pub const PROFILE: &str = "with-comet";
-/// In the names of the keys and options that say how a Parquet file counts days before 1582.
-pub const REBASE_MODE: &str = "RebaseMode";
 const OLDEST_JAVA: u16 = 17;
 
 pub fn is_used(conf: &Conf) -> bool {

@@ -3,7 +3,6 @@
 use serde_json::Value;
 use snapbox::{assert_data_eq, str};
 
-use crate::code::jar::{class, jar};
 use crate::support::{Sandbox, findings, won};
 
 const YARN: &str = "--master yarn --cluster 10x16x64g";
@@ -288,10 +287,6 @@ sparkrig: error: profile with-comet: Comet's release needs Java 17 or later, and
 "#]]);
 }
 
-fn job_with(line: &str) -> String {
-    format!("import sys\nfrom pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n{line}\n")
-}
-
 #[test]
 fn encryption_that_the_code_asks_for_stops_a_launch_with_comet() {
     let code = "from pyspark.sql import SparkSession\n\
@@ -302,32 +297,6 @@ fn encryption_that_the_code_asks_for_stops_a_launch_with_comet() {
         .exits(1)
         .says("cannot keep spark.io.encryption.enabled=true ([ROOT]/app.py:2)");
     machine.run("--profile fast-sql app.py").succeeds();
-}
-
-#[test]
-fn spark_reads_parquet_wherever_a_job_speaks_of_the_old_calendar() {
-    const MODE: &str = "spark.sql.parquet.datetimeRebaseModeInRead";
-    let native_scan = |machine: Sandbox, line: &str| {
-        value(&machine.plan(&format!("--profile with-comet {line}")), "spark.comet.scan.enabled")
-    };
-    for (code, options, expected) in [
-        (String::new(), String::new(), "-"),
-        (String::new(), format!("--conf {MODE}=legacy"), "false"),
-        (String::new(), format!("--conf {MODE}=LEGACY --conf spark.comet.scan.enabled=true"), "true"),
-        (format!("spark.conf.set('{MODE}', 'LEGACY')"), String::new(), "false"),
-        (format!("spark.conf.set('{MODE}', sys.argv[1])"), String::new(), "false"),
-        (format!("spark.sql('SET {MODE}=LEGACY')"), String::new(), "false"),
-        (format!("spark.conf.set('{MODE}', 'CORRECTED')"), format!("--conf {MODE}=LEGACY"), "-"),
-        ("spark.read.option('int96RebaseMode', 'LEGACY').parquet('a')".to_owned(), String::new(), "false"),
-        ("spark.read.parquet('a', datetimeRebaseMode='LEGACY')".to_owned(), String::new(), "false"),
-    ] {
-        let machine = machine("4.1.4").file("app.py", job_with(&code));
-        assert_eq!(native_scan(machine, &format!("{options} app.py")), expected, "{code} {options}");
-    }
-    for (text, expected) in [(MODE, "false"), ("spark.sql.ansi.enabled", "-")] {
-        let machine = machine("4.1.4").file("app.jar", jar(&[("com/acme/Main.class", class(text))]));
-        assert_eq!(native_scan(machine, "--class com.acme.Main app.jar"), expected, "{text}");
-    }
 }
 
 #[test]

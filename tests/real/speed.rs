@@ -55,15 +55,18 @@ fn comet_comes_from_maven_and_a_review_says_what_it_left_to_spark() {
     user.run("review last").says("operators ran natively");
 }
 
+/// Only the file's own metadata says which calendar it has, as with a file from Spark 2.
 #[test]
 fn comet_gets_old_dates_from_sparks_reader() {
-    let job = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n\
-               spark.conf.set('spark.sql.parquet.datetimeRebaseModeInWrite', 'LEGACY')\n\
-               spark.sql(\"SELECT DATE '1000-01-01' AS day\").write.parquet('old')\n\
-               print(spark.read.parquet('old').selectExpr('string(day)').first()[0])\n";
-    let user = machine(SPARK_WITH_COMET).file("app.py", job);
-    let ran = user.run(&format!("--profile with-comet --jars {} app.py", comet_jar())).succeeds();
-    assert_eq!(ran.stdout, "1000-01-01\n");
+    let start = "from pyspark.sql import SparkSession\nspark = SparkSession.builder.getOrCreate()\n";
+    let write = "spark.sql(\"SELECT DATE '0001-01-01' AS day\").write.parquet('old')";
+    let read = "rows = spark.read.parquet('old').where(\"day < DATE '1000-01-01'\").selectExpr('string(day)')\n\
+                print(rows.collect()[0][0], 'CometFilter' in rows._jdf.queryExecution().executedPlan().toString())";
+    let user =
+        machine(SPARK_WITH_COMET).file("write.py", [start, write].concat()).file("read.py", [start, read].concat());
+    user.run("--conf spark.sql.parquet.datetimeRebaseModeInWrite=LEGACY write.py").succeeds();
+    let ran = user.run(&format!("--profile with-comet --jars {} read.py", comet_jar())).succeeds();
+    assert_eq!(ran.stdout, "0001-01-01 True\n");
 }
 
 #[test]

@@ -74,7 +74,7 @@ pub fn make(inputs: &Inputs, mut merged: Merged, needs: &Needs, facts: &Facts) -
     }
     let mut sizing = planner.size(&mut merged, needs);
     if choices.purpose == Purpose::Application {
-        sizing.notes.extend(comet::fit(&mut merged, choices.action, facts.jar_names_rebase_mode)?);
+        sizing.notes.extend(comet::fit(&mut merged, choices.action)?);
     }
     let summary = planner.summary(&merged);
     let findings = planner.check(&merged, needs, summary.as_ref());

@@ -13,7 +13,9 @@ pub fn comet(run: &Run, redactor: &Redactor, columns: usize) -> String {
     let Some(native) = comet::native(run, redactor) else { return String::new() };
     let count =
         format!("{} of {} ran natively", Count(native.native_operators), Count(native.operators).of("operator"));
-    let time = native.native_fraction.map(|share| format!("; wholly native stages had {share} of the task time"));
+    let time = native
+        .native_fraction
+        .map(|share| format!("; {share} of the task time was in stages that are native after the scan"));
     let mut text = labelled("Comet", &(count + &time.unwrap_or_default()), columns);
     for Fallback { operator, reason, query, .. } in native.fallbacks.iter().take(FALLBACKS_SHOWN) {
         let reason =

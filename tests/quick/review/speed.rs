@@ -45,8 +45,8 @@ fn it_names_the_operator_at_which_spark_took_over() {
         &screen[screen.find("\nComet").unwrap()..],
         str![[r#"
 
-Comet     3 of 5 operators ran natively; wholly native stages had 75% of the
-          task time
+Comet     3 of 5 operators ran natively; 75% of the task time was in stages that
+          are native after the scan
   Spark   ran Window in query 0: the log has no reason;
           spark.comet.explain.fallback.enabled=true prints it
 Faster    try --profile fast-sql: SQL's joins, aggregates and sorts had 75% of
@@ -57,6 +57,18 @@ No findings.
 "#]]
     );
     assert_eq!(review(running("", &scan("parquet", "/orders", 10), &[(30, &[10])]).log())["comet"], Value::Null);
+}
+
+#[test]
+fn a_scan_that_spark_runs_for_comet_hides_no_later_fallback() {
+    let converted = operator("CometSparkColumnarToColumnar", "", &[], &[scan("parquet", "/orders", 10)]);
+    let plan = over("Project", 3, over("Window", 2, over("CometExchange", 1, converted)));
+    let settings = format!("{COMET} comet.convert.parquet.enabled=true");
+    let comet = review(running(&settings, &plan, &[(30, &[10, 1]), (10, &[2, 3])]).log())["comet"].clone();
+    let fallbacks = Vec::from_iter(comet["fallbacks"].as_array().unwrap().iter().map(|it| &it["operator"]));
+    assert_eq!(fallbacks, ["Scan parquet", "Window"]);
+    assert_eq!([&comet["native_operators"], &comet["operators"]], [1, 4]);
+    assert_eq!(comet["native_fraction"], 0.75);
 }
 
 #[test]
