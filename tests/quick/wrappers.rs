@@ -344,3 +344,17 @@ fn what_bash_env_sets_is_seen_and_not_added_twice() {
     let plain = machine.run_program(machine.path("vendor/spark-submit"), line).succeeds();
     assert_eq!(machine.run(&format!("--no-sizing {line}")).succeeds().stdout, plain.stdout);
 }
+
+#[test]
+fn a_kept_server_is_not_reused_once_the_script_or_its_conf_folder_changes() {
+    let script = "#!/bin/bash\nexport SPARK_CONF_DIR=$HOME/other\nexec $HOME/spark/bin/spark-submit \"$@\"\n";
+    let machine = behind(script).env("SPARKRIG_WHICH_SERVER", "1");
+    let server = || machine.run("--master local[2] app.py").succeeds().json()["folder"].as_str().unwrap().to_owned();
+    let first = server();
+    assert_eq!(server(), first);
+    machine.write("other/hive-site.xml", "<configuration/>");
+    let second = server();
+    assert_ne!(second, first);
+    machine.write("vendor/spark-submit", script.replace("exec", "export TZ=UTC\nexec"));
+    assert_ne!(server(), second);
+}

@@ -69,6 +69,7 @@ impl Builder<'_> {
             spark: Spark {
                 launcher: install.launcher.clone().map_or(line.program.name().into(), Into::into),
                 home: install.home.clone(),
+                conf_dir: install.conf_dir.clone(),
                 release: install.release.clone(),
                 version: install.version(),
                 runs_on: results.runs_on,

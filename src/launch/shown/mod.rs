@@ -65,6 +65,7 @@ pub struct Spark {
     /// Its path, or its name where no Spark is installed.
     pub launcher: OsString,
     pub home: Option<PathBuf>,
+    pub conf_dir: Option<PathBuf>,
     pub release: Option<String>,
     /// The one whose rules apply.
     pub version: Version,

@@ -42,9 +42,9 @@ pub fn of(plan: &ShownPlan, command: &Command, env: &Env) -> Result<Digest> {
         }
     }
     digest.add(plan.spark.launcher.as_bytes());
-    let in_home = |name| Some(plan.spark.home.as_ref()?.join(name));
-    let conf = env.path("SPARK_CONF_DIR").map(Path::to_owned).or(in_home("conf"));
-    conf.into_iter().chain(in_home("jars")).for_each(|folder| add_folder(&mut digest, &folder));
+    add_file(&mut digest, plan.spark.launcher.as_ref());
+    let jars = plan.spark.home.as_ref().map(|home| home.join("jars"));
+    plan.spark.conf_dir.iter().chain(&jars).for_each(|folder| add_folder(&mut digest, folder));
     Ok(digest)
 }
 
