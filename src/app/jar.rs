@@ -105,8 +105,7 @@ impl<R: ReaderAt> Jar<R> {
     }
 
     fn main_class(&mut self) -> Result<String> {
-        const MANIFEST: &str = "META-INF/MANIFEST.MF";
-        let manifest = if self.zip.has(MANIFEST) { self.read(MANIFEST)? } else { vec![] };
+        let manifest = if self.zip.has(contents::MANIFEST) { self.read(contents::MANIFEST)? } else { vec![] };
         match contents::attribute(&contents::unwrapped(&manifest), "Main-Class") {
             Some(class) => Ok(class.to_owned()),
             None => Err(Error::new("the jar's manifest names no main class").fix("name it with --class")),

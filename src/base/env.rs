@@ -29,6 +29,11 @@ impl Env {
         absolute(name).map(Path::to_owned).or_else(|| Some(absolute("HOME")?.join(in_home)))
     }
 
+    /// Where programs look for this user's settings.
+    pub fn config_folder(&self) -> Option<PathBuf> {
+        self.path("XDG_CONFIG_HOME").map(Path::to_owned).or_else(|| Some(self.path("HOME")?.join(".config")))
+    }
+
     /// Where sparkrig keeps what must outlast its cache.
     pub fn state_folder(&self) -> Option<PathBuf> {
         Some(self.user_folder("XDG_STATE_HOME", ".local/state")?.join("sparkrig"))

@@ -42,7 +42,12 @@ pub fn instead<'a>(typed: &str, names: impl IntoIterator<Item = &'a str> + Clone
 
 /// The start of a value that is too long to quote whole.
 pub fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(72) {
+    cut(text, 72)
+}
+
+/// Ends with `...` if it was longer.
+pub fn cut(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}...", &text[..end]),
         None => text.to_owned(),
     }

@@ -11,6 +11,7 @@ use crate::settings::{Setting, Source};
 use crate::spark::key;
 use crate::spark::line::Kind;
 use crate::spark::master::Master;
+use crate::spark::path::NO_FILE;
 
 const MAX_DEMANDS: usize = 200;
 const CATALOGS: &str = "spark.sql.catalog.";
@@ -91,7 +92,7 @@ impl<'a> Launch<'a> {
     /// Whether the line runs a jar of the user's.
     pub fn runs_jar(&self) -> bool {
         let line = self.line;
-        line.kind == Kind::Jvm && line.first_option == 0 && line.application().is_some_and(|it| it != "spark-internal")
+        line.kind == Kind::Jvm && line.first_option == 0 && line.application().is_some_and(|it| it != NO_FILE)
     }
 
     /// By `--class`, or else by the manifest of the application's jar.

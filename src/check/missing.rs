@@ -10,7 +10,7 @@ use crate::settings::{Setting, Source};
 use crate::spark::key::{self, Key};
 use crate::spark::line::Kind;
 use crate::spark::master::{DeployMode, Master};
-use crate::spark::path::{is_local, local_path};
+use crate::spark::path::{NO_FILE, is_local, local_path};
 
 pub static CHECK: Check = Check {
     name: "missing",
@@ -72,7 +72,7 @@ fn application(launch: &Launch) -> Option<Draft> {
         return is_needed
             .then(|| Draft::refused("the line names no application", "end it with a .py file or a jar").in_words());
     };
-    let is_no_file = line.kind.is_shell() || line.first_option > 0 || line.text(at) == "spark-internal";
+    let is_no_file = line.kind.is_shell() || line.first_option > 0 || line.text(at) == NO_FILE;
     let path = local_path(&line.text(at))
         .filter(|path| launch.missing_paths.contains(path) && target.reads_files_here() && !is_no_file)?;
     let message = format!("the application {} does not exist", launch.word(at));
@@ -188,7 +188,7 @@ fn upload_path(launch: &Launch) -> Option<Draft> {
     if !has_driver_pod || settings.submitted(&UPLOAD_PATH).is_some() || may_be_set_unseen(launch) {
         return None;
     }
-    let application = line.application.filter(|&at| is_local(&line.text(at)) && line.text(at) != "spark-internal");
+    let application = line.application.filter(|&at| is_local(&line.text(at)) && line.text(at) != NO_FILE);
     let lists = [&key::JARS, &key::FILES, &key::PY_FILES, &key::ARCHIVES].into_iter();
     let lists = lists.filter_map(|key| settings.submitted(key)).flat_map(Setting::parts);
     let lists = lists.filter(|list| list.secret().is_none() && list.value.split(',').any(is_local));

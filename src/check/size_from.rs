@@ -4,7 +4,6 @@ use crate::settings::{Setting, Source};
 use crate::sizing::{Advice, Amount, Bound, Learned, NEARLY, SIZES};
 use crate::spark::catalog;
 use crate::spark::key::{self, Key};
-use crate::spark::resources::Job;
 
 pub static CHECK: Check = Check {
     name: "size-from",
@@ -54,7 +53,7 @@ fn blocked(launch: &Launch, advice: &Advice, learned: &Learned) -> Option<Draft>
         (format!("{} is set", launch.cite(setting)), removal(setting))
     } else if setting.source > Source::Sizing || !is_need {
         return None;
-    } else if learned.is_missed_by(Job { conf: &advice.replaced, ..launch.job }) {
+    } else if learned.is_missed_by(launch.job.with(&advice.replaced)) {
         let had = advice.replaced.get(key)?;
         (
             format!("the last run had {had}, which its code set in place of sizing's"),

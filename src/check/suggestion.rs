@@ -3,9 +3,8 @@
 use super::launch::Launch;
 use super::{bad_value, does_not_fit, no_effect, tight_memory};
 use crate::settings::{Setting, Source};
-use crate::sizing::placement::{MIN_SUGGESTED_HEAP, largest_heap, round_heap};
+use crate::sizing::placement::{MIN_SUGGESTED_HEAP, largest_heap, max_heap_on};
 use crate::spark::key::{self, Key};
-use crate::spark::resources::Job;
 use crate::spark::size::Mib;
 
 impl Launch<'_> {
@@ -15,7 +14,7 @@ impl Launch<'_> {
         let filled = self.settings.winners().filter(|setting| setting.source == Source::Sizing);
         filled.for_each(|setting| conf.unset(&setting.key));
         values.iter().for_each(|(key, value)| conf.set(key, value));
-        look(&Launch { job: Job { conf: &conf, ..self.job }, ..*self })
+        look(&Launch { job: self.job.with(&conf), ..*self })
     }
 
     /// Whether the cluster has room for these values, leaving aside what it has no room for already.
@@ -40,7 +39,7 @@ impl Launch<'_> {
     pub fn fitting_heap(&self, key: &Key, wanted: Mib) -> Mib {
         let fits = |heap: Mib| self.has_room_for(&[(key, heap.to_string())]);
         match self.machine_memory {
-            Some(machine) if *key == key::DRIVER_MEMORY && wanted > machine => round_heap(machine * 3 / 4),
+            Some(machine) if *key == key::DRIVER_MEMORY && wanted > machine => max_heap_on(machine),
             _ if fits(wanted) => wanted,
             _ => largest_heap(MIN_SUGGESTED_HEAP, |heap| heap <= wanted && fits(heap)).unwrap_or(wanted),
         }

@@ -19,7 +19,7 @@ use crate::spark::key;
 use crate::spark::line::{Given, Line};
 use crate::spark::master::{Master, Target};
 use crate::spark::options::SparkOption;
-use crate::spark::path::{is_local, local_path};
+use crate::spark::path::{NO_FILE, is_local, local_path};
 use crate::spark::version::Version;
 
 /// These stand for options of sparkrig's, which become the job's fields.
@@ -265,7 +265,7 @@ fn project_folder<'a>(folder: &'a Path, profiles: &'a Profiles) -> &'a Path {
 
 /// A job's application is relative to its file, and a line's to the working folder.
 fn from_project(application: &str, folder: &Path, project: &Path) -> String {
-    if !is_local(application) || application.starts_with("file:") || application == "spark-internal" {
+    if !is_local(application) || application.starts_with("file:") || application == NO_FILE {
         return application.to_owned();
     }
     let path: PathBuf = folder.join(application).components().collect();

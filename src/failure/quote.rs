@@ -1,6 +1,7 @@
 //! Makes a log's text fit to print.
 
 use super::trace::Exception;
+use crate::base::prose;
 use crate::base::secret::{REDACTED, Redactor};
 use crate::base::text::escape;
 
@@ -83,8 +84,5 @@ pub fn short(text: &str) -> String {
 }
 
 fn cut(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => format!("{}...", escape(&text[..end])),
-        None => escape(text).into_owned(),
-    }
+    escape(&prose::cut(text, max_chars)).into_owned()
 }

@@ -9,6 +9,7 @@ use crate::base::prose::{excerpt, instead, quote};
 use crate::check;
 use crate::merge::Choices;
 use crate::profile::{Given, check_name};
+use crate::runtime::items;
 use crate::spark::conf::Conf;
 use crate::spark::line::{self, Line};
 
@@ -117,6 +118,5 @@ fn on_builder(line: &Line, env: &Env) -> Option<Conf> {
 
 /// The names in lists with commas.
 pub fn listed(lists: &[impl AsRef<str>]) -> Vec<String> {
-    let names = lists.iter().flat_map(|list| list.as_ref().split(',')).map(str::trim);
-    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    lists.iter().flat_map(|list| items(list.as_ref())).map(str::to_owned).collect()
 }

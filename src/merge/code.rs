@@ -5,6 +5,7 @@ use crate::settings::{Origin, Setting, Settings, Source};
 use crate::spark::catalog::{self, Read};
 use crate::spark::key::Key;
 use crate::spark::line::{Kind, Line};
+use crate::spark::path::NO_FILE;
 use crate::spark::version::Version;
 
 /// What the trace shows in place of a value that cannot be read from the source.
@@ -50,7 +51,7 @@ impl Unsettled {
 }
 
 pub fn unread_note(line: &Line, code: Option<&Code>) -> Option<String> {
-    let is_users_code = line.application().is_some_and(|application| application != "spark-internal");
+    let is_users_code = line.application().is_some_and(|application| application != NO_FILE);
     let reason = match line.kind {
         Kind::Jvm if is_users_code => "it is a jar".to_owned(),
         Kind::R if is_users_code => "it is in R".to_owned(),

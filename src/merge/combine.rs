@@ -1,7 +1,5 @@
 //! Puts the layers over each other, in Spark's order.
 
-use std::collections::BTreeSet;
-
 use super::code::Unsettled;
 use super::environment::{self, Environment};
 use super::inputs::{Files, Inputs};
@@ -46,11 +44,7 @@ pub fn merge_with(inputs: &Inputs, mut selection: Selection) -> Result<Merged> {
     dropped.retain(Setting::is_flag);
     notes.extend(comet::fit(&mut kept, install, &submitted_to.master));
 
-    let appended: BTreeSet<_> =
-        kept.iter().filter(|setting| matches!(setting.form, Form::Append)).map(|setting| setting.key.clone()).collect();
-    let mut settings = Settings::default();
-    settings.extend(kept);
-    appended.iter().for_each(|key| settings.join_appends(key));
+    let mut settings = Settings::of(kept);
     if choices.purpose == Purpose::Application {
         require_site_for_appends(install, line, &settings)?;
     }

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use super::description::{Platform, Worker, Workers};
 use super::json::without_empty;
 use super::remarks::Remarks;
-use super::submission::{EXECUTOR_ENV, NO_FILE, Submission};
+use super::submission::{EXECUTOR_ENV, Submission};
 use crate::base::error::Result;
 use crate::spark::key::{self, Key};
 use crate::spark::line::Kind;
 use crate::spark::master::{DeployMode, Master};
+use crate::spark::path::NO_FILE;
 use crate::spark::resources::{Job, Role};
 use crate::spark::size::Mib;
 

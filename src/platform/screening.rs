@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use super::description::Platform;
 use super::remarks::Remarks;
-use super::submission::{IVY_FOLDER, NO_FILE, Submission};
+use super::submission::{IVY_FOLDER, Submission};
 use crate::base::error::Result;
 use crate::base::prose::{excerpt, listed, quote};
 use crate::spark::key::{self, Key};
 use crate::spark::master::Master;
-use crate::spark::path::is_local;
+use crate::spark::path::{NO_FILE, is_local};
 
 pub struct Export {
     pub document: Result<Value>,

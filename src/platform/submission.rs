@@ -10,8 +10,6 @@ use crate::spark::key::Key;
 use crate::spark::line::Kind;
 use crate::spark::master::DeployMode;
 
-/// Stands for the application where its class is on Spark's class path.
-pub const NO_FILE: &str = "spark-internal";
 pub const IVY_FOLDER: &str = "spark.jars.ivy";
 pub const EXECUTOR_ENV: &str = "spark.executorEnv.";
 

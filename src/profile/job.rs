@@ -14,6 +14,7 @@ use crate::base::secret::Redactor;
 use crate::settings::{Origin, Owner, Setting, Source};
 use crate::spark::line::own_option;
 use crate::spark::options::{OPTIONS, SparkOption};
+use crate::spark::path::NO_FILE;
 
 /// With these, `spark-submit` starts no application.
 const NOT_FOR_JOBS: [&str; 5] = ["--kill", "--status", "--version", "--help", "--usage-error"];
@@ -169,7 +170,7 @@ fn secret_on_line(text: &Text) -> Unresolved {
 
 fn resource(application: &str, folder: &Path) -> String {
     let has_scheme = application.split_once(':').is_some_and(|(scheme, _)| !scheme.contains('/'));
-    if has_scheme || application == "spark-internal" {
+    if has_scheme || application == NO_FILE {
         return application.to_owned();
     }
     folder.join(application.trim_start_matches("./")).to_string_lossy().into_owned()

@@ -7,7 +7,7 @@ mod setting;
 mod shipping;
 mod variable;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 pub use origin::{Origin, Owner, Source};
 pub use secret::Secret;
@@ -55,6 +55,16 @@ impl Property {
 }
 
 impl Settings {
+    /// `offered` is weakest first. Its appended values are joined.
+    pub fn of(offered: Vec<Setting>) -> Self {
+        let appended = offered.iter().filter(|setting| matches!(setting.form, Form::Append));
+        let appended: BTreeSet<Key> = appended.map(|setting| setting.key.clone()).collect();
+        let mut settings = Self::default();
+        settings.extend(offered);
+        appended.iter().for_each(|key| settings.join_appends(key));
+        settings
+    }
+
     /// Makes a setting its key's winner.
     pub fn put_over(&mut self, setting: Setting) {
         match self.0.get_mut(&setting.key) {

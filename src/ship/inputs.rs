@@ -58,8 +58,7 @@ impl Inputs {
             }
         }
         inputs.add_file("/etc/uv/uv.toml".as_ref());
-        let of_user =
-            env.path("XDG_CONFIG_HOME").map(Path::to_owned).or_else(|| Some(env.path("HOME")?.join(".config")));
+        let of_user = env.config_folder();
         for settings in folder.ancestors().map(Path::to_owned).chain(of_user.map(|folder| folder.join("uv"))) {
             inputs.add_file(&settings.join("uv.toml"));
         }

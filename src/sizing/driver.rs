@@ -1,7 +1,7 @@
 //! Fills the driver's heap.
 
 use super::filled::Sizing;
-use super::placement::{Obstacle, admits, largest_heap, obstacle, round_heap};
+use super::placement::{Obstacle, admits, largest_heap, max_heap_on, obstacle, round_heap};
 use super::request::{Capacity, Request};
 use super::sizer::{MAX_DRIVER_HEAP, Sizer};
 use crate::spark::key;
@@ -22,7 +22,7 @@ pub fn fill_local(request: &Request, sizing: &mut Sizing) {
         Some(advised) if request.advice.is_some_and(|advice| advice.wants_usual_heap) && advised < by_rule => {
             (by_rule, "after two failures, a quarter of")
         }
-        Some(advised) => (advised.min(round_heap(machine * 3 / 4)), "as earlier runs suggest, within"),
+        Some(advised) => (advised.min(max_heap_on(machine)), "as earlier runs suggest, within"),
         None => (by_rule, "at most 31g, and a quarter of"),
     };
     if advised.is_some() {
@@ -44,7 +44,7 @@ pub fn fill_learned(request: &Request, sizing: &mut Sizing) {
     let Some(advised) = request.advised_memory(&key::DRIVER_MEMORY) else { return };
     let mut limits = Vec::new();
     if request.job.mode == DeployMode::Client {
-        limits.extend(request.machine.map(|machine| round_heap(machine * 3 / 4)));
+        limits.extend(request.machine.map(max_heap_on));
         limits.extend(request.driver_limits.largest_heaps(Mib(0)).map(|(heap, _)| heap));
     } else if let Capacity::Cluster(shape, _) = request.capacity
         && let Some(driver) = request.job.companion().filter(|companion| companion.role == Role::Driver)

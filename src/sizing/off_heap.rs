@@ -1,7 +1,7 @@
 //! Moves the tasks' part of the heap off it, which is where Comet works.
 
 use super::filled::Sizing;
-use super::placement::{admits, largest_heap, round_heap};
+use super::placement::{admits, largest_heap, max_heap_on};
 use super::request::{Capacity, Request};
 use crate::spark::key;
 use crate::spark::resources::DEFAULT_HEAP;
@@ -87,7 +87,7 @@ fn split(request: &Request, whole: Mib, sizing: &mut Sizing) {
 fn beside(request: &Request, heap: Mib, wanted: Mib, from_run: bool, size: fn(&Request) -> Sizing) -> (Mib, Sizing) {
     let executor = request.job.executor();
     let fits = |off_heap| match request.capacity {
-        Capacity::Local => request.machine.is_none_or(|machine| heap + off_heap <= round_heap(machine * 3 / 4)),
+        Capacity::Local => request.machine.is_none_or(|machine| heap + off_heap <= max_heap_on(machine)),
         Capacity::Cluster(shape, _) => admits(shape, &executor.sized(executor.cores, heap).with_off_heap(off_heap)),
         Capacity::Undetected | Capacity::Unknown => true,
     };

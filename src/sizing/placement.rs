@@ -218,6 +218,11 @@ pub fn largest_heap(least: Mib, fits: impl Fn(Mib) -> bool) -> Option<Mib> {
     Some(round_heap(fitting).max(least))
 }
 
+/// The most that a driver may take of this machine.
+pub fn max_heap_on(machine: Mib) -> Mib {
+    round_heap(machine * 3 / 4)
+}
+
 pub fn round_heap(heap: Mib) -> Mib {
     heap.round_down(if heap >= Mib::gib(8) { Mib::gib(1) } else { Mib(128) })
 }

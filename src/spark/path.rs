@@ -4,6 +4,9 @@ use std::path::PathBuf;
 
 use url::Url;
 
+/// Stands for the application where its class is on Spark's class path.
+pub const NO_FILE: &str = "spark-internal";
+
 /// The path on this machine that Spark will open, or `None` for a URL or a pattern.
 pub fn local_path(resource: &str) -> Option<PathBuf> {
     let resource = resource.trim().split('#').next()?;

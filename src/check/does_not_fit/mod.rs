@@ -4,7 +4,7 @@ use super::draft::{Check, Draft, Severity};
 use super::launch::{Launch, conf};
 use crate::base::prose::counted;
 use crate::cluster::shape::{Limit, Shape};
-use crate::sizing::placement::{Claim, Fit, MIN_SUGGESTED_HEAP, Moment, Obstacle, largest_heap, obstacle, round_heap};
+use crate::sizing::placement::{Claim, Fit, MIN_SUGGESTED_HEAP, Moment, Obstacle, largest_heap, max_heap_on, obstacle};
 use crate::spark::key;
 use crate::spark::master::Manager;
 use crate::spark::resources::Container;
@@ -196,5 +196,5 @@ fn local_driver(launch: &Launch) -> Option<Draft> {
         "{} is more than the {machine} that this machine allows, so the driver is killed when it fills its heap",
         launch.cite(setting)
     );
-    Some(Draft::doubtful(message, launch.set(&key::DRIVER_MEMORY, round_heap(machine * 3 / 4))).about(setting))
+    Some(Draft::doubtful(message, launch.set(&key::DRIVER_MEMORY, max_heap_on(machine))).about(setting))
 }

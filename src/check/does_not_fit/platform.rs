@@ -10,7 +10,7 @@ use crate::platform::{Platform, Warning, Workers};
 use crate::settings::Source;
 use crate::sizing::placement::{MIN_SUGGESTED_HEAP, largest_heap};
 use crate::spark::key;
-use crate::spark::resources::{Container, Job};
+use crate::spark::resources::Container;
 use crate::spark::size::Mib;
 
 pub fn find(launch: &Launch, platform: &Platform) -> Vec<Draft> {
@@ -33,7 +33,7 @@ fn refused_sizes(launch: &Launch, platform: &Platform, workers: &Workers) -> Vec
             }
         }
     }
-    let job = Job { conf: &conf, ..launch.job };
+    let job = launch.job.with(&conf);
     let containers = job.companion().into_iter().chain([job.executor()]);
     containers.filter_map(|container| worker(launch, platform, workers, container)).collect()
 }

@@ -49,7 +49,7 @@ pub fn event_log(folder: &Path, is_taken: impl Fn(&Key) -> bool) -> Vec<Setting>
 
 /// Teaches the redactor the secrets that it recognises here, since a job may print one with no name beside it.
 pub fn declare_secrets(redactor: &mut Redactor, settings: &Settings, words: &[Cow<str>], given: &[Given], env: &Env) {
-    let offered = settings.properties().flat_map(|it| std::iter::once(&it.winner).chain(it.overridden()));
+    let offered = settings.properties().flat_map(|property| property.offers());
     let variables = env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
     // `PWD`, or a variable that names a file of credentials.
     let variables = variables.filter(|(_, value)| !value.starts_with('/'));

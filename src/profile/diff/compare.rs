@@ -243,14 +243,7 @@ fn winners(library: &Library, names: &[Name], context: &Context) -> (Facts, Vec<
         all.push(Fact::new("extends", "", unknown.join(", "), unknown.join(", ")));
     }
 
-    let mut settings = Settings::default();
-    settings.extend(selection.settings.iter().cloned());
-    let appended = selection.settings.iter().filter(|setting| matches!(setting.form, Form::Append));
-    appended
-        .map(|setting| &setting.key)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .for_each(|key| settings.join_appends(key));
+    let settings = Settings::of(selection.settings.clone());
     let mut redactor = Redactor::default();
     selection.declare_secret_variables(&mut redactor);
     all.extend(settings.winners().map(|winner| fact_of(library, winner, &redactor)));

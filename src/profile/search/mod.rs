@@ -150,8 +150,7 @@ fn load(search: Search, files: &mut Files, chosen: &Chosen, projects: Vec<Projec
 
 /// The site's and the user's own files, weakest first.
 fn own_files(conf_dir: Option<&Path>, env: &Env) -> Vec<PathBuf> {
-    let config_home =
-        env.path("XDG_CONFIG_HOME").map(Path::to_owned).or_else(|| Some(env.path("HOME")?.join(".config")));
+    let config_home = env.config_folder();
     let folders =
         [Some("/etc/sparkrig".into()), conf_dir.map(Path::to_owned), config_home.map(|home| home.join("sparkrig"))];
     folders.into_iter().flatten().filter_map(|folder| identity(&folder.join(FILE_NAME)).ok()).collect()

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::base::prose::cut;
 use crate::base::secret::Redactor;
 use crate::runs::amount::Millis;
 use crate::runs::query::{Operator, Query, Read};
@@ -91,11 +92,7 @@ impl<'a> Indexed<'a> {
 
     /// Text from the log, without secrets.
     pub fn quoted(&self, text: &str) -> String {
-        let mut text = redact::label(&self.redactor, text);
-        if let Some((end, _)) = text.char_indices().nth(MAX_QUOTED) {
-            text.replace_range(end.., "...");
-        }
-        text
+        cut(&redact::label(&self.redactor, text), MAX_QUOTED)
     }
 }
 

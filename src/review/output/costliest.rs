@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::layout::{labelled, section};
 use super::operators::{self, Ranked};
 use super::time;
+use crate::base::prose::cut;
 use crate::base::secret::Redactor;
 use crate::base::text::{shorten, width};
 use crate::runs::amount::{Bytes, Count, Millis};
@@ -83,10 +84,7 @@ fn head(group: &Group, place: &str, description: Option<&str>, redactor: &Redact
     let mut head = if place.contains(": ") { shorten(&place, MAX_NAME_WIDTH).into_owned() } else { place };
     if let Some(description) = description {
         let description = redact::label(redactor, description);
-        head += &match description.char_indices().nth(MAX_DESCRIPTION_LENGTH) {
-            Some((end, _)) => format!(" ({}...)", &description[..end]),
-            None => format!(" ({description})"),
-        };
+        head += &format!(" ({})", cut(&description, MAX_DESCRIPTION_LENGTH));
     }
     let longest = match group.longest {
         Item::Query(query) => query.duration,
