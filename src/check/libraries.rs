@@ -38,12 +38,16 @@ impl<'a> Launch<'a> {
 
     /// As `ClassPath::would_show`, for what the application asks for while it runs.
     pub fn would_show(&self, path: &ClassPath, library: Option<&Library>) -> bool {
-        path.would_show(library) && self.sees_class_path(path)
+        path.would_show(library) && !self.adds_jars()
     }
 
     /// Whether each jar that the application will have was read, or is a well-known library.
     pub fn sees_class_path(&self, path: &ClassPath) -> bool {
-        path.shows_system() && path.has_read_all_brought() && !ADDS_JARS.iter().any(|call| self.mentions_in_code(call))
+        path.shows_system() && path.has_read_all_brought() && !self.adds_jars()
+    }
+
+    fn adds_jars(&self) -> bool {
+        ADDS_JARS.iter().any(|call| self.mentions_in_code(call))
     }
 
     /// `lib.jar (--jars)`.

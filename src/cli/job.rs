@@ -4,10 +4,11 @@ use std::ffi::OsStr;
 use std::process::ExitCode;
 
 use super::call::Call;
-use super::options::{Options, variables};
+use super::options::Options;
 use super::{subcommand, submit};
 use crate::base::error::{Error, Result};
 use crate::each::{Launches, Values};
+use crate::launch::choices::variables;
 use crate::launch::exec::Nesting;
 use crate::launch::words::{self, RUN, Words};
 use crate::merge::Choices;

@@ -9,7 +9,6 @@ use super::format::Format;
 use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::launch::choices;
-pub use crate::launch::choices::{listed, variables};
 use crate::merge::{Action, Choices};
 use crate::profile::SizingOptions;
 use crate::settings::{ProjectPath, Shipping};
@@ -159,10 +158,6 @@ impl Options {
         self.quiet || env.is_on("SPARKRIG_QUIET")
     }
 
-    pub fn profiles_file(named: Option<PathBuf>, env: &Env) -> Option<PathBuf> {
-        choices::profiles_file(named, env)
-    }
-
     /// What these options say by themselves. `choices::complete` adds the properties and variables that stand for them.
     pub fn typed(&self) -> Result<Choices> {
         if !self.each.is_empty() {
@@ -173,11 +168,11 @@ impl Options {
         Ok(Choices {
             action: if self.dry_run { format.action() } else { Action::Launch },
             destination: format.destination(),
-            profiles: listed(&self.profile),
+            profiles: choices::listed(&self.profile),
             are_profiles_typed: !self.profile.is_empty(),
             profiles_file: self.profiles_file.clone(),
             allow: choices::checks(&self.allow)?,
-            vars: variables(&self.var, "--var")?,
+            vars: choices::variables(&self.var, "--var")?,
             spark_version: self.spark_version.clone(),
             cluster: self.cluster.clone(),
             sizing: SizingOptions {

@@ -7,12 +7,12 @@ use clap::Args;
 
 use super::call::Call;
 use super::format::ReportFormat;
-use super::options::{self, Options};
+use super::options;
 use crate::base::diagnostic;
 use crate::base::error::Result;
 use crate::inspect::judge::{inspect, resolve};
 use crate::inspect::{json, screen};
-use crate::launch;
+use crate::launch::{self, choices};
 use crate::merge::{Action, Choices, Destination};
 use crate::spark::line::Line;
 use crate::sys::terminal;
@@ -39,8 +39,8 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let choices = Choices {
         action: Action::Inspect,
         destination: Destination::Unknown,
-        profiles_file: Options::profiles_file(arguments.profiles_file.clone(), &call.env),
-        vars: options::variables(&arguments.var, "--var")?,
+        profiles_file: choices::profiles_file(arguments.profiles_file.clone(), &call.env),
+        vars: choices::variables(&arguments.var, "--var")?,
         spark_version: arguments.spark_version.clone(),
         ..Choices::default()
     };
@@ -48,7 +48,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let library = &inputs.profiles.library;
     let inspection = inspect(&inputs);
     let findings = inspection.all_findings();
-    let names = arguments.name.as_ref().map(|names| options::listed(std::slice::from_ref(names)));
+    let names = arguments.name.as_ref().map(|names| choices::listed(std::slice::from_ref(names)));
     let resolved = names.map(|names| resolve(&inputs, names)).transpose()?;
     let columns = terminal::stdout_width();
     match (arguments.format, &resolved) {

@@ -8,10 +8,10 @@ use clap::{Args, ValueEnum};
 
 use super::call::Call;
 use super::format::Format;
-use super::options::{self, Options};
+use super::options;
 use super::print;
 use crate::base::error::{Error, Result};
-use crate::launch;
+use crate::launch::{self, choices};
 use crate::merge::{Choices, Destination};
 use crate::profile::SizingOptions;
 use crate::spark::line::Line;
@@ -53,8 +53,8 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let choices = Choices {
         action: arguments.format.action(),
         destination: Destination::Manager(Manager::Yarn),
-        profiles_file: Options::profiles_file(arguments.profiles_file.clone(), &call.env),
-        vars: options::variables(&arguments.var, "--var")?,
+        profiles_file: choices::profiles_file(arguments.profiles_file.clone(), &call.env),
+        vars: choices::variables(&arguments.var, "--var")?,
         cluster: Some(arguments.shape.clone()),
         sizing: SizingOptions { shuffle_size: arguments.shuffle_size, ..SizingOptions::default() },
         ..Choices::default()

@@ -13,7 +13,6 @@ pub struct Tuning {
     pub heap: Option<Mib>,
     pub off_heap: Option<Mib>,
     pub cores: Option<u64>,
-    pub executors: Option<u64>,
     /// Any other settings.
     pub others: Vec<(Key, String)>,
 }
@@ -39,7 +38,7 @@ impl Tuning {
         Self { others: vec![(key.clone(), value.to_string())], ..Self::default() }
     }
 
-    /// One that meets both: the more partitions and memory, the fewer cores and executors.
+    /// One that meets both: the more partitions and memory, the fewer cores.
     pub fn and(self, other: Self) -> Self {
         let least = |one: Option<u64>, another: Option<u64>| one.into_iter().chain(another).min();
         Self {
@@ -48,19 +47,16 @@ impl Tuning {
             heap: self.heap.max(other.heap),
             off_heap: self.off_heap.max(other.off_heap),
             cores: least(self.cores, other.cores),
-            executors: least(self.executors, other.executors),
             others: [self.others, other.others].concat(),
         }
     }
 
-    /// As the properties that have this effect under the run's cluster manager, less partitions that it had already.
+    /// As properties for this run, without the partitions that it had already.
     pub fn conf(&self, run: &Run) -> Conf {
-        let each = run.count_of_one(self.cores.unwrap_or(run.cores_per_executor()));
         let numbers = [
             (&key::SHUFFLE_PARTITIONS, self.partitions.filter(|&count| count != run.job().shuffle_partitions())),
             (&key::DEFAULT_PARALLELISM, self.parallelism),
             (&key::EXECUTOR_CORES, self.cores),
-            (run.count_key(), self.executors.map(|count| count.saturating_mul(each))),
         ];
         let mut sizes =
             [(run.heap_key(), self.heap), (&key::OFF_HEAP_SIZE, self.off_heap), (&key::EXECUTOR_OVERHEAD, None)];

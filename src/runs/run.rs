@@ -100,7 +100,6 @@ pub struct Executors {
     pub peak_cores: u64,
     /// The cores of the largest.
     pub cores_each: u64,
-    pub first_added: Millis,
     pub last_added: Millis,
 }
 

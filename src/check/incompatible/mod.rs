@@ -5,6 +5,7 @@ use super::launch::Launch;
 use crate::base::prose::{excerpt, quote};
 use crate::runtime::class_file::ClassFile;
 use crate::runtime::class_path::{ClassPath, ClassPathItem, Role, file_of};
+use crate::runtime::java::Java;
 use crate::runtime::{Runtime, Service, contents, library};
 use crate::spark::line::Kind;
 
@@ -27,13 +28,17 @@ pub static CHECK: Check = Check {
 fn find(launch: &Launch) -> Vec<Draft> {
     launch.with_class_path(|path| {
         let runtime = &path.runtime;
-        let mut drafts = Vec::from_iter(unsuitable_java(launch.line.kind, runtime));
-        let is_usable = drafts.is_empty() && is_java_seen(runtime);
+        let is_seen = is_java_seen(runtime);
+        let java = if is_seen { runtime.java() } else { None };
+        let mut drafts = Vec::new();
+        if is_seen {
+            drafts.extend(unsuitable_java(launch.line.kind, runtime, java.as_ref()));
+        }
         let named = launch.demands().into_iter().filter(|demand| demand.service.is_none());
         let named: Vec<String> = named.map(|demand| demand.name).collect();
         let mut sound = Vec::new();
         let entries = path.users_and(&launch.used_libraries());
-        let java = if is_usable { runtime.java().and_then(|java| java.version()) } else { None };
+        let java = if drafts.is_empty() { java.and_then(|java| java.version()) } else { None };
         for entry in entries {
             let main_class = if matches!(entry.role, Role::Application) { launch.main_class(path) } else { None };
             // What is wrong first with a jar is often the cause of the rest.
@@ -56,13 +61,12 @@ fn is_java_seen(runtime: &Runtime) -> bool {
     runtime.is_known() && (runtime.env.path("JAVA_HOME").is_some() || runtime.install.reaches_sparks_script)
 }
 
-fn unsuitable_java(kind: Kind, runtime: &Runtime) -> Option<Draft> {
-    let java = is_java_seen(runtime).then(|| runtime.java())?;
+fn unsuitable_java(kind: Kind, runtime: &Runtime, java: Option<&Java>) -> Option<Draft> {
     // From Spark 4, `pyspark` offers to install a Java.
     if java.is_none() && runtime.env.path("JAVA_HOME").is_none() && kind == Kind::PythonShell {
         return None;
     }
-    let error = runtime.java_error(java.as_ref())?;
+    let error = runtime.java_error(java)?;
     Some(Draft::breaks(error.to_string(), error.fix.unwrap_or_default()))
 }
 

@@ -123,9 +123,6 @@ fn changes(run: &Run, redactor: &Redactor) -> Vec<String> {
 }
 
 fn measured(run: &Run) -> Vec<String> {
-    if !run.has_log() {
-        return Vec::new();
-    }
     let failed = Some(run.work.failed_tasks).filter(|&failed| failed > 0);
     let failed = failed.map(|failed| format!(" ({} failed)", Count(failed))).unwrap_or_default();
     let amount = |bytes: Bytes, noun: &str| if bytes.0 == 0 { format!("no {noun}") } else { format!("{bytes} {noun}") };

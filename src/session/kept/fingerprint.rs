@@ -41,7 +41,6 @@ pub fn of(plan: &ShownPlan, command: &Command, env: &Env) -> Result<Digest> {
             setting.value.split(':').for_each(|entry| add_folder(&mut digest, Path::new(entry)));
         }
     }
-    digest.add(plan.spark.launcher.as_bytes());
     add_file(&mut digest, plan.spark.launcher.as_ref());
     let jars = plan.spark.home.as_ref().map(|home| home.join("jars"));
     plan.spark.conf_dir.iter().chain(&jars).for_each(|folder| add_folder(&mut digest, folder));

@@ -251,7 +251,6 @@ impl Tally {
         self.cores += u64::from(cores);
         self.count_cores(cores, time, 1);
         let seen = &mut self.run.executors;
-        seen.first_added = if seen.peak == 0 { time } else { seen.first_added.min(time) };
         seen.peak = seen.peak.max(self.executors.len() as u64);
         seen.peak_cores = seen.peak_cores.max(self.cores);
         seen.cores_each = seen.cores_each.max(cores.into());
