@@ -34,7 +34,7 @@ impl Context {
         let typed = Choices {
             purpose: Purpose::Query,
             action: Action::DryRun,
-            profiles: choices::listed(&self.profile),
+            profiles: choices::names_in(&self.profile),
             are_profiles_typed: !self.profile.is_empty(),
             profiles_file: self.profiles_file.clone(),
             vars: choices::variables(&self.var, "--var")?,

@@ -168,7 +168,7 @@ impl Options {
         Ok(Choices {
             action: if self.dry_run { format.action() } else { Action::Launch },
             destination: format.destination(),
-            profiles: choices::listed(&self.profile),
+            profiles: choices::names_in(&self.profile),
             are_profiles_typed: !self.profile.is_empty(),
             profiles_file: self.profiles_file.clone(),
             allow: choices::checks(&self.allow)?,

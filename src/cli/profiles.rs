@@ -48,7 +48,7 @@ pub fn run(call: &Call, arguments: &Arguments) -> Result<ExitCode> {
     let library = &inputs.profiles.library;
     let inspection = inspect(&inputs);
     let findings = inspection.all_findings();
-    let names = arguments.name.as_ref().map(|names| choices::listed(std::slice::from_ref(names)));
+    let names = arguments.name.as_ref().map(|names| choices::names_in(std::slice::from_ref(names)));
     let resolved = names.map(|names| resolve(&inputs, names)).transpose()?;
     let columns = terminal::stdout_width();
     match (arguments.format, &resolved) {

@@ -15,7 +15,7 @@ pub fn after_launch(explanation: &Explanation, columns: Option<usize>) -> String
 }
 
 /// Whether a job's output ends with an explanation, as that of a script whose own launch was watched does.
-pub fn is_in(output: &[u8]) -> bool {
+pub fn ends_with_explanation(output: &[u8]) -> bool {
     output.rsplit(|&byte| byte == b'\n').take(30).any(|line| memchr::memmem::find(line, b"[failed]").is_some())
 }
 
@@ -26,7 +26,7 @@ pub fn screen(explanation: Option<&Explanation>, columns: Option<usize>) -> Stri
     let mut screen = lines("", &Explanation { error: None, ..explanation.clone() }, columns);
     if let Some(line) = explanation.log_line {
         screen += &format!("\n{BOLD}Evidence{BOLD:#}, from line {line}\n");
-        let quote = |line: &String| paragraph("  ", "    ", &unlike_airflows_patterns(line), columns);
+        let quote = |line: &String| paragraph("  ", "    ", &escape_for_airflow(line), columns);
         screen.extend(explanation.evidence.iter().map(quote));
     }
     screen
@@ -47,15 +47,14 @@ pub fn json(explanation: Option<&Explanation>) -> String {
 fn lines(program: &str, explanation: &Explanation, columns: Option<usize>) -> String {
     let Explanation { cause, error, place, fix, doubt, .. } = explanation;
     let lead = format!("{program}{ERROR}error{ERROR:#}{BOLD}[failed]{BOLD:#}: ");
-    let mut lines = paragraph(&lead, "  ", &unlike_airflows_patterns(cause), columns);
+    let mut lines = paragraph(&lead, "  ", &escape_for_airflow(cause), columns);
     let place = place.as_ref().map(ToString::to_string);
     for (label, style, text) in
         [("from", DIM, error), ("at", ACCENT, &place), ("note", DIM, doubt), ("fix", ACCENT, fix)]
     {
         let lead = format!("  {style}{label}:{style:#} ");
         lines.extend(
-            text.iter()
-                .map(|text| paragraph(&lead, &" ".repeat(label.len() + 4), &unlike_airflows_patterns(text), columns)),
+            text.iter().map(|text| paragraph(&lead, &" ".repeat(label.len() + 4), &escape_for_airflow(text), columns)),
         );
     }
     lines
@@ -63,7 +62,7 @@ fn lines(program: &str, explanation: &Explanation, columns: Option<usize>) -> St
 
 /// Airflow takes an application's id, its pod and its status from any line. A shell drops the backslash, so an id can
 /// still be pasted.
-pub fn unlike_airflows_patterns(text: &str) -> String {
+pub fn escape_for_airflow(text: &str) -> String {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(application)([0-9_])|(driver)(-[0-9-])|([eE]xit code|pod name):").expect("it is a pattern")
     });

@@ -16,13 +16,13 @@ use crate::spark::line::{self, Line};
 /// Adds to what the options chose. An option beats a `spark.sparkrig.*` property, which beats a variable.
 pub fn complete(line: Line, mut choices: Choices, env: &Env) -> Result<(Line, Choices)> {
     if let Some(names) = line.conf("spark.sparkrig.profile") {
-        choices.profiles.splice(..0, listed(&[names]));
+        choices.profiles.splice(..0, names_in(&[names]));
         choices.are_profiles_typed = true;
     }
     choices.cluster = choices.cluster.or_else(|| line.conf("spark.sparkrig.cluster"));
     choices.replaced_variables = replaced_variables(&choices, env);
     if !choices.are_profiles_typed {
-        choices.profiles = listed(env.text("SPARKRIG_PROFILE").as_slice());
+        choices.profiles = names_in(env.text("SPARKRIG_PROFILE").as_slice());
     }
     choices.profiles_file = profiles_file(choices.profiles_file, env);
     choices.cluster = choices.cluster.or_else(|| env.text("SPARKRIG_CLUSTER").map(|cluster| cluster.trim().into()));
@@ -56,7 +56,7 @@ fn is_sizing_on(line: &Line, env: &Env) -> Result<bool> {
 fn replaced_variables(typed: &Choices, env: &Env) -> Vec<String> {
     let mut notes = Vec::new();
     if let Some(names) = env.text("SPARKRIG_PROFILE").filter(|_| typed.are_profiles_typed) {
-        let mut left_out = listed(&[names]);
+        let mut left_out = names_in(&[names]);
         left_out.retain(|name| !typed.profiles.contains(name));
         if !left_out.is_empty() {
             let all = quote(&[left_out, typed.profiles.clone()].concat().join(","));
@@ -78,7 +78,7 @@ fn replaced_variables(typed: &Choices, env: &Env) -> Vec<String> {
 
 /// The checks that `--allow` names.
 pub fn checks(lists: &[String]) -> Result<Vec<String>> {
-    let names = listed(lists);
+    let names = names_in(lists);
     if let Some(unknown) = names.iter().find(|name| !check::names().contains(&name.as_str())) {
         let error = Error::new(format!("there is no check `{}` to allow", excerpt(unknown)));
         return Err(error.fix(instead(unknown, check::names())));
@@ -117,6 +117,6 @@ fn on_builder(line: &Line, env: &Env) -> Option<Conf> {
 }
 
 /// The names in lists with commas.
-pub fn listed(lists: &[impl AsRef<str>]) -> Vec<String> {
+pub fn names_in(lists: &[impl AsRef<str>]) -> Vec<String> {
     lists.iter().flat_map(|list| items(list.as_ref())).map(str::to_owned).collect()
 }

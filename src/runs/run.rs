@@ -40,7 +40,7 @@ pub struct Run {
     /// Whether it ended with a cancelled job or a failed query, which the application may have meant.
     pub may_have_failed: bool,
     /// Whether events are missing from before the last one, as after compaction.
-    pub has_gaps: bool,
+    pub lacks_events: bool,
     /// Whether a line of the log could not be read. It may have held a failure, or a peak of memory.
     pub is_damaged: bool,
     /// What a reader should know about the log, a sentence each.
@@ -165,8 +165,8 @@ impl Run {
     }
 
     /// Where events are missing, a time with no stage may have had one.
-    pub fn mark_gaps(&mut self) {
-        self.has_gaps = true;
+    pub fn mark_missing_events(&mut self) {
+        self.lacks_events = true;
         self.gaps.clear();
         for part in [Part::Planning, Part::Driver] {
             let time = std::mem::take(&mut self.time[part]);
@@ -194,7 +194,7 @@ impl Run {
 
     /// Unknown where tasks or executors are missing from the log.
     pub fn busy_fraction(&self) -> Option<Fraction> {
-        if self.has_gaps { None } else { self.busy.core_time().share_of(self.granted.core_time()) }
+        if self.lacks_events { None } else { self.busy.core_time().share_of(self.granted.core_time()) }
     }
 
     /// Whether the log holds all of a batch job that reached its end. Only such a run shows what the job needs.
@@ -203,7 +203,7 @@ impl Run {
             && self.outcome() != Outcome::Failed
             && self.work.tasks > 0
             && !self.may_have_failed
-            && !self.has_gaps
+            && !self.lacks_events
             && !self.is_damaged
             && self.workload == Workload::Batch
     }

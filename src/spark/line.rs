@@ -248,13 +248,13 @@ impl Line {
         self.has("--properties-file") && !self.has("--load-spark-defaults")
     }
 
-    /// Whether the line asks after a driver rather than starting one.
     /// Whether it starts a shell that waits for its user. `spark-sql` runs a statement or a file instead, if it has one.
     pub fn is_interactive(&self) -> bool {
         let has_script = self.kind == Kind::SqlShell && self.words.iter().any(|word| word == "-e" || word == "-f");
         self.kind.is_shell() && !has_script
     }
 
+    /// Whether the line asks after a driver rather than starting one.
     pub fn is_kill_or_status(&self) -> bool {
         self.has("--kill") || self.has("--status")
     }

@@ -10,7 +10,7 @@ use crate::base::env::Env;
 use crate::base::error::{Error, Result};
 use crate::base::text::paragraph;
 use crate::cluster::{self, Query};
-use crate::failure::output::unlike_airflows_patterns;
+use crate::failure::output::escape_for_airflow;
 use crate::runs::record::Verdict;
 use crate::spark::conf::Conf;
 use crate::spark::key;
@@ -69,7 +69,7 @@ impl ManagerQuery {
         let query = self.query();
         let ask = || Ok(State { shape: cluster::detect(&query)?, applications: cluster::applications(&query)? });
         let reason = waiting::explain(output, self.executor, ask)?;
-        let line = |lead, text| paragraph(lead, "", &unlike_airflows_patterns(text), None);
+        let line = |lead, text| paragraph(lead, "", &escape_for_airflow(text), None);
         Some(
             line("sparkrig: warning[waiting]: the job has no resources: ", &reason.cause)
                 + &line("  fix: ", &reason.fix),

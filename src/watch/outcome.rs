@@ -98,8 +98,8 @@ pub fn run(command: Command, job: Job, mut recording: Option<Recording>) -> io::
     // The redactor finds neither a short secret nor one line of a long one.
     explanation.iter_mut().flat_map(Explanation::quotes).for_each(|text| *text = secrets.masked(text));
     // A launch inside the command may have been watched too.
-    let is_said = job.conf.is_none() && failure::output::is_in(stderr);
-    if let Some(explanation) = explanation.as_ref().filter(|_| !is_said && !STOPPED.contains(&exit.status())) {
+    let is_explained = job.conf.is_none() && failure::output::ends_with_explanation(stderr);
+    if let Some(explanation) = explanation.as_ref().filter(|_| !is_explained && !STOPPED.contains(&exit.status())) {
         let line_end = if stderr.last().is_none_or(|&byte| byte == b'\n') { "" } else { "\n" };
         terminal::log(&format!("{line_end}{}", failure::output::after_launch(explanation, terminal::stderr_width())));
     }

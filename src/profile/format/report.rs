@@ -1,4 +1,4 @@
-//! Turns an error into an error, which shows the line of the file where that is safe.
+//! Turns a `FileError` into an `Error`, which shows the line of the file where that is safe.
 
 use super::file::{FILE_NAME, File};
 use super::table::Table;

@@ -52,7 +52,10 @@ pub fn find(run: &Run) -> Option<Loss> {
 fn shortfall(run: &Run) -> Option<(String, f64)> {
     let granted = run.executors.peak;
     let waited = run.end - run.executors.last_added.max(run.application.start?);
-    if run.is_local() || run.has_gaps || waited < if run.first_stage.is_some() { STILL_ARRIVING } else { NEVER_BEGAN } {
+    if run.is_local()
+        || run.lacks_events
+        || waited < if run.first_stage.is_some() { STILL_ARRIVING } else { NEVER_BEGAN }
+    {
         return None;
     }
     let over = |key: &Key| run.conf.number::<u64>(key).filter(|&asked| asked > granted);

@@ -5,7 +5,7 @@ use super::stream::{Ending, Reading};
 use crate::runs::amount::Count;
 use crate::runs::run::Run;
 
-/// More may have held whole stages, so the run counts as having gaps.
+/// More may have held whole stages, so the run counts as lacking events.
 const MAX_HARMLESS_LINES: u64 = 10;
 
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl Flaws {
         };
         run.notes.extend(gap.map(|gap| format!("{gap}, so the figures cover only what is left")));
         if gap.is_some() || self.damaged_lines > MAX_HARMLESS_LINES {
-            run.mark_gaps();
+            run.mark_missing_events();
         }
         let so_far = "the run is in progress or was killed, and the figures cover it so far";
         run.notes.extend(match self.ending {
